@@ -1,0 +1,121 @@
+// Sends one envelope, then records it: a crash in between repeats an alert, and never loses one.
+import * as z from 'zod';
+import type { Alert, Envelope } from '../alerts/alert.js';
+import type { Destination } from '../config.js';
+import { messageOf } from '../errors.js';
+import type { Clock, ItemKey, Table, Telemetry } from '../ports.js';
+import { deliveryPartition } from '../store/partitions.js';
+import { Records, UnreadableItemError, type RecordKind } from '../store/records.js';
+import { DAY } from '../time.js';
+
+// An open incident can go months without news. A resolved one need only outlast the dead-letter queue.
+const KEEP_OPEN = 400 * DAY;
+const KEEP_RESOLVED = 30 * DAY;
+const REMEMBERED_SEQUENCES = 200;
+
+const threadSchema = z.object({
+  /** As configured, to notice when the destination moves. */
+  channel: z.string(),
+  channelId: z.string(),
+  ts: z.string(),
+});
+
+/** An incident's message in Slack. */
+export type Thread = z.infer<typeof threadSchema>;
+
+/** What a destination already has of an incident. */
+export interface Heard {
+  thread?: Thread;
+}
+
+export interface Sender {
+  /** Without `heard`, this is the first that the destination hears of the incident, whatever the alert's kind. */
+  send(destination: Destination, alert: Alert, heard?: Heard): Promise<Thread | void>;
+}
+
+export interface NotifierPorts {
+  table: Table;
+  clock: Clock;
+  telemetry: Telemetry;
+  sender: Sender;
+}
+
+/** `superseded`: the destination already has a later state of the incident, which this one would undo. */
+export type DeliveryResult = 'sent' | 'duplicate' | 'superseded';
+
+/** The alert may not have arrived. It takes no `cause`, since a failed request's error can quote the secret. */
+export class DeliveryError extends Error {
+  override name = 'DeliveryError';
+  /** How long the destination asked us to wait, in milliseconds. */
+  readonly retryAfter?: number;
+
+  constructor(message: string, { retryAfter }: { retryAfter?: number } = {}) {
+    super(message);
+    this.retryAfter = retryAfter;
+  }
+}
+
+const deliverySchema = z.object({
+  incidentId: z.string(),
+  destination: z.string(),
+  sequences: z.array(z.number()),
+  thread: threadSchema.optional(),
+});
+type Delivery = z.infer<typeof deliverySchema>;
+
+const keyOf = (incidentId: string, destination: string): ItemKey => ({
+  pk: deliveryPartition(incidentId),
+  sk: `destination#${destination}`,
+});
+
+const DELIVERY: RecordKind<Delivery> = {
+  schema: deliverySchema,
+  key: ({ incidentId, destination }) => keyOf(incidentId, destination),
+};
+
+export async function deliver(
+  { destination: name, alert }: Envelope,
+  { table, clock, telemetry, sender }: NotifierPorts,
+  destinations: Destination[],
+): Promise<DeliveryResult> {
+  const destination = destinations.find((candidate) => candidate.name === name);
+  // In the middle of a deployment a reconciler can know a destination before we do, so this is worth a retry.
+  if (!destination) throw new DeliveryError(`${name}: no destination of this name is configured`);
+
+  const { incidentId, sequence, kind } = alert;
+  const details = { destination: name, incidentId, sequence, kind };
+  const records = new Records(table, DELIVERY);
+  const earlier = await records.get(keyOf(incidentId, name)).then(
+    (record) => record?.value,
+    (error: unknown) => {
+      if (error instanceof UnreadableItemError) telemetry.metric('UnreadableItems', 1);
+      telemetry.log('warn', 'Cannot tell what was sent before; sending', { ...details, error: messageOf(error) });
+      return undefined;
+    },
+  );
+
+  const sent = earlier?.sequences ?? [];
+  const late = sent.some((other) => other > sequence);
+  // Automation is promised every change, and can order them by `sequence`.
+  const dropped = sent.includes(sequence) ? 'duplicate' : late && destination.type !== 'eventbridge' && 'superseded';
+  if (dropped) {
+    telemetry.log('info', `Dropped a ${dropped} alert`, details);
+    return dropped;
+  }
+
+  const thread = await sender.send(destination, alert, earlier && { thread: earlier.thread }).catch((error) => {
+    const retryAfter = error instanceof DeliveryError ? error.retryAfter : undefined;
+    throw new DeliveryError(`${name}: ${messageOf(error)}`, { retryAfter });
+  });
+  telemetry.log('info', 'Sent an alert', details);
+
+  const sequences = [...sent, sequence].sort((a, b) => a - b).slice(-REMEMBERED_SEQUENCES);
+  const keepUntil = clock.now() + (kind === 'resolved' || alert.test ? KEEP_RESOLVED : KEEP_OPEN);
+  try {
+    await records.save({ incidentId, destination: name, sequences, ...(thread && { thread }) }, 'any', keepUntil);
+  } catch (error) {
+    // Failing here would bring the envelope back, and so make the very duplicate that the record prevents.
+    telemetry.log('warn', 'Cannot record what was sent', { ...details, error: messageOf(error) });
+  }
+  return 'sent';
+}

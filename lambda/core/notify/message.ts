@@ -1,0 +1,176 @@
+// What an alert says to a person and in which order, before any destination's markup.
+import type { Alert, Outcome } from '../alerts/alert.js';
+import { formatDuration } from '../time.js';
+import { clip, oneLine } from './fit.js';
+
+const MAX_ITEM_LENGTH = 1500;
+const MAX_LOG_LINE_LENGTH = 600;
+const MAX_ITEMS = 15;
+const MAX_URL_LENGTH = 2000;
+const NAMED_GROUPS = 5;
+const NAMED_INSTANCES = 5;
+
+export interface Section {
+  heading: string;
+  style: 'prose' | 'log' | 'list' | 'steps';
+  items: string[];
+}
+
+export interface Pointer {
+  label: string;
+  /** A URL if `isLink`, else a command or location to copy. */
+  target: string;
+  isLink: boolean;
+}
+
+/** Every string is one printable line of bounded length, and none is escaped. */
+export interface Message {
+  title: string;
+  /** What to read first: the news, or that this is a test. */
+  lead: string | null;
+  facts: string[];
+  sections: Section[];
+  pointers: Pointer[];
+  footer: string;
+}
+
+/** `whole` is for a reader who has no earlier message; `follow-up` leaves out what they have already. */
+export type Depth = 'whole' | 'follow-up';
+
+export function composeMessage(alert: Alert, depth: Depth): Message {
+  const lead = leadOf(alert);
+  return {
+    title: tidy(`[${statusOf(alert)}] ${alert.headline}`),
+    lead: lead === null ? null : tidy(lead),
+    facts: factsOf(alert).map(tidy),
+    sections: sectionsOf(alert, depth)
+      .map((section) => ({ ...section, heading: clip(oneLine(section.heading), 200), items: bounded(section) }))
+      .filter(({ items }) => items.length > 0),
+    pointers: pointersOf(alert),
+    footer: tidy(`Incident ${alert.incidentId} · ${durationOf(alert)} · ${alert.mode} mode`),
+  };
+}
+
+const tidy = (text: string): string => clip(oneLine(text), MAX_ITEM_LENGTH);
+
+function bounded({ style, items }: Section): string[] {
+  const length = style === 'log' ? MAX_LOG_LINE_LENGTH : MAX_ITEM_LENGTH;
+  const shown = items.slice(0, MAX_ITEMS).map((item) => clip(oneLine(item), length));
+  if (items.length > MAX_ITEMS) shown.push(`… and ${items.length - MAX_ITEMS} more`);
+  return shown.filter((item) => item !== '');
+}
+
+function statusOf({ test, kind, severity, resolution }: Alert): string {
+  if (test) return 'TEST';
+  if (kind === 'resolved') return resolution === 'unproven' ? 'RESOLVED, fix unproven' : 'RESOLVED';
+  return severity.toUpperCase() + (kind === 'updated' ? ', update' : kind === 'escalated' ? ', escalated' : '');
+}
+
+function leadOf({ test, news, resolution }: Alert): string | null {
+  if (test) return 'This is a test. Nothing is wrong, and there is nothing to do.';
+  if (news?.trim()) return news;
+  if (resolution === 'unproven') return 'No failed instance remains, but nothing shows yet that the fault is gone.';
+  return resolution === 'recovered' ? 'The fault is gone.' : null;
+}
+
+function durationOf({ kind, at, openedAt }: Alert): string {
+  const opened = `opened ${openedAt.slice(0, 10)} ${openedAt.slice(11, 16)} UTC`;
+  const age = formatDuration(Date.parse(at) - Date.parse(openedAt));
+  if (age === '0s') return opened;
+  return kind === 'resolved' ? `${opened}, lasted ${age}` : `${opened}, open for ${age}`;
+}
+
+function factsOf(alert: Alert): string[] {
+  const { cluster, region, account, counts, groups, instances, kind } = alert;
+  const facts = [`Cluster ${cluster} · ${region} · account ${account}`];
+  const tally = Object.entries({
+    failed: counts.failed,
+    'still failing': counts.failing === counts.failed ? 0 : counts.failing,
+    replaced: counts.replaced,
+    'would be replaced': counts.wouldReplace,
+    'joined late': counts.joinedLate,
+  }).flatMap(([label, count]) => (count > 0 ? [`${count} ${label}`] : []));
+  const names = groups.map(({ name, failed }) => (groups.length > 1 ? `${name} (${failed})` : name));
+  const where = names.length > 0 ? [`${names.length > 1 ? 'Groups' : 'Group'} ${some(names, NAMED_GROUPS)}`] : [];
+  if (tally.length > 0) where.push(tally.join(', '));
+  if (where.length > 0) facts.push(where.join(' · '));
+  if (instances.length > 0 && kind !== 'resolved') {
+    const ids = instances.map(({ id, action }) => (action === 'replaced' ? `${id} (replaced)` : id));
+    facts.push(some(ids, NAMED_INSTANCES, counts.failed));
+  }
+  return facts;
+}
+
+function some(names: string[], most: number, total = names.length): string {
+  const shown = names.slice(0, most);
+  const rest = Math.max(total, names.length) - shown.length;
+  return shown.join(', ') + (rest > 0 ? ` and ${rest} more` : '');
+}
+
+function sectionsOf(alert: Alert, depth: Depth): Section[] {
+  const { cause, confidence, exampleInstanceId, kind } = alert;
+  const verdict = [cause, confidence && `${confidence} confidence`].filter(Boolean).join(', ');
+  const why: Section = { heading: verdict ? `Why (${verdict})` : 'Why', style: 'prose', items: [alert.summary] };
+  const done: Section = { heading: 'What joinwatch did', style: 'list', items: alert.outcomes.map(describeOutcome) };
+  if (depth === 'follow-up' && kind === 'resolved') return [];
+  if (depth === 'follow-up' && kind === 'updated') return [why, done];
+
+  const lines = cause === 'unknown' ? 'Most suspicious lines' : 'Evidence';
+  const evidence: Section = {
+    heading: exampleInstanceId ? `${lines} from ${exampleInstanceId}` : lines,
+    style: 'log',
+    items: alert.evidence.map(
+      ({ source, line, text, repeats = 1 }) => `${source}:${line}${repeats > 1 ? ` (×${repeats})` : ''}  ${text}`,
+    ),
+  };
+  const changes: Section = {
+    heading: 'What changed since the last instance that joined',
+    style: 'list',
+    items: alert.changes.map(({ field, before, after }) => `${field}: ${before || '(none)'} → ${after || '(none)'}`),
+  };
+  if (kind === 'resolved') return [why, evidence, changes];
+
+  const gaps = alert.gaps.map(({ source, why: because, advice }) => `${source}: ${sentences(because, advice)}`);
+  return [
+    why,
+    evidence,
+    changes,
+    done,
+    { heading: 'What could not be collected', style: 'list', items: gaps },
+    { heading: 'What to do next', style: 'steps', items: alert.nextSteps },
+  ];
+}
+
+function describeOutcome({ action, reason, count, detail, advice }: Outcome): string {
+  const verb = { replaced: 'Replaced', 'would-replace': 'Would replace', notified: 'Left', none: 'Left' }[action];
+  const what = verb === 'Left' ? `Did not replace ${count}` : `${verb} ${count}`;
+  const said = sentences(detail, advice);
+  return `${what}${reason ? ` (${reason})` : ''}${said ? `: ${said}` : '.'}`;
+}
+
+function sentences(first: string, second: string | null): string {
+  const [start, end] = [first.trim(), second?.trim() ?? ''];
+  if (start === '' || end === '') return start + end;
+  return `${start}${/[.!?]$/.test(start) ? '' : '.'} ${end}`;
+}
+
+function pointersOf({ runbook, links, kind }: Alert): Pointer[] {
+  const targets = {
+    Runbook: runbook,
+    Instance: kind === 'resolved' ? null : links.instance,
+    Evidence: links.evidence ?? links.evidenceUri,
+  };
+  return Object.entries(targets).flatMap(([label, written]) => {
+    if (!written) return [];
+    const target = oneLine(written);
+    const url = /^https?:\/\//i.test(target) && URL.canParse(target) ? linkable(target) : undefined;
+    return url !== undefined && url.length <= MAX_URL_LENGTH
+      ? { label, target: url, isLink: true }
+      : { label, target: clip(target, MAX_LOG_LINE_LENGTH), isLink: false };
+  });
+}
+
+/** Encodes what would end a link early in Slack or Markdown. */
+function linkable(url: string): string {
+  return new URL(url).href.replace(/[ <>|`]/g, encodeURIComponent);
+}

@@ -1,0 +1,35 @@
+// An alert as plain text, for e-mail and the terminal.
+import type { Alert } from '../alerts/alert.js';
+import { composeMessage, type Depth, type Section } from './message.js';
+
+const WIDTH = 100;
+/** A word, where a `command` counts as one so that it can be pasted. */
+const WORD = /(?:`[^`]+`|\S)+/g;
+
+export function renderText(alert: Alert, depth: Depth = 'follow-up'): string {
+  const { title, lead, facts, sections, pointers, footer } = composeMessage(alert, depth);
+  const paragraphs = [
+    [title, ...(lead === null ? [] : [wrap(lead, '')])],
+    facts.map((fact) => wrap(fact, '')),
+    ...sections.map((section) => [section.heading, ...renderItems(section)]),
+    [...pointers.map(({ label, target }) => `${`${label}:`.padEnd(10)}${target}`), footer],
+  ];
+  return paragraphs.map((lines) => lines.join('\n')).join('\n\n');
+}
+
+function renderItems({ style, items }: Section): string[] {
+  return items.map((item, index) => {
+    if (style === 'log') return `  | ${item}`;
+    return wrap(item, { prose: '  ', list: '  - ', steps: `  ${index + 1}. ` }[style]);
+  });
+}
+
+function wrap(text: string, prefix: string): string {
+  const lines: string[] = [];
+  for (const word of text.match(WORD) ?? []) {
+    const last = lines.at(-1);
+    if (last !== undefined && last.length + 1 + word.length <= WIDTH) lines[lines.length - 1] = `${last} ${word}`;
+    else lines.push((last === undefined ? prefix : ' '.repeat(prefix.length)) + word);
+  }
+  return lines.join('\n');
+}
