@@ -1,0 +1,82 @@
+import { Command, CommanderError } from 'commander';
+import { ClusterError, InputError, messageOf, ServiceError } from '../lambda/core/errors.js';
+import { redact } from '../lambda/core/evidence/redact.js';
+import { findPackage } from './package-root.js';
+import { print, progress, withTerminal, type Terminal } from './terminal.js';
+
+type OptionSpec = [flags: string, description: string];
+
+interface CommandSpec {
+  /** The name and the arguments, such as `explain <id>`. */
+  usage: string;
+  summary: string;
+  /** Every command also gets --json. */
+  options?: OptionSpec[];
+  requiredOptions?: OptionSpec[];
+  examples: string[];
+  /** `run` takes the arguments in order, then the options, and gives the exit code. */
+  load(): Promise<{ run(...args: never[]): Promise<number> | number }>;
+}
+
+// Each command is loaded only when it runs, so that `diagnose` never waits for an SDK.
+const COMMANDS: CommandSpec[] = [];
+
+const COULD_NOT_RUN = 2;
+const EXIT_CODES = `
+Exit codes:
+  0  ran, and found no fault
+  1  found a fault
+  2  bad input, or could not run`;
+
+/** Runs one command line, given without the program's name, and returns its exit code. Never rejects. */
+export function runProgram(args: string[], terminal: Terminal = process): Promise<number> {
+  return withTerminal(terminal, async () => {
+    let exitCode = 0;
+    try {
+      await createProgram((code) => (exitCode = code)).parseAsync(args, { from: 'user' });
+      return exitCode;
+    } catch (error) {
+      // Commander has printed its own message, or the help that was asked for.
+      if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : COULD_NOT_RUN;
+      progress(`joinwatch: ${redact(describeFailure(error, Boolean(terminal.env.JOINWATCH_DEBUG)))}`);
+      return COULD_NOT_RUN;
+    }
+  });
+}
+
+function createProgram(setExitCode: (code: number) => void): Command {
+  const program = new Command('joinwatch')
+    .description('Finds EC2 instances that never become Kubernetes Nodes, and says why.')
+    .version(findPackage().version)
+    .exitOverride()
+    .configureOutput({
+      writeOut: print,
+      writeErr: progress,
+      outputError: (message, write) => write(message.replace(/^error:/, 'joinwatch:')),
+    })
+    .addHelpText('after', EXIT_CODES);
+
+  for (const spec of COMMANDS) {
+    const command = program.command(spec.usage).description(spec.summary);
+    for (const [flags, description] of spec.requiredOptions ?? []) command.requiredOption(flags, description);
+    for (const [flags, description] of spec.options ?? []) command.option(flags, description);
+    command
+      .option('--json', 'print the result as JSON')
+      .showHelpAfterError(`Run "joinwatch ${command.name()} --help" for an example.`)
+      .addHelpText('after', ['\nExamples:', ...spec.examples].join('\n  '))
+      .action(async () => {
+        const implementation = await spec.load();
+        const args: unknown[] = command.processedArgs;
+        setExitCode(await implementation.run(...([...args, command.opts()] as never[])));
+      });
+  }
+  return program;
+}
+
+function describeFailure(error: unknown, withStack: boolean): string {
+  if (withStack && error instanceof Error && error.stack) return error.stack;
+  if (error instanceof InputError) return error.message;
+  const line = messageOf(error).replace(/\s+/g, ' ');
+  if (error instanceof ServiceError || error instanceof ClusterError) return line;
+  return `unexpected error: ${line} (JOINWATCH_DEBUG=1 shows where)`;
+}

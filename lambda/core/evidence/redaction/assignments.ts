@@ -1,0 +1,140 @@
+// Values given to secret-looking names: NAME=value, "name": "value", name: value and --name value.
+// The hard part is to leave prose alone: `failed to get token: connection refused` has the same shape.
+import { MASK } from './mask.js';
+
+const COLOUR = String.raw`(?:\x1b\[[\d;]{0,12}m)?`;
+const SECRET_WORD = 'secret|pass|pwd|token|credential|key|auth|activation|psk';
+const NAME_AND_SEPARATOR = new RegExp(
+  String.raw`((?:${SECRET_WORD})[\w-]{0,48})${COLOUR}(\\{0,7}["'])?( {0,16}= {0,16}| ?:[ \t]{0,16}| {1,4})${COLOUR}`,
+  'gi',
+);
+
+/** These are tested on a name in snake case. */
+const SECRET_NAME =
+  /(?:secret|password|passwd|passphrase|token|credentials?|_pass|_pwd|(?:^|_)psk|activation_?code|key_data|(?:api|access|secret|private|certificate|encryption|auth|join|license|signing|routing|account|master)_?key)(?:_(?:value|data|base|b64|base64|string|\d+))?$/;
+const PASSWORD_NAME = /pass|pwd/;
+const SECRET_VARIABLE = /(?:^|_)(?:SECRET|PASSWORD|TOKEN)_|._KEY$/;
+const ABOUT_A_SECRET =
+  /_(?:FILE|PATH|DIR|ID|URL|URI|ENDPOINT|NAME|NAMESPACE|ARN|TTL|SECONDS|TYPE|HASH|REGION|(?:PUBLIC|GPG|TAG|LABEL)_KEY)$/;
+
+/** A switch, a variable not yet expanded, a placeholder, a file or a resource. */
+const NO_SECRET =
+  /^(?:(?:true|false|yes|no|null|nil|none|required|optional|enabled|disabled|\*+|\[?redacted\]?|\[\]|[|>][+-]?|\$[a-z_]+|\$[A-Z_][A-Z0-9_]*)$|\$[({]|<[\w -]+(?:>|$)|\{(?:\{|$)|\[$|arn:aws|\/(?:etc|var|run|opt|home|root|tmp|usr|srv|mnt|dev)\/)/;
+const ORDINARY_WORD =
+  /^(?:is|are|or|and|to|in|on|for|from|with|was|has|not|must|may|can|cannot|should|will|if|when|flag|option|argument|value|string|requires?|provided|specified|missing|empty|invalid|expired|unauthorized|forbidden|denied|timeout|failed|error|unknown|EOF)\.?$/i;
+const OBJECT_NAME = /^[a-z0-9-]+\/[a-z0-9.-]+$/;
+/** What is left of a token whose public part stays. */
+const PUBLIC_PART =
+  /^(?:[a-z0-9]{6}\.(?=[a-z0-9]{16}$|REDACTED$)|(?:K10[0-9a-f]{64}::[a-z0-9]{0,16}[:.]?|k8s-aws-v1\.|H4sI)(?=REDACTED$))/;
+
+/** Only this much of a value is read to judge it, so that a value which stays is never scanned again and again. */
+const GLANCE = 200;
+// eslint-disable-next-line no-control-regex -- a colour code ends a value
+const END_OF_WORD = /[\s"\x1b]|\\+(?<!\\{8})["'nrt]|$/g;
+const END_OF_PARAMETER = /[\s"'&\\]|$/g;
+
+interface Assignment {
+  name: string;
+  /** The few characters before the name. */
+  before: string;
+  form: 'equals' | 'field' | 'colon' | 'flag';
+  /** The quote that opens the value, with its backslashes; empty if there is none. */
+  quote: string;
+}
+
+export function redactAssignments(text: string): string {
+  const heads = new RegExp(NAME_AND_SEPARATOR);
+  let result = '';
+  let position = 0;
+  for (let head = heads.exec(text); head; head = heads.exec(text)) {
+    const assignment = readAssignment(text, head);
+    if (!assignment) continue;
+    const start = heads.lastIndex + assignment.quote.length;
+    const glance = text.slice(start, start + GLANCE);
+    const length = endOfValue(glance, 0, assignment);
+    const value = glance.slice(0, length);
+    if (!isSecret(assignment, value, glance.slice(length))) continue;
+    result += text.slice(position, start) + (PUBLIC_PART.exec(value)?.[0] ?? '') + MASK;
+    position = heads.lastIndex = Math.max(start + length, endOfValue(text, start, assignment));
+  }
+  return result + text.slice(position);
+}
+
+function readAssignment(text: string, head: RegExpExecArray): Assignment | null {
+  const [whole, nameEnd = '', nameQuote, spacedSeparator = ''] = head;
+  let start = head.index;
+  while (start > head.index - 64 && /[\w-]/.test(text.charAt(start - 1))) start--;
+  const name = text.slice(start, head.index) + nameEnd;
+  const separator = spacedSeparator.trim();
+  if (separator === '' && (!name.startsWith('--') || nameQuote)) return null;
+
+  const form = separator === '' ? 'flag' : separator === '=' ? 'equals' : nameQuote ? 'field' : 'colon';
+  if (!isSecretName(name, form)) return null;
+  const valueAt = head.index + whole.length;
+  const quote = /^\\{0,7}["']/.exec(text.slice(valueAt, valueAt + 8))?.[0] ?? '';
+  const before = text.slice(Math.max(0, start - 2), start);
+  // `TOKEN= next` sets nothing, and `secret:name` is part of an ARN or a Kubernetes user name.
+  if (form === 'equals' && /^= /.test(spacedSeparator)) return null;
+  if (form === 'colon' && spacedSeparator === ':' && /[:/.]$/.test(before)) return null;
+  return { name, before, form, quote };
+}
+
+function isSecretName(name: string, form: Assignment['form']): boolean {
+  const snake = name
+    .replace(/([a-z])([A-Z])/g, '$1_$2')
+    .replaceAll('-', '_')
+    .toLowerCase();
+  // "auth" holds the password in a Docker config.json.
+  if (SECRET_NAME.test(snake) || (form === 'field' && name === 'auth')) return true;
+  return name === name.toUpperCase() && SECRET_VARIABLE.test(name) && !ABOUT_A_SECRET.test(name);
+}
+
+function endOfValue(text: string, start: number, { quote, name, before, form }: Assignment): number {
+  if (quote) return closingQuote(text, start, quote);
+  const inUrl = form === 'equals' && (/[?&]$/.test(before) || name.startsWith('u0026'));
+  const ending = inUrl ? END_OF_PARAMETER : END_OF_WORD;
+  ending.lastIndex = start;
+  let end = ending.exec(text)?.index ?? text.length;
+  while (end > start && ",;:')]}\\".includes(text.charAt(end - 1))) end--;
+  return end;
+}
+
+/** A quote escaped more deeply than the opening one is part of the value. */
+function closingQuote(text: string, start: number, quote: string): number {
+  let backslashes = 0;
+  for (let at = start; at < text.length; at++) {
+    const character = text.charAt(at);
+    if (character === '\n' || character === '\r') return at;
+    if (quote.endsWith(character) && backslashes < quote.length) return at - backslashes;
+    backslashes = character === '\\' ? backslashes + 1 : 0;
+  }
+  return text.length;
+}
+
+function isSecret({ name, before, form, quote }: Assignment, value: string, after: string): boolean {
+  if (value === '' || /^[\s=]/.test(value) || NO_SECRET.test(value)) return false;
+  if (name === 'secret' && OBJECT_NAME.test(value)) return false;
+  switch (form) {
+    case 'equals':
+      return true;
+    case 'field':
+      return quote !== '' || (PASSWORD_NAME.test(name) && /^\d+$/.test(value));
+    case 'flag':
+      return quote !== '' || !(value.startsWith('-') || ORDINARY_WORD.test(value));
+    case 'colon': {
+      if (ORDINARY_WORD.test(value) || /^https?:\/\//.test(value)) return false;
+      const inSentence = /(?:[a-z] |\/)$/i.test(before) && !PASSWORD_NAME.test(name.toLowerCase());
+      if (quote) return !inSentence || looksRandom(value);
+      if (after.startsWith(':')) return false;
+      const endsLine = /^[,}']?[ \t]*(?:$|[\r\n#"]|\\+[nr"])/.test(after);
+      return looksRandom(value) || (endsLine && !inSentence);
+    }
+  }
+}
+
+/** Letters mixed with digits, or with many capitals, as no word of an error message is. */
+function looksRandom(value: string): boolean {
+  if (value.length < 8 || /\s|^[\w.-]+:\d+$|^[a-z0-9-]+(?:\.[a-z0-9-]+){2,}$|^&?[\w.]*[{(]/.test(value)) return false;
+  const capitals = value.replace(/[^A-Z]/g, '').length;
+  return /[a-z]/i.test(value) && (/\d/.test(value) || (/[a-z]/.test(value) && capitals > value.length / 4));
+}

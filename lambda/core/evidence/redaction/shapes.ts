@@ -1,0 +1,47 @@
+// Secrets that can be told by their look, wherever they stand. To stay linear, a pattern is either bounded
+// or cannot fail once its unbounded run has begun.
+import { MASK } from './mask.js';
+
+/** Each pattern's first group is the harmless start, which stays. The rest of the match is the secret. */
+const SHAPES: readonly RegExp[] = [
+  // k3s and RKE2: the hash of the CA is public, and so is a bootstrap token's id.
+  /(K10[0-9a-f]{64}::(?:[a-z]{1,16}:|[a-z0-9]{6}\.)?)[\w+/=.~-]+/g,
+  // JWTs, and other base64 JSON such as ECR passwords.
+  /()eyJ[\w-]{8,2048}\.[\w-]{2}[\w-]*(?:\.[\w-]+){0,3}/g,
+  /()eyJ[\w+/-]{60}[\w+/=-]*/g,
+  /(k8s-aws-v1\.)[\w=-]+/g,
+  // Base64 of gzip: k0s join tokens, and packed user data.
+  /(H4sI)[A-Za-z0-9+/]{60}[A-Za-z0-9+/=]*/g,
+  // Base64 of any PEM block but a certificate.
+  /()LS0tLS1CRUdJTi(?!BDRVJU)[A-Za-z0-9+/]{16}[A-Za-z0-9+/=]*/g,
+  // AWS access key ids and session tokens.
+  /()(?:AKIA|ASIA)[A-Z0-9]{16}(?![A-Za-z0-9+])/g,
+  /()(?:IQoJb3JpZ2lu|F[wQ]oGZXIvYXdz)[A-Za-z0-9+/%=]+/g,
+  /(hooks\.slack(?:-gov)?\.com\\?\/(?:services|workflows|triggers)\\?\/)\w[\w/-]*(?:\\\/[\w-]+){0,4}/g,
+  // Slack, GitHub, GitLab, Vault, Tailscale and Docker Hub.
+  /()(?:xox[abeprs]-|xapp-\d-|gh[opsur]_|github_pat_|glpat-|hvs\.|tskey-|dckr_pat_)[\w-]{16}[\w-]*/g,
+  /(authorization\\{0,3}["']?[:=] ?\[?\\{0,3}["']?(?:bearer|basic|token) )(?!(?:token|auth\w{0,12})\b)[\w.~+/=-]+/gi,
+  /(bearer )(?=[a-z._-]{0,64}\d|[\w.~+/-]{24})[\w.~+/-]{12}[\w.~+/=-]*/gi,
+  // Signed URLs, also as Go and HTML escape them, and the SigV4 header.
+  /((?:[?&;]|\\u0026)(?:x-(?:amz|goog)-(?:signature|credential|security-token)|signature|sig|temp_url_sig|jwt|hmac)=)[\w%+/=.~-]+/gi,
+  /(Signature=)[0-9a-f]{64}/g,
+  // A password in a URL. A port, and an image's tag before its digest, are none.
+  /(:\/\/[^\s:/@"'[]{0,128}:)(?!\d{1,5}[/?,])(?:[^\s/"]{1,256}|[^\s@",]{1,256})(?=@(?!sha\d{3}:)[\w[])/g,
+  // curl and ctr, `docker login`, and `aws configure set`.
+  /( (?:-u|--user|--proxy-user|--creds)[ =]["']?[\w.@-]{1,64}:)(?![$/]|\d{1,5}\s)[^\s"'\\]+/g,
+  /( login (?:\S{1,128} ){0,6}-p ["']?)(?![$-])[^\s"'\\]+/g,
+  /(aws_(?:secret_access_key|session_token) ["']?)[A-Za-z0-9+/]{20}[A-Za-z0-9+/=]*/g,
+];
+
+// Not part of a longer name or a URL's host. A colour code or an escaped line end may come just before it.
+const BOOTSTRAP_TOKEN = /(?<=^|[^\w./-]|\\[nt]|\[[\d;]{0,12}m)([a-z0-9]{6})\.([a-z0-9]{16})(?![\w-]|\.[A-Za-z0-9])/g;
+/** An Event is named after its object and the time in hexadecimal nanoseconds, as in `node01.17f3a9c2b4d5e6f7`. */
+const EVENT_TIME = /^1[4-9a-f][0-9a-f]{14}$/;
+
+export function redactKnownShapes(text: string): string {
+  return SHAPES.reduce((result, shape) => result.replace(shape, `$1${MASK}`), text).replace(
+    BOOTSTRAP_TOKEN,
+    (token: string, id: string, secret: string) =>
+      /\d/.test(token) && !EVENT_TIME.test(secret) ? `${id}.${MASK}` : token,
+  );
+}
