@@ -1,0 +1,149 @@
+// YAML and JSON as people type them. JSON goes through the YAML parser too, which finds its duplicate keys.
+import { isScalar, LineCounter, parseAllDocuments, visit, type Document, type Node, type Scalar } from 'yaml';
+import { looksLikeCredential, quote } from '../../core/config/wording.js';
+import { InputError, messageOf } from '../../core/errors.js';
+
+const TAB_WIDTHS = [2, 4, 8];
+const JSON_START = /^\s*(\/[/*]|[{[])/;
+// Strings come first, so that what looks like a comment within one is left alone.
+const JSON_TOKEN =
+  /"[^"\\\n]*(?:\\.[^"\\\n]*)*"?|'[^'\n]*'?|[“„]([^“”"\n]*)[”“"]|(?<![:\w/])(\/\/.*|\/\*[\s\S]*?(?:\*\/|$))/g;
+const CURLY_QUOTED = /^(?:[“„]([^“”"]*)[”“"]|‘([^‘]*)[’'])$/;
+const CURLY_UNCLOSED = /^(?:[“„][^“”"]*|‘[^’']*)$/;
+
+type Refuse = (offset: number, message: string) => never;
+
+/** Blanks comments and straightens quotes, keeping every position. */
+function plainJson(text: string): string {
+  return text.replace(JSON_TOKEN, (token, curly?: string, comment?: string) => {
+    if (curly !== undefined) return `"${curly}"`;
+    const isComment = comment !== undefined && (comment.startsWith('//') || comment.endsWith('*/'));
+    return isComment ? comment.replace(/[^\n]/g, ' ') : token;
+  });
+}
+
+function offsetOf(node: Node): number {
+  return node.range?.[0] ?? 0;
+}
+
+/** To YAML, curly quotes are part of the value. */
+function dropCurlyQuotes(scalar: Scalar, refuse: Refuse): void {
+  if (scalar.type !== 'PLAIN' || typeof scalar.value !== 'string') return;
+  const [, double, single] = CURLY_QUOTED.exec(scalar.value) ?? [];
+  if (double?.includes('\\') || CURLY_UNCLOSED.test(scalar.value)) {
+    refuse(offsetOf(scalar), 'these curly quotes can be read in more than one way. Expected straight ones.');
+  }
+  scalar.value = double ?? single ?? scalar.value;
+}
+
+function tidy(document: Document, refuse: Refuse): void {
+  const anchors = new Set<string | undefined>();
+  visit(document, {
+    Value(_, node) {
+      anchors.add(node.anchor);
+      if (isScalar(node)) dropCurlyQuotes(node, refuse);
+    },
+    Alias(_, alias, ancestors) {
+      if (!anchors.has(alias.source)) {
+        refuse(offsetOf(alias), 'no anchor has this name. A pattern that starts with * needs quotes.');
+      }
+      if (ancestors.some((node) => 'anchor' in node && node.anchor === alias.source)) {
+        refuse(offsetOf(alias), 'this alias is inside its own anchor.');
+      }
+    },
+  });
+  visit(document, {
+    Map(_, map) {
+      const seen = new Set<unknown>();
+      for (const { key } of map.items) {
+        if (!isScalar(key)) refuse(offsetOf(map), 'expected text as a key. Put it in quotes, or fill in the template.');
+        // The merge key `<<` is a symbol.
+        if (typeof key.value === 'symbol') continue;
+        if (typeof key.value !== 'string') key.value = key.source;
+        if (key.value === '__proto__') refuse(offsetOf(key), 'the key "__proto__" is not allowed.');
+        if (seen.has(key.value)) refuse(offsetOf(key), `duplicate key ${quote(key.value)}. Expected each key once.`);
+        seen.add(key.value);
+      }
+    },
+  });
+}
+
+/** Maps become objects that list their keys as written; a plain one would put keys made of digits first. */
+function toObjects(value: unknown): unknown {
+  if (Array.isArray(value)) return value.map(toObjects);
+  if (!(value instanceof Map)) return value;
+  const entries = [...(value as Map<string, unknown>)];
+  const object = Object.fromEntries(entries.map(([key, item]) => [key, toObjects(item)]));
+  const keys = entries.map(([key]) => key);
+  const inOrder = Object.keys(object).every((key, index) => key === keys[index]);
+  return inOrder ? object : new Proxy(object, { ownKeys: () => keys });
+}
+
+function adviceFor(line: string): string {
+  if (/[“”‘’]/.test(line)) return ' Use straight quotes, not curly ones.';
+  if (/^[\s-]*\*/.test(line)) return ' A pattern that starts with * needs quotes.';
+  return /".*\\/.test(line) ? ' Double a backslash, or use single quotes.' : '';
+}
+
+function parseYaml(text: string, origin: string): unknown {
+  const lineCounter = new LineCounter();
+  const refuse: Refuse = (offset, message) => {
+    const { line, col } = lineCounter.linePos(offset);
+    throw new InputError(`${origin}: line ${line}, column ${col}: ${message}`);
+  };
+  // Pretty errors quote the line, which may hold a secret.
+  const documents = parseAllDocuments(text, { lineCounter, merge: true, uniqueKeys: false, prettyErrors: false });
+
+  const [fault] = documents.flatMap(({ errors, warnings }) => [...errors, ...warnings]);
+  if (fault) {
+    const line = text.split('\n')[lineCounter.linePos(fault.pos[0]).line - 1] ?? '';
+    const detail = fault.message.length > 120 || looksLikeCredential(fault.message) ? fault.code : fault.message;
+    refuse(fault.pos[0], `not valid YAML or JSON: ${detail.replace(/\.$/, '')}.${adviceFor(line)}`);
+  }
+  const [document, second] = documents.filter(({ contents }) => !(isScalar(contents) && contents.value === null));
+  if (!document) throw new InputError(`${origin}: the file is empty, or holds only comments.`);
+  if (second) refuse(second.range[0], 'a second document starts here. Expected one.');
+
+  try {
+    tidy(document, refuse);
+    return toObjects(document.toJS({ mapAsMap: true, maxAliasCount: 1000 }));
+  } catch (error) {
+    throw error instanceof InputError ? error : new InputError(`${origin}: ${messageOf(error)}`, { cause: error });
+  }
+}
+
+function expandTabs(text: string, width: number): string {
+  return text.replace(/^[ \t]*(?:-[ \t]+)*/gm, (indent) =>
+    indent.split('\t').reduce((done, next) => done + ' '.repeat(width - (done.length % width)) + next),
+  );
+}
+
+/** YAML forbids tabs as indentation. They are accepted if every usual width that parses means the same. */
+function parseWithTabs(text: string, origin: string): unknown {
+  const readings: unknown[] = [];
+  const faults: unknown[] = [];
+  for (const width of TAB_WIDTHS) {
+    try {
+      readings.push(parseYaml(expandTabs(text, width), origin));
+    } catch (error) {
+      faults.push(error);
+    }
+  }
+  if (readings.length === 0) throw faults[0];
+  if (new Set(readings.map((reading) => JSON.stringify(reading))).size > 1) {
+    throw new InputError(
+      `${origin}: tabs and spaces are mixed so that the meaning depends on a tab's width. Use spaces.`,
+    );
+  }
+  return readings[0];
+}
+
+export function parseDocument(text: string, origin: string): unknown {
+  const source = JSON_START.test(text) ? plainJson(text) : text;
+  try {
+    return parseYaml(source, origin);
+  } catch (error) {
+    if (!/^ *\t/m.test(source)) throw error;
+    return parseWithTabs(source, origin);
+  }
+}
