@@ -1,0 +1,99 @@
+// The one way out to Slack and PagerDuty. A URL can be the secret, so no error here quotes one.
+import { DeliveryError } from '../../core/notify/deliver.js';
+import { formatDuration, HOUR, MINUTE, SECOND } from '../../core/time.js';
+
+const MAX_REPLY_BYTES = 256 * 1024;
+const DEFAULT_RETRY_AFTER = MINUTE;
+const MAX_RETRY_AFTER = HOUR;
+const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
+
+export interface Reply {
+  status: number;
+  body: string;
+}
+
+export interface Request {
+  /** For errors. */
+  service: string;
+  url: string;
+  json: unknown;
+  headers?: Record<string, string>;
+  timeout: number;
+}
+
+/** Whether a secret may be sent there. */
+export function isSafeUrl(text: string): boolean {
+  if (/\s/.test(text) || !URL.canParse(text)) return false;
+  const { protocol, hostname, username, password } = new URL(text);
+  return !username && !password && (protocol === 'https:' || (protocol === 'http:' && LOOPBACK.test(hostname)));
+}
+
+export function baseUrl(variable: string, fallback: string): string {
+  const url = process.env[variable]?.trim() || fallback;
+  if (!isSafeUrl(url)) throw new DeliveryError(`${variable} must be an https:// URL without a user or password`);
+  return url.replace(/\/+$/, '');
+}
+
+/** Resolves for a success or a refusal (2xx, 4xx), whose meaning is the caller's to read. */
+export async function post({ service, url, json, headers, timeout }: Request): Promise<Reply> {
+  let response: Response;
+  let body: string;
+  try {
+    response = await fetch(url, {
+      method: 'POST',
+      headers: { 'content-type': 'application/json; charset=utf-8', 'user-agent': 'joinwatch', ...headers },
+      body: JSON.stringify(json),
+      redirect: 'manual',
+      signal: AbortSignal.timeout(timeout),
+    });
+    body = await readStart(response);
+  } catch (error) {
+    throw new DeliveryError(`${service} ${describeFailure(error, timeout)}`);
+  }
+
+  const { status } = response;
+  if (status >= 300 && status < 400) {
+    throw new DeliveryError(`${service} answered with a redirect (${status}), which is not followed; check the URL`);
+  }
+  if (status === 429 || status >= 500) {
+    const asked = parseRetryAfter(response.headers.get('retry-after'));
+    const retryAfter = asked ?? (status === 429 ? DEFAULT_RETRY_AFTER : undefined);
+    const wait = retryAfter === undefined ? '' : `; retry after ${formatDuration(retryAfter)}`;
+    throw new DeliveryError(`${service} answered ${status}${wait}`, { retryAfter });
+  }
+  return { status, body };
+}
+
+/** Undefined for a body that is not JSON, such as a proxy's error page. */
+export function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+async function readStart({ body }: Response): Promise<string> {
+  const chunks: Uint8Array[] = [];
+  let size = 0;
+  for await (const chunk of (body ?? []) as AsyncIterable<Uint8Array>) {
+    chunks.push(chunk);
+    size += chunk.length;
+    if (size > MAX_REPLY_BYTES) break;
+  }
+  return Buffer.concat(chunks).toString();
+}
+
+function describeFailure(error: unknown, timeout: number): string {
+  const { name, cause } = error as { name?: string; cause?: { code?: unknown } };
+  if (name === 'TimeoutError') return `did not answer within ${timeout / SECOND} s`;
+  const code = typeof cause?.code === 'string' && /^[A-Z0-9_]+$/.test(cause.code) ? ` (${cause.code})` : '';
+  return `could not be reached${code}`;
+}
+
+/** The header holds seconds or a date. */
+function parseRetryAfter(header: string | null): number | undefined {
+  if (header === null) return undefined;
+  const wait = /^\d+(\.\d+)?$/.test(header) ? Number(header) * SECOND : Date.parse(header) - Date.now();
+  return Number.isNaN(wait) ? undefined : Math.min(Math.max(wait, SECOND), MAX_RETRY_AFTER);
+}

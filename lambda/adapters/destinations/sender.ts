@@ -1,0 +1,45 @@
+import type { Sender } from '../../core/notify/deliver.js';
+import { renderSns } from '../../core/notify/sns.js';
+import { SECOND } from '../../core/time.js';
+import { readSecret } from '../aws/secrets.js';
+import { createCredentials } from './credentials.js';
+import { createEmitter } from './eventbridge.js';
+import { pagerDutyUrl, ROUTING_KEY, sendToPagerDuty } from './pagerduty.js';
+import { BOT_TOKEN, sendAsBot } from './slack-bot.js';
+import { sendToWebhook, WEBHOOK_URL } from './slack-webhook.js';
+import { createPublisher } from './sns.js';
+
+export interface SenderOptions {
+  /** The stack's own topic. */
+  topicArn: string;
+  /** For each request, in milliseconds. */
+  timeout?: number;
+}
+
+export function createSender({ topicArn, timeout = 8 * SECOND }: SenderOptions): Sender {
+  const withCredential = createCredentials(readSecret);
+  const publish = createPublisher(timeout);
+  const emit = createEmitter(timeout);
+
+  return {
+    async send(destination, alert, heard) {
+      const depth = heard ? 'follow-up' : 'whole';
+      switch (destination.type) {
+        case 'slack-webhook':
+          return withCredential(destination.secret, WEBHOOK_URL, (url) => sendToWebhook(url, alert, depth, timeout));
+        case 'slack-bot':
+          return withCredential(destination.secret, BOT_TOKEN, (token) =>
+            sendAsBot({ token, channel: destination.channel, timeout }, alert, heard?.thread),
+          );
+        case 'pagerduty':
+          return withCredential(destination.secret, ROUTING_KEY, (key) =>
+            sendToPagerDuty(pagerDutyUrl(destination.region), key, alert, timeout),
+          );
+        case 'sns':
+          return publish(destination.topicArn ?? topicArn, alert, renderSns(alert, depth, destination.format));
+        case 'eventbridge':
+          return emit(destination.busName, alert);
+      }
+    },
+  };
+}

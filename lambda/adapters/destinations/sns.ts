@@ -1,0 +1,29 @@
+import { createHash } from 'node:crypto';
+import { PublishCommand, SNSClient } from '@aws-sdk/client-sns';
+import type { Alert } from '../../core/alerts/alert.js';
+import type { SnsMessage } from '../../core/notify/sns.js';
+import { call } from '../aws/call.js';
+
+const digest = (text: string): string => createHash('sha256').update(text).digest('hex');
+
+export function createPublisher(timeout: number): (topic: string, alert: Alert, message: SnsMessage) => Promise<void> {
+  const clients = new Map<string | undefined, SNSClient>();
+
+  return async (topicArn, { id, incidentId }, { subject, bodies, attributes }) => {
+    // A topic answers only in its own region.
+    const region = topicArn.split(':')[3];
+    const client = clients.get(region) ?? new SNSClient({ region });
+    clients.set(region, client);
+    const command = new PublishCommand({
+      TopicArn: topicArn,
+      Subject: subject,
+      MessageStructure: 'json',
+      Message: JSON.stringify(bodies),
+      MessageAttributes: Object.fromEntries(
+        Object.entries(attributes).map(([name, value]) => [name, { DataType: 'String', StringValue: value }]),
+      ),
+      ...(topicArn.endsWith('.fifo') && { MessageGroupId: digest(incidentId), MessageDeduplicationId: digest(id) }),
+    });
+    await call('sns:Publish', () => client.send(command, { abortSignal: AbortSignal.timeout(timeout) }));
+  };
+}

@@ -1,0 +1,51 @@
+// An alert as a custom notification of Amazon Q Developer in chat applications.
+import type { Alert } from '../alerts/alert.js';
+import { clipEscaped, fitLines } from './fit.js';
+import { escapeSlack, pointerMarkup, proseMarkup, sectionMarkup, withoutFences } from './markup.js';
+import { composeMessage, type Depth, type Section } from './message.js';
+import { iconOf } from './slack.js';
+
+const TITLE_LENGTH = 250;
+const DESCRIPTION_LENGTH = 8000;
+const LINE_LENGTH = 350;
+const SECTION_LENGTH: Record<Section['style'], number> = { prose: 800, log: 1500, list: 600, steps: 1000 };
+const ZERO_WIDTH_SPACE = '\u200b';
+
+export interface AmazonQNotification {
+  version: '1.0';
+  source: 'custom';
+  content: { textType: 'client-markdown'; title: string; description: string };
+  metadata: { threadId: string; summary: string; eventType: string };
+}
+
+/** Amazon Q has no verbatim mode, so mentions and links are broken with a character that does not show. */
+const defuse = (text: string): string => text.replace(/@|:(?=\/\/)|\](?=\()/g, `$&${ZERO_WIDTH_SPACE}`);
+
+export function renderAmazonQ(alert: Alert, depth: Depth): AmazonQNotification {
+  const { title, lead, facts, sections, pointers, footer } = composeMessage(alert, depth);
+  const line = (text: string) => proseMarkup(defuse(text), LINE_LENGTH);
+  const heading = clipEscaped(`${iconOf(alert)} ${defuse(title)}`, TITLE_LENGTH, (text) =>
+    escapeSlack(withoutFences(text)),
+  );
+  const body = [
+    [...(lead === null ? [] : [lead]), ...facts].map(line).join('\n'),
+    ...sections.map(({ heading, style, items }) => {
+      // Steps hold commands, which must still work when pasted.
+      const safe = items.map((item) =>
+        style === 'steps' ? item.replace(/`[^`]+`|[^`]+/g, defuseProse) : defuse(item),
+      );
+      return sectionMarkup({ heading: defuse(heading), style, items: safe }, SECTION_LENGTH[style]);
+    }),
+  ].join('\n\n');
+  const ending = fitLines([...pointers.map(pointerMarkup), line(footer)], DESCRIPTION_LENGTH - body.length - 2);
+  return {
+    version: '1.0',
+    source: 'custom',
+    content: { textType: 'client-markdown', title: heading, description: `${body}\n\n${ending}` },
+    metadata: { threadId: alert.incidentId, summary: heading, eventType: `joinwatch.${alert.kind}` },
+  };
+}
+
+function defuseProse(part: string): string {
+  return part.startsWith('`') ? part.replace(/@(?=here|channel|everyone)/gi, defuse) : defuse(part);
+}

@@ -1,0 +1,70 @@
+// An alert as events of PagerDuty's Events API v2, less the routing key.
+import { createHash } from 'node:crypto';
+import type { Alert } from '../alerts/alert.js';
+import type { Severity } from '../config.js';
+import { clip, fitAlert, oneLine } from './fit.js';
+import { composeMessage } from './message.js';
+import { renderText } from './text.js';
+
+const KEY_LENGTH = 255;
+const FIELD_LENGTH = 255;
+const SUMMARY_LENGTH = 1024;
+const EVENT_BYTES = 500_000;
+
+export interface PagerDutyEvent {
+  event_action: 'trigger' | 'resolve';
+  dedup_key: string;
+  client?: string;
+  payload?: {
+    summary: string;
+    source: string;
+    severity: Severity;
+    timestamp: string;
+    group?: string;
+    class?: string;
+    custom_details: Record<string, unknown>;
+  };
+  links?: { href: string; text: string }[];
+}
+
+/** In the order in which to send them. */
+export function renderPagerDuty(alert: Alert): PagerDutyEvent[] {
+  const resolve: PagerDutyEvent = { event_action: 'resolve', dedup_key: keyOf(alert) };
+  if (alert.kind === 'resolved') return [resolve];
+  const trigger = fitAlert(alert, EVENT_BYTES, triggerOf);
+  return alert.test ? [trigger, resolve] : [trigger];
+}
+
+/** Several accounts and regions can share one PagerDuty service. */
+function keyOf({ account, region, incidentId }: Alert): string {
+  const key = `joinwatch/${account}/${region}/${incidentId}`;
+  return key.length <= KEY_LENGTH ? key : `joinwatch/${createHash('sha256').update(key).digest('hex')}`;
+}
+
+// Always whole: if someone has resolved the PagerDuty alert by hand, this opens a new one.
+function triggerOf(alert: Alert): PagerDutyEvent {
+  const { test, headline, summary, severity, cluster, cause, groups, counts, instances, incidentId } = alert;
+  const field = (text: string) => clip(oneLine(text), FIELD_LENGTH);
+  return {
+    event_action: 'trigger',
+    dedup_key: keyOf(alert),
+    client: 'joinwatch',
+    payload: {
+      summary: clip(oneLine(`${test ? '[TEST] ' : ''}${headline.replace(/\.$/, '')}. ${summary}`), SUMMARY_LENGTH),
+      source: field(cluster),
+      severity,
+      timestamp: alert.at,
+      ...(groups.length > 0 && { group: field(groups.map(({ name }) => name).join(', ')) }),
+      ...(cause && { class: field(cause) }),
+      custom_details: {
+        alert: renderText(alert, 'whole'),
+        incidentId,
+        counts,
+        instances: instances.map(({ id }) => id),
+      },
+    },
+    links: composeMessage(alert, 'whole')
+      .pointers.filter(({ isLink }) => isLink)
+      .map(({ label, target }) => ({ href: target, text: label })),
+  };
+}
