@@ -84,7 +84,7 @@ export const clusterSchema = z.strictObject({
   createAccessEntry: z
     .boolean()
     .optional()
-    .describe('For EKS: whether the stack creates the access entry for its role. Default: true.'),
+    .describe('For EKS: whether the stack creates the access entry for its role. Default: false.'),
   kubeconfig: z
     .strictObject({
       secret: secretName.describe('The name or ARN of the secret that holds the kubeconfig.'),

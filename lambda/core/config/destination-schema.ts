@@ -4,12 +4,11 @@ import { secretName, textLike } from './fields.js';
 import { expecting } from './validate.js';
 import { looksLikeCredential } from './wording.js';
 
-const minSeverity = z.enum(SEVERITIES).describe('The least severity that is sent here.');
 const routing = {
   name: textLike(/^[A-Za-z0-9][\w.-]{0,39}$/, 'up to 40 letters, digits, dots, hyphens and underscores')
     .optional()
     .describe('Unique; delivery is tracked under it. Default: the type.'),
-  minSeverity: minSeverity.default('info'),
+  minSeverity: z.enum(SEVERITIES).default('info').describe('The least severity that is sent here.'),
   clusters: z.array(z.string()).min(1).optional().describe('The clusters whose alerts are sent here. Default: all.'),
 };
 
@@ -34,7 +33,6 @@ export const destinationSchema = z.discriminatedUnion('type', [
     secret: secretName.describe('The name or ARN of the secret that holds the integration key.'),
     region: z.enum(['us', 'eu']).default('us').describe("The PagerDuty account's service region."),
     ...routing,
-    minSeverity: minSeverity.default('error'),
   }),
   z.strictObject({
     type: z.literal('sns').describe('An SNS topic.'),

@@ -12,7 +12,7 @@ export type ConfigFile = z.input<typeof configFileSchema>;
 const HTTPS_PORT = 443;
 
 function resolveAccess(cluster: WrittenCluster): ClusterAccess {
-  const { name, kubeconfig, endpoint, certificateAuthority, clusterId = name, createAccessEntry = true } = cluster;
+  const { name, kubeconfig, endpoint, certificateAuthority, clusterId = name, createAccessEntry = false } = cluster;
   if (kubeconfig) return { kind: 'kubeconfig', ...kubeconfig };
   if (endpoint === undefined || certificateAuthority === undefined) return { kind: 'eks', createAccessEntry };
   return { kind: 'iam-authenticator', endpoint: endpoint.replace(/\/$/, ''), certificateAuthority, clusterId };
