@@ -1,0 +1,79 @@
+import {
+  DescribeInstanceAttributeCommand,
+  DescribeInstancesCommand,
+  GetConsoleOutputCommand,
+  type Filter,
+  type InstanceAttributeName,
+} from '@aws-sdk/client-ec2';
+import { ServiceError } from '../../core/errors.js';
+import type { Instance } from '../../core/machines.js';
+import type { Compute } from '../../core/ports.js';
+import { call, required } from './call.js';
+import type { AwsClients } from './clients.js';
+import { EC2_CALL_TIMEOUT } from './ec2-client.js';
+import { toInstance } from './instance.js';
+import { allPages, inChunks } from './paging.js';
+
+const MAX_FILTER_VALUES = 200;
+const PAGE_SIZE = 1000;
+const LIVE_STATES: Instance['state'][] = ['pending', 'running', 'stopping', 'stopped'];
+
+export function createCompute({ ec2 }: Pick<AwsClients, 'ec2'>): Compute {
+  function describe(filter: Filter): Promise<Instance[]> {
+    const action = 'ec2:DescribeInstances';
+    return allPages(action, async (NextToken) => {
+      const command = new DescribeInstancesCommand({
+        Filters: [filter],
+        MaxResults: PAGE_SIZE,
+        IncludeManagedResources: true,
+        NextToken,
+      });
+      const page = await call(action, (options) => ec2.send(command, options), EC2_CALL_TIMEOUT);
+      const reservations = required(action, 'reservations', page.Reservations);
+      return { items: reservations.flatMap(({ Instances = [] }) => Instances.map(toInstance)), next: page.NextToken };
+    });
+  }
+
+  async function readConsole(id: string, latest: boolean): Promise<string> {
+    const command = new GetConsoleOutputCommand({ InstanceId: id, ...(latest && { Latest: true }) });
+    const { Output = '' } = await call('ec2:GetConsoleOutput', (options) => ec2.send(command, options));
+    // Unlike the AWS CLI, the SDK leaves it encoded.
+    return Buffer.from(Output, 'base64').toString();
+  }
+
+  function attribute(id: string, name: InstanceAttributeName) {
+    const command = new DescribeInstanceAttributeCommand({ InstanceId: id, Attribute: name });
+    return call('ec2:DescribeInstanceAttribute', (options) => ec2.send(command, options));
+  }
+
+  return {
+    // By filter, because one unknown id in `InstanceIds` fails the whole request.
+    instances: (ids) => inChunks(ids, MAX_FILTER_VALUES, (Values) => describe({ Name: 'instance-id', Values })),
+
+    liveInstances: () => describe({ Name: 'instance-state-name', Values: LIVE_STATES }),
+
+    async consoleOutput(id, which) {
+      try {
+        return await readConsole(id, which === 'latest');
+      } catch (error) {
+        // Only Nitro hardware has `Latest`, and AWS does not document how the rest refuses it.
+        if (which === 'latest' && error instanceof ServiceError && error.fault === 'refused') {
+          return readConsole(id, false);
+        }
+        throw error;
+      }
+    },
+
+    async userData(id) {
+      const { InstanceId, UserData } = await attribute(id, 'userData');
+      required('ec2:DescribeInstanceAttribute', 'instance id', InstanceId);
+      const bytes = Buffer.from(UserData?.Value ?? '', 'base64');
+      return bytes.length === 0 ? null : new Uint8Array(bytes);
+    },
+
+    async terminationProtected(id) {
+      const { DisableApiTermination } = await attribute(id, 'disableApiTermination');
+      return required('ec2:DescribeInstanceAttribute', 'disableApiTermination', DisableApiTermination?.Value);
+    },
+  };
+}

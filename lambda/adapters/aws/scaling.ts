@@ -1,0 +1,101 @@
+import {
+  DescribeAutoScalingGroupsCommand,
+  DescribeAutoScalingInstancesCommand,
+  DescribeInstanceRefreshesCommand,
+  TerminateInstanceInAutoScalingGroupCommand,
+  type AutoScalingGroup,
+} from '@aws-sdk/client-auto-scaling';
+import { DescribeNodegroupCommand } from '@aws-sdk/client-eks';
+import { ServiceError } from '../../core/errors.js';
+import type { Group, GroupMember } from '../../core/machines.js';
+import type { Scaling } from '../../core/ports.js';
+import { call, required, withoutRetry } from './call.js';
+import type { AwsClients } from './clients.js';
+import { allPages, inChunks } from './paging.js';
+import { tagsOf } from './tags.js';
+
+const MAX_NAMES = 50;
+/** The finished states rather than the others, so that a state which AWS adds later holds replacement back. */
+const FINISHED_REFRESH = new Set(['Successful', 'Failed', 'Cancelled', 'RollbackSuccessful', 'RollbackFailed']);
+
+function toMember(raw: { InstanceId?: string; LifecycleState?: string; ProtectedFromScaleIn?: boolean }): GroupMember {
+  return {
+    id: raw.InstanceId ?? '',
+    lifecycle: raw.LifecycleState ?? '',
+    // In doubt, protected.
+    protectedFromScaleIn: raw.ProtectedFromScaleIn ?? true,
+  };
+}
+
+function toGroup(raw: AutoScalingGroup): Group {
+  return {
+    name: raw.AutoScalingGroupName ?? '',
+    tags: tagsOf(raw.Tags),
+    suspendedProcesses: (raw.SuspendedProcesses ?? []).flatMap(({ ProcessName }) => ProcessName ?? []),
+    deleting: /delet/i.test(raw.Status ?? ''),
+    members: (raw.Instances ?? []).map(toMember).filter(({ lifecycle }) => !lifecycle.startsWith('Warmed:')),
+  };
+}
+
+export function createScaling({ autoScaling, eks }: Pick<AwsClients, 'autoScaling' | 'eks'>): Scaling {
+  function describeGroups(AutoScalingGroupNames: string[]): Promise<Group[]> {
+    const action = 'autoscaling:DescribeAutoScalingGroups';
+    return allPages(action, async (NextToken) => {
+      const command = new DescribeAutoScalingGroupsCommand({ AutoScalingGroupNames, NextToken });
+      const page = await call(action, (options) => autoScaling.send(command, options));
+      return { items: required(action, 'groups', page.AutoScalingGroups).map(toGroup), next: page.NextToken };
+    });
+  }
+
+  function describeMembers(InstanceIds: string[]): Promise<GroupMember[]> {
+    const action = 'autoscaling:DescribeAutoScalingInstances';
+    return allPages(action, async (NextToken) => {
+      const command = new DescribeAutoScalingInstancesCommand({ InstanceIds, NextToken });
+      const page = await call(action, (options) => autoScaling.send(command, options));
+      return { items: required(action, 'instances', page.AutoScalingInstances).map(toMember), next: page.NextToken };
+    });
+  }
+
+  async function isRefreshing({ name }: Group): Promise<boolean> {
+    const action = 'autoscaling:DescribeInstanceRefreshes';
+    // The newest come first, and a group has one refresh at a time, so the first page is enough.
+    const command = new DescribeInstanceRefreshesCommand({ AutoScalingGroupName: name });
+    const { InstanceRefreshes } = await call(action, (options) => autoScaling.send(command, options));
+    return required(action, 'refreshes', InstanceRefreshes).some(({ Status }) => !FINISHED_REFRESH.has(Status ?? ''));
+  }
+
+  async function isNodeGroupUpdating({ tags }: Group): Promise<boolean> {
+    const action = 'eks:DescribeNodegroup';
+    const { 'eks:cluster-name': clusterName, 'eks:nodegroup-name': nodegroupName } = tags;
+    if (!clusterName || !nodegroupName) return false;
+    const command = new DescribeNodegroupCommand({ clusterName, nodegroupName });
+    try {
+      const { nodegroup } = await call(action, (options) => eks.send(command, options));
+      return required(action, 'status', nodegroup?.status) === 'UPDATING';
+    } catch (error) {
+      // A self-managed group may carry copies of these tags.
+      if (error instanceof ServiceError && error.fault === 'not-found') return false;
+      throw error;
+    }
+  }
+
+  return {
+    groups: (names) => inChunks(names, MAX_NAMES, describeGroups),
+
+    members: (ids) => inChunks(ids, MAX_NAMES, describeMembers),
+
+    isUpdating: async (group) => (await isRefreshing(group)) || isNodeGroupUpdating(group),
+
+    async terminate(id) {
+      const action = 'autoscaling:TerminateInstanceInAutoScalingGroup';
+      const command = new TerminateInstanceInAutoScalingGroupCommand({
+        InstanceId: id,
+        ShouldDecrementDesiredCapacity: false,
+      });
+      // A retry would act on a Node check that has gone stale, and its answer would hide what the first try did.
+      withoutRetry(action, command);
+      const { Activity } = await call(action, (options) => autoScaling.send(command, options));
+      required(action, 'activity', Activity);
+    },
+  };
+}

@@ -1,0 +1,23 @@
+import { GetSecretValueCommand, SecretsManagerClient } from '@aws-sdk/client-secrets-manager';
+import { call, clientConfig, required, type ClientOptions } from './call.js';
+
+const ACTION = 'secretsmanager:GetSecretValue';
+
+/** The current value, by name or ARN, stored as text or as bytes. Never cached, so a rotation counts at once. */
+export async function readSecret(id: string, clientOptions: ClientOptions = {}): Promise<string> {
+  // A secret can be read only in its own region.
+  const region = /^arn:[^:]+:secretsmanager:([a-z0-9-]+):/.exec(id)?.[1] ?? clientOptions.region;
+  const client = new SecretsManagerClient(clientConfig({ ...clientOptions, region }));
+  try {
+    const command = new GetSecretValueCommand({ SecretId: id });
+    const { SecretString, SecretBinary } = await call(ACTION, (options) => client.send(command, options));
+    return SecretString ?? decode(required(ACTION, 'value', SecretBinary));
+  } finally {
+    client.destroy();
+  }
+}
+
+/** A file stored with `fileb://` from PowerShell is UTF-16. */
+function decode(bytes: Uint8Array): string {
+  return new TextDecoder(bytes[0] === 0xff && bytes[1] === 0xfe ? 'utf-16le' : 'utf-8').decode(bytes);
+}

@@ -1,0 +1,147 @@
+import { randomUUID } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { DynamoDBClient, type ConditionalCheckFailedException } from '@aws-sdk/client-dynamodb';
+import {
+  BatchGetCommand,
+  DeleteCommand,
+  DynamoDBDocumentClient,
+  GetCommand,
+  PutCommand,
+  QueryCommand,
+  type PutCommandInput,
+  type QueryCommandInput,
+} from '@aws-sdk/lib-dynamodb';
+import { ConflictError, ServiceError } from '../../core/errors.js';
+import type { ItemKey, ItemQuery, StoredItem, Table } from '../../core/ports.js';
+import { call, clientConfig, errorCode, required, type ClientOptions } from './call.js';
+import { allPages, inChunks } from './paging.js';
+
+const MAX_BATCH_KEYS = 100;
+const UNPROCESSED_DELAYS = [50, 100, 200, 400, 800, 1600];
+
+type Row = Record<string, unknown>;
+type Condition = Pick<PutCommandInput, 'ConditionExpression' | 'ExpressionAttributeValues'>;
+
+const nameOf = ({ pk, sk }: ItemKey): string => JSON.stringify([pk, sk]);
+
+function toItem(row: Row): StoredItem {
+  delete row.writeId;
+  return row as StoredItem;
+}
+
+function atRevision(expected: number): Condition {
+  return expected === 0
+    ? { ConditionExpression: 'attribute_not_exists(pk)' }
+    : { ConditionExpression: 'revision = :expected', ExpressionAttributeValues: { ':expected': expected } };
+}
+
+/** When a reply is lost the SDK sends the write again, which must not then lose to itself. */
+function orOwnWrite({ ConditionExpression, ExpressionAttributeValues }: Condition, writeId: string): Condition {
+  return {
+    ConditionExpression: `${ConditionExpression} OR writeId = :writeId`,
+    ExpressionAttributeValues: { ...ExpressionAttributeValues, ':writeId': writeId },
+  };
+}
+
+function keyCondition({ pk, prefix, from, openOnly }: ItemQuery): Omit<QueryCommandInput, 'TableName'> {
+  const bound = prefix ?? from;
+  const range = prefix === undefined ? 'sk >= :bound' : 'begins_with(sk, :bound)';
+  return {
+    KeyConditionExpression: bound ? `pk = :pk AND ${range}` : 'pk = :pk',
+    ExpressionAttributeValues: { ':pk': pk, ...(bound && { ':bound': bound }) },
+    ...(openOnly && { IndexName: 'open' }),
+  };
+}
+
+function failedCondition(error: unknown): ConditionalCheckFailedException | undefined {
+  if (errorCode(error) !== 'ConditionalCheckFailedException') return undefined;
+  return (error as ServiceError).cause as ConditionalCheckFailedException;
+}
+
+function conflict({ pk, sk }: ItemKey, expected: number | 'any'): ConflictError {
+  return new ConflictError(`item ${pk} / ${sk} is no longer at revision ${expected}`);
+}
+
+export function createTable(TableName: string, clientOptions?: ClientOptions): Table {
+  const client = DynamoDBDocumentClient.from(new DynamoDBClient(clientConfig(clientOptions)), {
+    marshallOptions: { removeUndefinedValues: true },
+    // By default an outsized number throws, and one damaged item would hide its whole partition.
+    unmarshallOptions: { wrapNumbers: Number },
+  });
+
+  async function getBatch(keys: ItemKey[]): Promise<StoredItem[]> {
+    const action = 'dynamodb:BatchGetItem';
+    const items: StoredItem[] = [];
+    let Keys: Row[] = keys.map(({ pk, sk }) => ({ pk, sk }));
+    for (const delay of [0, ...UNPROCESSED_DELAYS]) {
+      if (delay > 0) await sleep(delay);
+      const command = new BatchGetCommand({ RequestItems: { [TableName]: { Keys, ConsistentRead: true } } });
+      const { Responses, UnprocessedKeys } = await call(action, (options) => client.send(command, options));
+      items.push(...(required(action, 'items', Responses)[TableName] ?? []).map(toItem));
+      Keys = UnprocessedKeys?.[TableName]?.Keys ?? [];
+      if (Keys.length === 0) return items;
+    }
+    throw new ServiceError(action, 'throttled', `${Keys.length} keys were still unprocessed after several tries`);
+  }
+
+  return {
+    async get({ pk, sk }) {
+      const command = new GetCommand({ TableName, Key: { pk, sk }, ConsistentRead: true });
+      const { Item } = await call('dynamodb:GetItem', (options) => client.send(command, options));
+      return Item && toItem(Item);
+    },
+
+    async getMany(keys) {
+      // DynamoDB refuses a repeated key, and answers in any order.
+      const wanted = new Map(keys.map((key) => [nameOf(key), key]));
+      const items = await inChunks([...wanted.values()], MAX_BATCH_KEYS, getBatch);
+      const found = new Map(items.map((item) => [nameOf(item), item]));
+      return [...wanted.keys()].flatMap((name) => found.get(name) ?? []);
+    },
+
+    query(query) {
+      const action = 'dynamodb:Query';
+      return allPages<StoredItem, Row>(action, async (ExclusiveStartKey) => {
+        const command = new QueryCommand({
+          TableName,
+          ...keyCondition(query),
+          ConsistentRead: true,
+          ExclusiveStartKey,
+        });
+        const page = await call(action, (options) => client.send(command, options));
+        return { items: required(action, 'items', page.Items).map(toItem), next: page.LastEvaluatedKey };
+      });
+    },
+
+    async put(item, expected) {
+      const writeId = randomUUID();
+      const command = new PutCommand({
+        TableName,
+        Item: { ...item, writeId },
+        ...(expected !== 'any' && orOwnWrite(atRevision(expected), writeId)),
+      });
+      try {
+        await call('dynamodb:PutItem', (options) => client.send(command, options));
+      } catch (error) {
+        throw failedCondition(error) ? conflict(item, expected) : error;
+      }
+    },
+
+    async delete({ pk, sk }, expected) {
+      const command = new DeleteCommand({
+        TableName,
+        Key: { pk, sk },
+        ...atRevision(expected),
+        ReturnValuesOnConditionCheckFailure: 'ALL_OLD',
+      });
+      try {
+        await call('dynamodb:DeleteItem', (options) => client.send(command, options));
+      } catch (error) {
+        const failure = failedCondition(error);
+        if (!failure) throw error;
+        const goneAfterOwnAttempt = (failure.$metadata.attempts ?? 1) > 1 && failure.Item === undefined;
+        if (!goneAfterOwnAttempt) throw conflict({ pk, sk }, expected);
+      }
+    },
+  };
+}

@@ -1,0 +1,54 @@
+import * as z from 'zod';
+import { ClusterError } from '../../core/errors.js';
+import { bodyOf, type Get } from './api.js';
+
+const PAGE_SIZE = 500;
+const GONE = 410;
+
+export interface ListRequest<T> {
+  path: string;
+  kind: string;
+  /** Reduces one object to its summary, so that only one page is ever held whole. */
+  item: z.ZodType<T>;
+  fields?: Record<string, string>;
+}
+
+function fieldSelector(fields: Record<string, string>): string {
+  return Object.entries(fields)
+    .map(([field, value]) => `${field}=${value.replace(/[\\,=]/g, '\\$&')}`)
+    .join(',');
+}
+
+/** Undefined if the snapshot expired part-way. */
+async function readPages<T>(get: Get, { path, kind, item, fields }: ListRequest<T>): Promise<T[] | undefined> {
+  const pageSchema = z.object({
+    kind: z.literal(kind),
+    metadata: z.object({ continue: z.string().optional() }),
+    // Go writes an empty slice as null.
+    items: z.array(item).nullable(),
+  });
+  // Never a resourceVersion: with one, the server may answer from a cache that lags behind etcd.
+  const query = { limit: String(PAGE_SIZE), ...(fields && { fieldSelector: fieldSelector(fields) }) };
+  const pages: T[][] = [];
+  const tokens = new Set<string>();
+  let token = '';
+  do {
+    tokens.add(token);
+    const reply = await get(path, token === '' ? query : { ...query, continue: token });
+    if (reply.status === GONE) return undefined;
+    const page = bodyOf(reply, pageSchema, kind);
+    pages.push(page.items ?? []);
+    token = page.metadata.continue ?? '';
+    if (token !== '' && tokens.has(token))
+      throw new ClusterError('incomplete', `the ${kind}'s pages go round in a circle`);
+  } while (token !== '');
+  return pages.flat();
+}
+
+/** One consistent snapshot, whole, or a ClusterError. */
+export async function list<T>(get: Get, request: ListRequest<T>): Promise<T[]> {
+  // A 410 offers a token to go on with, but that would join two snapshots and could miss a Node.
+  const items = (await readPages(get, request)) ?? (await readPages(get, request));
+  if (!items) throw new ClusterError('incomplete', `the ${request.kind} expired twice before its last page (HTTP 410)`);
+  return items;
+}

@@ -1,0 +1,52 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { delimiter, dirname, join, resolve } from 'node:path';
+import { KubeConfig } from '@kubernetes/client-node/dist/config.js';
+import { InputError } from '../../core/errors.js';
+import type { Cluster } from '../../core/ports.js';
+import { createCluster } from './cluster.js';
+
+export interface LocalOptions {
+  /** By default the files in KUBECONFIG, or else ~/.kube/config. */
+  kubeconfig?: string;
+  context?: string;
+}
+
+function load(path: string): KubeConfig {
+  const config = new KubeConfig();
+  try {
+    const bytes = readFileSync(path);
+    const text = new TextDecoder(bytes[0] === 0xff && bytes[1] === 0xfe ? 'utf-16le' : 'utf-8').decode(bytes);
+    config.loadFromString(text.trim() === '' ? '{}' : text);
+  } catch (error) {
+    // The first line only: the rest quotes the file, which holds credentials.
+    throw new InputError(`cannot read the kubeconfig ${path}: ${(error as Error).message.split('\n')[0]}`);
+  }
+  config.makePathsAbsolute(dirname(resolve(path)));
+  return config;
+}
+
+/** The cluster that kubectl would use, credential plugins included. Throws InputError if there is none. */
+export function connectLocalCluster({ kubeconfig, context }: LocalOptions = {}): Cluster {
+  const defaults = (process.env.KUBECONFIG || join(homedir(), '.kube', 'config')).split(delimiter);
+  const paths = kubeconfig === undefined ? defaults.filter((path) => existsSync(path)) : [kubeconfig];
+  if (paths.length === 0) throw new InputError(`there is no kubeconfig at ${defaults.join(' or ')}`);
+
+  // As in kubectl, the first file to define a name wins; client-node's own merge throws instead.
+  const files = paths.map(load);
+  const contexts = files.flatMap((file) => file.contexts);
+  const currentContext = context ?? files.map((file) => file.currentContext).find(Boolean);
+  const config = new KubeConfig();
+  config.loadFromOptions({
+    clusters: files.flatMap((file) => file.clusters),
+    users: files.flatMap((file) => file.users),
+    contexts,
+    currentContext,
+  });
+  if (!config.getCurrentCluster()) {
+    const missing = currentContext === undefined ? 'current context' : `usable context named ${currentContext}`;
+    const known = contexts.map(({ name }) => name).join(', ') || 'none';
+    throw new InputError(`the kubeconfig ${paths.join(', ')} has no ${missing} (it has: ${known})`);
+  }
+  return createCluster(() => config);
+}

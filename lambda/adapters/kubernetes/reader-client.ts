@@ -1,0 +1,88 @@
+// The reconciler's side: a Cluster whose every read is one invocation of the reader.
+import { gunzipSync } from 'node:zlib';
+import { InvokeCommand, LambdaClient } from '@aws-sdk/client-lambda';
+import * as z from 'zod';
+import { ClusterError, messageOf } from '../../core/errors.js';
+import type { ClusterNode, NodeEvent, SigningRequest, SystemPod } from '../../core/machines.js';
+import type { Cluster } from '../../core/ports.js';
+import { SECOND } from '../../core/time.js';
+import { call, clientConfig, type ClientOptions } from '../aws/call.js';
+import { READ_TIMEOUT } from './api.js';
+import type { ConnectionSource } from './connection.js';
+import { READER_PROTOCOL, readerReplySchema, type ReaderQuery, type ReaderRequest } from './reader-protocol.js';
+
+/** The reader's own limit and a cold start, so that its account of a timeout arrives before ours. */
+const INVOKE_TIMEOUT = READ_TIMEOUT + 5 * SECOND;
+
+const nodeSchema: z.ZodType<ClusterNode> = z.object({
+  name: z.string(),
+  providerId: z.string().nullable(),
+  createdAt: z.number(),
+  ready: z.boolean(),
+  readyChangedAt: z.number().nullable(),
+  taints: z.array(z.string()),
+  addresses: z.array(z.string()),
+  problems: z.array(z.object({ type: z.string(), status: z.string(), reason: z.string(), message: z.string() })),
+});
+const eventSchema: z.ZodType<NodeEvent> = z.object({
+  nodeName: z.string(),
+  reason: z.string(),
+  message: z.string(),
+  reporter: z.string(),
+  at: z.number(),
+});
+const signingRequestSchema: z.ZodType<SigningRequest> = z.object({
+  name: z.string(),
+  signer: z.string(),
+  username: z.string(),
+  commonName: z.string().nullable(),
+  status: z.enum(['pending', 'approved', 'denied', 'failed']),
+  createdAt: z.number(),
+});
+const podSchema: z.ZodType<SystemPod> = z.object({
+  name: z.string(),
+  phase: z.string(),
+  ready: z.boolean(),
+  reason: z.string().nullable(),
+  message: z.string().nullable(),
+});
+
+function unpack<T>(payload: string, schema: z.ZodType<T>): T {
+  try {
+    const reply = readerReplySchema.parse(JSON.parse(payload));
+    if (!reply.ok) throw new ClusterError(reply.fault, reply.message);
+    return schema.parse(JSON.parse(gunzipSync(Buffer.from(reply.result, 'base64')).toString()));
+  } catch (error) {
+    if (error instanceof ClusterError) throw error;
+    throw new ClusterError('incomplete', "the reader's reply is unreadable", { cause: error });
+  }
+}
+
+export function createReaderCluster(FunctionName: string, connect: ConnectionSource, options?: ClientOptions): Cluster {
+  const client = new LambdaClient(clientConfig(options, INVOKE_TIMEOUT));
+
+  async function ask<T>(query: ReaderQuery, schema: z.ZodType<T>): Promise<T> {
+    const request: ReaderRequest = { protocol: READER_PROTOCOL, connection: await connect(), query };
+    const command = new InvokeCommand({ FunctionName, Payload: JSON.stringify(request) });
+    const { Payload, FunctionError } = await call(
+      'lambda:InvokeFunction',
+      (sendOptions) => client.send(command, sendOptions),
+      INVOKE_TIMEOUT,
+    ).catch((error: unknown) => {
+      // Not `unreachable`, which would tell people that their API server is down.
+      throw new ClusterError('misconfigured', `cannot invoke the reader: ${messageOf(error)}`, { cause: error });
+    });
+    if (FunctionError)
+      throw new ClusterError('incomplete', `the reader crashed or timed out; see ${FunctionName}'s log`);
+    return unpack(new TextDecoder().decode(Payload), schema);
+  }
+
+  return {
+    nodes: () => ask({ method: 'nodes' }, z.array(nodeSchema)),
+    nodeEvents: async (names) => (names.length === 0 ? [] : ask({ method: 'nodeEvents', names }, z.array(eventSchema))),
+    signingRequests: () => ask({ method: 'signingRequests' }, z.array(signingRequestSchema)),
+    systemPods: (nodeName) => ask({ method: 'systemPods', nodeName }, z.array(podSchema)),
+    awsAuthRoles: () => ask({ method: 'awsAuthRoles' }, z.string().nullable()),
+    version: () => ask({ method: 'version' }, z.string()),
+  };
+}

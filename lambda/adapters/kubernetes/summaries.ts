@@ -1,0 +1,161 @@
+// Each schema validates the few fields that joinwatch reads from a Kubernetes object, and reduces it to them.
+import * as z from 'zod';
+import type { ClusterNode, NodeCondition, NodeEvent, SigningRequest, SystemPod } from '../../core/machines.js';
+
+const MAX_MESSAGE_LENGTH = 400;
+const MAX_PROBLEMS = 6;
+
+const text = z
+  .string()
+  .nullish()
+  .transform((value) => value ?? '');
+const instant = z.string().transform(Date.parse).pipe(z.number());
+const listOf = <T>(item: z.ZodType<T>) =>
+  z
+    .array(item)
+    .nullish()
+    .transform((items) => items ?? []);
+
+const metadata = z.object({ name: z.string().min(1), creationTimestamp: instant });
+const condition = z.object({
+  type: z.string(),
+  status: z.string(),
+  reason: text,
+  message: text,
+  lastTransitionTime: instant.nullish(),
+});
+
+function cut(message: string): string {
+  if (message.length <= MAX_MESSAGE_LENGTH) return message;
+  // The end too: Go wraps errors from the left, so the root cause comes last.
+  return `${message.slice(0, MAX_MESSAGE_LENGTH / 2)}…${message.slice(1 - MAX_MESSAGE_LENGTH / 2)}`;
+}
+
+/** Most conditions name a fault, but the EKS monitoring agent's (`KernelReady`) and k3s's name a good state. */
+const GOOD_WHEN_TRUE = /(?<!Not)(Ready|Healthy|Available)$|^EtcdIsVoter$/;
+
+function isProblem({ type, status }: NodeCondition): boolean {
+  // A silent kubelet makes every condition Unknown, which Ready says well enough alone.
+  if (type === 'Ready') return status !== 'True';
+  return status === (GOOD_WHEN_TRUE.test(type) ? 'False' : 'True');
+}
+
+export const nodeSummary: z.ZodType<ClusterNode> = z
+  .object({
+    metadata,
+    spec: z.object({ providerID: text, taints: listOf(z.object({ key: z.string() })) }).prefault({}),
+    status: z.object({ conditions: listOf(condition), addresses: listOf(z.object({ address: text })) }).prefault({}),
+  })
+  .transform(({ metadata, spec, status }) => {
+    const ready = status.conditions.find(({ type }) => type === 'Ready');
+    return {
+      name: metadata.name,
+      providerId: spec.providerID || null,
+      createdAt: metadata.creationTimestamp,
+      ready: ready?.status === 'True',
+      readyChangedAt: ready?.lastTransitionTime ?? null,
+      taints: [...new Set(spec.taints.map(({ key }) => key))],
+      addresses: [...new Set(status.addresses.map(({ address }) => address).filter(Boolean))],
+      problems: status.conditions
+        .filter(isProblem)
+        .sort((a, b) => Number(b === ready) - Number(a === ready))
+        .slice(0, MAX_PROBLEMS)
+        .map(({ type, status, reason, message }) => ({ type, status, reason: cut(reason), message: cut(message) })),
+    };
+  });
+
+export const eventSummary: z.ZodType<NodeEvent> = z
+  .object({
+    metadata,
+    involvedObject: z.object({ name: text }),
+    reason: text,
+    message: text,
+    source: z.object({ component: text }).nullish(),
+    reportingComponent: text,
+    // Old and new event recorders fill in different times.
+    series: z.object({ lastObservedTime: instant.nullish() }).nullish(),
+    lastTimestamp: instant.nullish(),
+    eventTime: instant.nullish(),
+  })
+  .transform((event) => ({
+    nodeName: event.involvedObject.name,
+    reason: event.reason,
+    message: cut(event.message),
+    reporter: event.source?.component || event.reportingComponent,
+    at: event.series?.lastObservedTime ?? event.lastTimestamp ?? event.eventTime ?? event.metadata.creationTimestamp,
+  }));
+
+/** DER for the object identifier 2.5.4.3. The subject precedes all else in a request that could hold it. */
+const COMMON_NAME = Buffer.from([0x06, 0x03, 0x55, 0x04, 0x03]);
+
+function commonNameOf(request: string): string | null {
+  const pem = Buffer.from(request, 'base64').toString();
+  const der = Buffer.from(pem.split('-----')[2] ?? '', 'base64');
+  const found = der.indexOf(COMMON_NAME);
+  if (found === -1) return null;
+  // Then comes the string's tag, and its length: in one byte, or after a byte that counts the length's bytes.
+  const lengthAt = found + COMMON_NAME.length + 1;
+  const first = der[lengthAt] ?? 0;
+  const lengthBytes = first < 0x80 ? 0 : first - 0x80;
+  const start = lengthAt + 1 + lengthBytes;
+  if (lengthBytes > 2 || start > der.length) return null;
+  const length = lengthBytes === 0 ? first : der.readUIntBE(lengthAt + 1, lengthBytes);
+  return cut(der.toString('utf8', start, start + length)) || null;
+}
+
+/** In order of precedence: a request that was approved can still fail. */
+const VERDICTS = ['denied', 'failed', 'approved'] as const;
+
+export const signingRequestSummary: z.ZodType<SigningRequest> = z
+  .object({
+    metadata,
+    spec: z.object({ signerName: text, username: text, request: text }),
+    status: z.object({ conditions: listOf(condition) }).prefault({}),
+  })
+  .transform(({ metadata, spec, status }) => {
+    const held = status.conditions.filter(({ status }) => status === 'True').map(({ type }) => type.toLowerCase());
+    return {
+      name: metadata.name,
+      signer: spec.signerName,
+      username: spec.username,
+      commonName: commonNameOf(spec.request),
+      status: VERDICTS.find((verdict) => held.includes(verdict)) ?? ('pending' as const),
+      createdAt: metadata.creationTimestamp,
+    };
+  });
+
+const explanation = z.object({ reason: text, message: text, exitCode: z.number().optional() });
+const containerState = z.object({ waiting: explanation.optional(), terminated: explanation.optional() }).prefault({});
+const containers = listOf(
+  z.object({ ready: z.boolean().optional(), state: containerState, lastState: containerState }),
+);
+
+export const podSummary: z.ZodType<SystemPod> = z
+  .object({
+    metadata,
+    status: z
+      .object({
+        phase: text,
+        reason: text,
+        message: text,
+        conditions: listOf(condition),
+        initContainerStatuses: containers,
+        containerStatuses: containers,
+      })
+      .prefault({}),
+  })
+  .transform(({ metadata, status }) => {
+    // Init containers first: while one is stuck, the others only say PodInitializing.
+    const trouble = [...status.initContainerStatuses, ...status.containerStatuses]
+      .filter(({ ready, state }) => !ready && state.terminated?.exitCode !== 0)
+      .map(({ state, lastState }) => state.waiting ?? state.terminated ?? lastState.terminated)
+      .find((why) => why?.reason);
+    const { reason, message } = trouble ?? status;
+    return {
+      name: metadata.name,
+      phase: status.phase,
+      ready: status.conditions.some(({ type, status }) => type === 'Ready' && status === 'True'),
+      reason: reason || null,
+      message: cut(message) || null,
+    };
+  });
