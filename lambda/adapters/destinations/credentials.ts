@@ -2,10 +2,8 @@
 import * as z from 'zod';
 import { messageOf } from '../../core/errors.js';
 import { DeliveryError } from '../../core/notify/deliver.js';
-import { MINUTE } from '../../core/time.js';
+import { readSecret } from '../aws/secrets.js';
 import { parseJson } from './http.js';
-
-const KEEP_FOR = 5 * MINUTE;
 
 export interface CredentialKind {
   /** As in "holds no …". */
@@ -18,38 +16,31 @@ export interface CredentialKind {
 /** The destination refused the credential, which may have been rotated since we read it. */
 export class CredentialRefusedError extends DeliveryError {}
 
-export type WithCredential = <T>(id: string, kind: CredentialKind, use: (value: string) => Promise<T>) => Promise<T>;
-
-export function createCredentials(readSecret: (id: string) => Promise<string>): WithCredential {
-  const cache = new Map<string, { text: string; until: number }>();
-
-  async function readAfresh(id: string, kind: CredentialKind): Promise<string> {
-    cache.delete(id);
-    const text = await readSecret(id).catch((error: unknown) => {
-      throw new DeliveryError(`cannot read the secret ${id}: ${messageOf(error)}`);
-    });
-    const value = findCredential(text, kind);
-    if (value === undefined) {
-      const how = `Store it alone, or in a JSON object under the key "${kind.keys[0]}"`;
-      throw new DeliveryError(`the secret ${id} holds no ${kind.description}. ${how}`);
-    }
-    cache.set(id, { text, until: Date.now() + KEEP_FOR });
-    return value;
+/** Reads the secret for every alert, and tries once more if it was rotated while `use` ran. */
+export async function withCredential<T>(
+  id: string,
+  kind: CredentialKind,
+  use: (value: string) => Promise<T>,
+): Promise<T> {
+  const value = await readCredential(id, kind);
+  try {
+    return await use(value);
+  } catch (error) {
+    if (!(error instanceof CredentialRefusedError)) throw error;
+    const current = await readCredential(id, kind);
+    if (current === value) throw new DeliveryError(`${error.message}; check the secret ${id}`);
+    return use(current);
   }
+}
 
-  return async (id, kind, use) => {
-    const kept = cache.get(id);
-    const cached = kept && Date.now() < kept.until ? findCredential(kept.text, kind) : undefined;
-    const value = cached ?? (await readAfresh(id, kind));
-    try {
-      return await use(value);
-    } catch (error) {
-      if (!(error instanceof CredentialRefusedError)) throw error;
-      const current = await readAfresh(id, kind);
-      if (current === value) throw new DeliveryError(`${error.message}; check the secret ${id}`);
-      return use(current);
-    }
-  };
+async function readCredential(id: string, kind: CredentialKind): Promise<string> {
+  const text = await readSecret(id).catch((error: unknown) => {
+    throw new DeliveryError(`cannot read the secret ${id}: ${messageOf(error)}`);
+  });
+  const value = findCredential(text, kind);
+  if (value !== undefined) return value;
+  const how = `Store it alone, or in a JSON object under the key "${kind.keys[0]}"`;
+  throw new DeliveryError(`the secret ${id} holds no ${kind.description}. ${how}`);
 }
 
 function findCredential(secret: string, kind: CredentialKind): string | undefined {

@@ -1,8 +1,7 @@
 import type { Sender } from '../../core/notify/deliver.js';
 import { renderSns } from '../../core/notify/sns.js';
 import { SECOND } from '../../core/time.js';
-import { readSecret } from '../aws/secrets.js';
-import { createCredentials } from './credentials.js';
+import { withCredential } from './credentials.js';
 import { createEmitter } from './eventbridge.js';
 import { pagerDutyUrl, ROUTING_KEY, sendToPagerDuty } from './pagerduty.js';
 import { BOT_TOKEN, sendAsBot } from './slack-bot.js';
@@ -17,7 +16,6 @@ export interface SenderOptions {
 }
 
 export function createSender({ topicArn, timeout = 8 * SECOND }: SenderOptions): Sender {
-  const withCredential = createCredentials(readSecret);
   const publish = createPublisher(timeout);
   const emit = createEmitter(timeout);
 

@@ -2,8 +2,9 @@ import { createHash } from 'node:crypto';
 import { PublishCommand, SNSClient } from '@aws-sdk/client-sns';
 import type { Alert } from '../../core/alerts/alert.js';
 import type { SnsMessage } from '../../core/notify/sns.js';
-import { call } from '../aws/call.js';
+import { call, clientConfig, required } from '../aws/call.js';
 
+const ACTION = 'sns:Publish';
 const digest = (text: string): string => createHash('sha256').update(text).digest('hex');
 
 export function createPublisher(timeout: number): (topic: string, alert: Alert, message: SnsMessage) => Promise<void> {
@@ -12,7 +13,7 @@ export function createPublisher(timeout: number): (topic: string, alert: Alert, 
   return async (topicArn, { id, incidentId }, { subject, bodies, attributes }) => {
     // A topic answers only in its own region.
     const region = topicArn.split(':')[3];
-    const client = clients.get(region) ?? new SNSClient({ region });
+    const client = clients.get(region) ?? new SNSClient(clientConfig({ region }));
     clients.set(region, client);
     const command = new PublishCommand({
       TopicArn: topicArn,
@@ -24,6 +25,7 @@ export function createPublisher(timeout: number): (topic: string, alert: Alert, 
       ),
       ...(topicArn.endsWith('.fifo') && { MessageGroupId: digest(incidentId), MessageDeduplicationId: digest(id) }),
     });
-    await call('sns:Publish', () => client.send(command, { abortSignal: AbortSignal.timeout(timeout) }));
+    const { MessageId } = await call(ACTION, (options) => client.send(command, options), timeout);
+    required(ACTION, 'message id', MessageId);
   };
 }
