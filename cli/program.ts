@@ -19,7 +19,14 @@ interface CommandSpec {
 }
 
 // Each command is loaded only when it runs, so that `diagnose` never waits for an SDK.
-const COMMANDS: CommandSpec[] = [];
+const COMMANDS: CommandSpec[] = [
+  {
+    usage: 'collector',
+    summary: "Print the read-only script that gathers a machine's evidence",
+    examples: ['joinwatch collector | ssh HOST sudo sh | joinwatch diagnose -'],
+    load: () => import('./commands/collector.js'),
+  },
+];
 
 const COULD_NOT_RUN = 2;
 const EXIT_CODES = `

@@ -342,7 +342,7 @@ credential_name() {
 describe_names() {
   read -r host_name <"$ROOT/proc/sys/kernel/hostname"
   # Only the kubelet knows which name it settled on: a flag or a cloud provider can override the host name.
-  node_name=$(lines_of '.*' | sed -n 's/.*\(Attempting to register\|Successfully registered\) node[\\" ]*\(node=\)\{0,1\}[\\"]*\([A-Za-z0-9._-]*\).*/\3/p' | tail -n 1)
+  node_name=$(lines_of '.*' | sed -nE 's/.*(Attempting to register|Successfully registered) node[\\" ]*(node=)?[\\"]*([A-Za-z0-9._-]*).*/\3/p' | tail -n 1)
   credential=$(credential_name)
   emit "host name: ${host_name:-unknown}" "node name: ${node_name:-unknown}" "credential name: ${credential:-unknown}"
   if [ -n "$node_name" ] && [ -n "$credential" ] && [ "system:node:$node_name" != "$credential" ]; then
@@ -399,7 +399,7 @@ is_public() {
     /^[23][0-9a-f][0-9a-f][0-9a-f]:[0-9a-f:]+$/ {
       public = $0 !~ /^(2001:(0?[01]?[0-9a-f]?[0-9a-f]?|0?db8)|2002|3ff[ef]):/
     }
-    END { exit !public }' && case $1 in 2001:[01][0-9a-f][0-9a-f]:*) false ;; esac
+    END { exit !public }'
 }
 
 resolve() {
@@ -453,7 +453,6 @@ find_api() {
 api_authority() {
   if is_bottlerocket; then
     bottlerocket_setting kubernetes.cluster-certificate | base64 -d
-  # The supervisor port of k3s and RKE2 is served under the same authority.
   else
     kubeconfig_certificate certificate-authority
   fi
