@@ -44,7 +44,7 @@ footer { margin-top: 1.25rem; font-size: .82rem; }
 .summary { max-width: 56rem; font-size: 1.1rem; }
 .tags { display: flex; flex-wrap: wrap; gap: .3rem .5rem; align-items: center; }
 .tags > b { margin-right: .3rem; }
-.tag { padding: .1rem .6rem; border: 1px solid var(--rule); border-radius: 1rem; font-size: .8rem; }
+.tag { padding: .1rem .6rem; border: 1px solid var(--rule); border-radius: 1rem; font-size: .8rem; white-space: nowrap; }
 .toned { border-color: transparent; background: var(--wash); color: var(--tone); font-weight: 600; }
 dl { display: flex; flex-wrap: wrap; gap: .5rem 2rem; margin-top: 1.1rem; }
 dt { font-size: .8rem; }
@@ -69,7 +69,7 @@ dt { font-size: .8rem; }
 .pair { display: flex; flex-wrap: wrap; column-gap: 1rem; }
 .pair > section { flex: 1 1 24rem; min-width: 0; }
 .rows > li + li { margin-top: .6rem; padding-top: .6rem; border-top: 1px solid var(--rule); }
-.checks > li { display: grid; grid-template-columns: 6.6rem 1fr; gap: .2rem .8rem; align-items: baseline; }
+.checks > li { display: grid; grid-template-columns: 7.4rem 1fr; gap: .2rem .8rem; align-items: baseline; }
 .checks .tag { text-align: center; }
 #timeline ol { list-style: none; }
 #timeline li { display: grid; grid-template-columns: 5.5rem 1fr; align-items: baseline; margin-top: .3rem; }
