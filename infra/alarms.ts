@@ -1,0 +1,59 @@
+// Faults of joinwatch itself. They go straight to SNS, because the notifier may be what is broken.
+import { Duration, Stack } from 'aws-cdk-lib';
+import { Alarm, ComparisonOperator, TreatMissingData, type AlarmProps } from 'aws-cdk-lib/aws-cloudwatch';
+import { SnsAction } from 'aws-cdk-lib/aws-cloudwatch-actions';
+import type { ITopic } from 'aws-cdk-lib/aws-sns';
+import type { Construct } from 'constructs';
+import { metricOf } from './metrics.js';
+import type { QueuePair } from './queues.js';
+
+export interface Monitored {
+  clusters: string[];
+  events: QueuePair;
+  alerts: QueuePair;
+}
+
+export function addAlarms(scope: Construct, topic: ITopic, { clusters, events, alerts }: Monitored): Alarm[] {
+  function alarm(id: string, meaning: string, props: Pick<AlarmProps, 'metric'> & Partial<AlarmProps>): Alarm {
+    const created = new Alarm(scope, id, {
+      alarmDescription: `${meaning} Run: joinwatch doctor --stack ${Stack.of(scope).stackName}`,
+      threshold: 1,
+      evaluationPeriods: 1,
+      treatMissingData: TreatMissingData.NOT_BREACHING,
+      ...props,
+    });
+    created.addAlarmAction(new SnsAction(topic));
+    return created;
+  }
+
+  return [
+    alarm('DeadEvents', 'joinwatch could not record some instance events.', {
+      metric: events.deadLetters.metricApproximateNumberOfMessagesVisible(),
+    }),
+    alarm('DeadAlerts', 'joinwatch gave up on delivering some alerts.', {
+      metric: alerts.deadLetters.metricApproximateNumberOfMessagesVisible(),
+    }),
+    alarm('LateAlerts', "An alert has waited 15 minutes; the notifier's log says which destination fails.", {
+      metric: alerts.queue.metricApproximateAgeOfOldestMessage(),
+      threshold: Duration.minutes(15).toSeconds(),
+    }),
+    alarm('UnreadableDeliveries', 'The notifier cannot read its record of some deliveries, and may repeat them.', {
+      metric: metricOf(scope, 'UnreadableItems'),
+    }),
+    ...clusters.flatMap((cluster) => [
+      alarm(`NoHeartbeat-${cluster}`, `joinwatch has finished no pass over ${cluster} for 10 minutes.`, {
+        metric: metricOf(scope, 'Heartbeat', cluster),
+        comparisonOperator: ComparisonOperator.LESS_THAN_THRESHOLD,
+        evaluationPeriods: 2,
+        treatMissingData: TreatMissingData.BREACHING,
+      }),
+      alarm(
+        `UnreadableItems-${cluster}`,
+        `joinwatch skips items of ${cluster} that it cannot read; its log has them.`,
+        {
+          metric: metricOf(scope, 'UnreadableItems', cluster),
+        },
+      ),
+    ]),
+  ];
+}

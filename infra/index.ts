@@ -1,0 +1,4 @@
+// The package's `joinwatch/cdk` entry.
+export { JoinWatch } from './join-watch.js';
+export type { WatchedCluster } from './join-watch.js';
+export type * from './props.js';

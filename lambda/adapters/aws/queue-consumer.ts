@@ -1,0 +1,40 @@
+// What a handler can do with a message besides finishing or failing it.
+import { ChangeMessageVisibilityCommand, SendMessageCommand, SQSClient } from '@aws-sdk/client-sqs';
+import type { SQSRecord } from 'aws-lambda';
+import { SECOND } from '../../core/time.js';
+import type { QueueUrls } from '../deployment.js';
+import { call, clientConfig } from './call.js';
+
+const MAX_REASON_LENGTH = 500;
+
+export interface QueueConsumer {
+  /** Copies it to the dead-letter queue, with a `reason` attribute. The caller then reports it as done. */
+  setAside(record: SQSRecord, reason: string): Promise<void>;
+  /** Hides it for this many milliseconds. The caller then reports it as failed. */
+  postpone(record: SQSRecord, delay: number): Promise<void>;
+}
+
+export function createQueueConsumer({ url, deadLetterUrl }: QueueUrls): QueueConsumer {
+  const client = new SQSClient({ ...clientConfig(), useQueueUrlAsEndpoint: false });
+  return {
+    async setAside({ body, messageId, attributes: { MessageGroupId } }, reason) {
+      const StringValue = reason.slice(0, MAX_REASON_LENGTH).replace(/\p{C}/gu, ' ');
+      const command = new SendMessageCommand({
+        QueueUrl: deadLetterUrl,
+        MessageBody: body,
+        MessageAttributes: { reason: { DataType: 'String', StringValue } },
+        ...(deadLetterUrl.endsWith('.fifo') && { MessageGroupId, MessageDeduplicationId: messageId }),
+      });
+      await call('sqs:SendMessage', (options) => client.send(command, options));
+    },
+
+    async postpone({ receiptHandle }, delay) {
+      const command = new ChangeMessageVisibilityCommand({
+        QueueUrl: url,
+        ReceiptHandle: receiptHandle,
+        VisibilityTimeout: Math.ceil(delay / SECOND),
+      });
+      await call('sqs:ChangeMessageVisibility', (options) => client.send(command, options));
+    },
+  };
+}

@@ -1,0 +1,1 @@
+export { serveReaderRequest as handler } from '../adapters/kubernetes/reader-server.js';
