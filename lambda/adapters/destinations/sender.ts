@@ -34,7 +34,7 @@ export function createSender({ topicArn, timeout = 8 * SECOND }: SenderOptions):
             sendToPagerDuty(pagerDutyUrl(destination.region), key, alert, timeout),
           );
         case 'sns':
-          return publish(destination.topicArn ?? topicArn, alert, renderSns(alert, depth, destination.format));
+          return publish(destination.topicArn ?? topicArn, renderSns(alert, depth, destination.format));
         case 'eventbridge':
           return emit(destination.busName, alert);
       }

@@ -1,16 +1,13 @@
-import { createHash } from 'node:crypto';
 import { PublishCommand, SNSClient } from '@aws-sdk/client-sns';
-import type { Alert } from '../../core/alerts/alert.js';
 import type { SnsMessage } from '../../core/notify/sns.js';
 import { call, clientConfig, required } from '../aws/call.js';
 
 const ACTION = 'sns:Publish';
-const digest = (text: string): string => createHash('sha256').update(text).digest('hex');
 
-export function createPublisher(timeout: number): (topic: string, alert: Alert, message: SnsMessage) => Promise<void> {
+export function createPublisher(timeout: number): (topicArn: string, message: SnsMessage) => Promise<void> {
   const clients = new Map<string | undefined, SNSClient>();
 
-  return async (topicArn, { id, incidentId }, { subject, bodies, attributes }) => {
+  return async (topicArn, { subject, bodies, attributes }) => {
     // A topic answers only in its own region.
     const region = topicArn.split(':')[3];
     const client = clients.get(region) ?? new SNSClient(clientConfig({ region }));
@@ -23,7 +20,6 @@ export function createPublisher(timeout: number): (topic: string, alert: Alert, 
       MessageAttributes: Object.fromEntries(
         Object.entries(attributes).map(([name, value]) => [name, { DataType: 'String', StringValue: value }]),
       ),
-      ...(topicArn.endsWith('.fifo') && { MessageGroupId: digest(incidentId), MessageDeduplicationId: digest(id) }),
     });
     const { MessageId } = await call(ACTION, (options) => client.send(command, options), timeout);
     required(ACTION, 'message id', MessageId);

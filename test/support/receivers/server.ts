@@ -19,7 +19,7 @@ export interface Answer {
 }
 
 /** `hang` never answers, `drop` closes the connection, `usual` leaves the request to the receiver. */
-export type Mishap = Answer | 'hang' | 'drop' | 'usual';
+export type Mishap = Answer | (() => Promise<Answer>) | 'hang' | 'drop' | 'usual';
 
 export async function startServer(handle: (request: Received) => Answer) {
   const requests: Received[] = [];
@@ -31,7 +31,7 @@ export async function startServer(handle: (request: Received) => Answer) {
     const next = script.shift() ?? 'usual';
     if (next === 'hang') return;
     if (next === 'drop') return void incoming.socket.destroy();
-    const answer = next === 'usual' ? handle(request) : next;
+    const answer = next === 'usual' ? handle(request) : typeof next === 'function' ? await next() : next;
     response.writeHead(answer.status, answer.headers);
     response.end(typeof answer.body === 'object' ? JSON.stringify(answer.body) : answer.body);
   });
