@@ -1,0 +1,71 @@
+import type { ClusterConfig } from '../../config.js';
+import type { CheckResult } from '../../diagnosis/types.js';
+import type { ClusterNode, Instance, NodeEvent } from '../../machines.js';
+import type { Lookups } from './lookups.js';
+
+export interface CheckSubject {
+  instance: Instance;
+  /** It carries its cluster's tag. */
+  tagged: boolean;
+  controlPlane: boolean;
+  /** The names that its Node might have. */
+  names: string[];
+  node: ClusterNode | null;
+  events: NodeEvent[];
+  clusterReadable: boolean;
+  controlPlaneInstances: Instance[];
+}
+
+export interface Context extends CheckSubject {
+  cluster: ClusterConfig;
+  eks: boolean;
+  region: string;
+  lookups: Lookups;
+}
+
+/** The context of a running instance, which is all that most checks can speak of. */
+export interface LiveContext extends Context {
+  vpcId: string;
+  subnetId: string;
+}
+
+export type Verdict = Omit<CheckResult, 'id' | 'title'>;
+
+export interface Check<Needs extends Context = LiveContext> {
+  id: string;
+  title: string;
+  /** Null where there is nothing to check, such as pods without a Node. */
+  judge(context: Needs): Verdict | null | Promise<Verdict | null>;
+  /** A command that gets a person the answer when we cannot. */
+  byHand(context: Needs): string;
+}
+
+export function pass(detail: string): Verdict {
+  return { status: 'pass', detail };
+}
+
+export function fail(cause: string, proves: boolean, detail: string, advice: string): Verdict {
+  return { status: 'fail', detail, cause, proves, advice };
+}
+
+export function notChecked(detail: string, advice?: string): Verdict {
+  return { status: 'not-checked', detail, ...(advice === undefined ? {} : { advice }) };
+}
+
+function quote(value: string | number): string {
+  const word = String(value);
+  return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
+}
+
+type Words = string | number | string[];
+
+/** A command that is safe to paste: tags and logs supply some of its values, so each is quoted. */
+export function command(parts: TemplateStringsArray, ...values: Words[]): string {
+  const quoted = values.map((value) => [value].flat().map(quote).join(' '));
+  return parts.map((part, index) => part + (quoted[index] ?? '')).join('');
+}
+
+/** An AWS CLI command for the instance's region. */
+export function aws({ region }: Context): typeof command {
+  return (parts, ...values) => `aws ${command(parts, ...values)} --region ${quote(region)}`;
+}
