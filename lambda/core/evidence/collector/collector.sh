@@ -16,7 +16,7 @@ REPLY_LIMIT=24000
 SECTION_BYTES=32000
 TAIL_LINES=2000
 TAIL_BYTES=500000
-REGISTERED='Successfully registered node|Node was previously registered|[Nn]ode .* was previously registered|[Nn]ode (just )?became ready|NodeReady|This node has joined the cluster'
+REGISTERED='Successfully registered node|Node was previously registered|[Nn]ode .* was previously registered|[Nn]ode became ready|it just became ready|NodeReady|This node has joined the cluster'
 BY_HAND='Read it on the machine.'
 
 has() { command -v "$1" >/dev/null; }
@@ -507,8 +507,8 @@ probe_api() {
   fi
 }
 
-# The https URLs whose download failed and never succeeded after, newest first. curl and wget name the URL on an
-# earlier line than the error.
+# The https URLs whose download failed and never succeeded after, newest first, each after "refused:" or "failed:".
+# curl and wget name the URL on an earlier line than the error.
 FAILED_URLS='
 {
   line = tolower($0)
@@ -518,18 +518,24 @@ FAILED_URLS='
   }
   sub(/[:,.;)]+$/, "", url)
   if (url !~ /^https:\/\/[^\/]+\/./ || url ~ /^https:\/\/[^\/]+(:(6443|6444|9345|9443|3988|2379|2380|10250)\/|\/(apis?|healthz|livez|readyz|cacerts)([\/?]|$))/) url = ""
+  if (url ~ /^https:\/\/[^\/]+\.(amazonaws\.com|api\.aws)[.:\/]/ && url !~ /^https:\/\/([^\/]+\.)?s3[.-]/) url = ""
   if (url != "") { recent = url; recent_at = NR; gsub(/https:\/\/[^ ]+/, "", line) }
   if (url == "" && NR - recent_at <= 6 && line ~ /curl: \([0-9]+\)|error [45][0-9][0-9]:|wget: /) url = recent
   if (url == "") next
-  if (line ~ /error|fail|forbidden|denied|unable|timed? ?out|curl: \(|wget: |err:| (40[0-9]|451|50[0-9]) / && line !~ /curl .*--(fail|show-error)/) { failed[url] = NR; at[NR] = url }
-  else if (line ~ /downloaded|success|saved|complete/) delete failed[url]
+  if (line ~ /error|fail|forbidden|denied|unable|timed? ?out|curl: \(|wget: |err:| (40[0-9]|451|50[0-9]) / && line !~ /curl .*--(fail|show-error)/) {
+    failed[url] = NR
+    at[NR] = url
+    how[NR] = line ~ /[ =:](40[13]|451)([^0-9]|$)|forbidden|denied/ ? "refused:" : "failed:"
+  } else if (line ~ /downloaded|success|saved|complete/) delete failed[url]
 }
-END { for (i = NR; i > 0; i--) if ((i in at) && (at[i] in failed) && failed[at[i]] == i) print at[i] }
+END { for (i = NR; i > 0; i--) if ((i in at) && (at[i] in failed) && failed[at[i]] == i) print how[i] at[i] }
 '
 
-# Fetches the first bytes of $1, vetting and pinning the address of each hop. Fails if $1 itself is not public.
+# Fetches the first bytes of a failed URL, vetting and pinning the address of each hop. Fails if the first is not public.
 fetch_again() {
-  url=$1 anonymous=
+  url=${1#*:} anonymous=
+  # The machine may have sent credentials, if it was not refused itself.
+  case $1 in refused:*) was_refused=yes ;; *) was_refused= ;; esac
   for hop in 1 2 3 4; do
     # Without its signature or a registry's token a request is refused anyway, which is no finding.
     case $url in *[?@]* | */v2/*) anonymous=yes ;; esac
@@ -573,11 +579,12 @@ fetch_again() {
 }
 
 report_refusal() {
+  case $was_refused$status in 401 | 403) anonymous=yes ;; esac
   # An error page can open with kilobytes of styles.
   body=$(emit "$response" | sed '1,/^$/d' | tr '\n' ' ' | sed -E 's/<(style|script)[^>]*>[^<]*//g; s/  +/ /g')
   [ ${#body} -le 600 ] || body=$(emit "$body" | sed -E 's/<[^>]*>/ /g; s/  +/ /g')
   if [ -n "$anonymous" ] && ! emit "$body" | grep -q -i -E 'your (location|region|country)|geo.?(block|restrict|graphic)|export control'; then
-    gap probe 'The failed download needs credentials or a signed address, which the collector never sends.' 'Fetch it on the machine with curl.'
+    gap probe 'The failed download seems to need credentials or a signed address, which the collector never sends.' 'Fetch it on the machine with curl.'
   else
     emit "download $url: HTTP $status" "download body: $body" | record probe
   fi

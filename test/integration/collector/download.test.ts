@@ -1,0 +1,175 @@
+import { readdirSync } from 'node:fs';
+import { curlAnswering, entries, failedDownload, GEO_BODY, machine, REGISTERED, resolving } from './machine.js';
+
+// No connection is opened here: curl and the resolver are stand-ins that record their arguments.
+const PUBLIC = '93.184.216.34';
+const FILE = 'https://dl.example.com/cni.tgz';
+const refusal = (body = GEO_BODY) => `HTTP/2 403\r\nset-cookie: id=private\r\n\r\n${body}`;
+const redirect = (location) => `HTTP/1.1 302 Found\r\nLocation: ${location}\r\n\r\n`;
+
+async function probe({ url = FILE, log = [failedDownload(url)], names, responses = [refusal()], ...rest } = {}) {
+  const host = machine({
+    ...rest,
+    journal: { 'kops-configuration': entries('nodeup', log), ...rest.journal },
+    programs: {
+      curl: curlAnswering(...responses),
+      getent: resolving(names ?? { 'dl.example.com': PUBLIC }),
+      ...rest.programs,
+    },
+  });
+  const result = await host.collect();
+  const option = (name) => host.calls('curl').map((args) => args[args.indexOf(name) + 1]);
+  return { ...result, host, urls: option('--url'), pins: option('--resolve') };
+}
+
+describe('fetching a failed download again', () => {
+  it('resolves once, pins the address, and prints the status and body of a refusal', async () => {
+    const { host, text } = await probe();
+    expect(host.calls('getent')).toEqual([['ahosts', 'dl.example.com']]);
+    expect(host.calls('curl').map((args) => args.join(' '))).toEqual([
+      '-q --silent --show-error --globoff --proto =https --noproxy * --max-time 5 --include --range 0-1023 ' +
+        `--max-redirs 0 --resolve dl.example.com:443:${PUBLIC} --url ${FILE}`,
+    ]);
+    expect(text.probe).toContain(`download ${FILE}: HTTP 403\ndownload body: ${GEO_BODY}`);
+    expect(text.probe).not.toContain('cookie');
+  });
+
+  it.each(
+    `0.0.0.0 0.1.2.3 10.0.0.1 100.64.0.1 100.127.255.255 127.0.0.1 169.254.0.1 172.16.0.1 172.31.255.255 192.0.0.8
+     192.0.2.1 192.88.99.1 192.168.1.1 198.18.0.1 198.19.255.255 198.51.100.1 203.0.113.123 224.0.0.1 255.255.255.255
+     010.0.0.1 1.2.3.256 :: ::1 ::ffff:10.0.0.1 ::ffff:a00:1 64:ff9b::a00:1 100::1 fc00::1 fd12::1 fe80::1 fe80::1%eth0
+     fec0::1 ff02::1 2001::1 2001:0:a00:1::1 2001:1ff::1 2001:db8::1 2001:0db8::1 2002:a00:1::1 3fff::1 200::1`.split(
+      /\s+/,
+    ),
+  )('refuses a name that has %s among its addresses', async (address) => {
+    const { urls, why } = await probe({ names: { 'dl.example.com': `${PUBLIC} ${address}` } });
+    expect(urls).toEqual([]);
+    expect(why).toContain('not at a plain, public HTTPS address');
+  });
+
+  it.each([
+    ['100.128.0.1', '100.128.0.1'],
+    ['172.32.0.1', '172.32.0.1'],
+    ['2001:4860::1', '[2001:4860::1]'],
+    ['2600:1f18::1', '[2600:1f18::1]'],
+  ])('accepts %s', async (address, pin) => {
+    const { pins } = await probe({ names: { 'dl.example.com': address } });
+    expect(pins).toEqual([`dl.example.com:443:${pin}`]);
+  });
+
+  it.each(
+    `10.0.0.1 127.1 2130706433 0x7f000001 0x7f.0x0.0x0.0x1 0177.0.0.1 127.0.0.1. [::1] [::ffff:7f00:1] localhost
+     %31%30.0.0.1 -K.example.com dl.example.com@10.0.0.1 dl.example.com:0 dl.example.com:x`.split(/\s+/),
+  )('refuses the host %s, whatever the resolver says', async (name) => {
+    const { urls } = await probe({ url: `https://${name}/cni.tgz`, programs: { getent: `echo ${PUBLIC} STREAM` } });
+    expect(urls).toEqual([]);
+  });
+
+  it.each(['$(echo>made)', '`echo>made`', ';echo>made', '{a,b}', '*'])('treats %s in a URL as text', async (tail) => {
+    const { urls, host } = await probe({ url: `${FILE}${tail}` });
+    expect(urls).toEqual([]);
+    expect(readdirSync(host.root)).not.toContain('made');
+  });
+
+  it('leaves plain HTTP alone', async () => {
+    expect((await probe({ url: 'http://dl.example.com/cni.tgz' })).urls).toEqual([]);
+  });
+
+  it('drops userinfo and the query, and then believes only a refusal that speaks of location', async () => {
+    const url = 'https://me:pw@dl.example.com/cni.tgz?X-Amz-Signature=abc#top';
+    const denied = await probe({ url, responses: [refusal('AccessDenied')] });
+    expect(denied.urls).toEqual([FILE]);
+    expect(denied.text.probe).toBeUndefined();
+    expect(denied.why).toContain('need credentials');
+    expect((await probe({ url })).text.probe).toContain('your location');
+  });
+
+  it('does not report a refusal of its own anonymous request when the machine saw none', async () => {
+    const { urls, text } = await probe({ log: [`error: Get "${FILE}": i/o timeout`], responses: [refusal('Denied')] });
+    expect(urls).toEqual([FILE]);
+    expect(text.probe).toBeUndefined();
+  });
+
+  it.each([
+    'https://eks.us-east-1.amazonaws.com/clusters/prod',
+    'https://dl.example.com/api/v1/nodes',
+    'https://dl.example.com:6443/version',
+  ])('does not take the API call %s for a download', async (url) => {
+    expect((await probe({ url, programs: { getent: `echo ${PUBLIC} STREAM` } })).urls).toEqual([]);
+  });
+
+  it('checks and pins each hop of a redirect', async () => {
+    const { urls, pins, text } = await probe({
+      names: { 'dl.example.com': PUBLIC, 'cdn.example.com': '93.184.216.35' },
+      responses: [redirect('https://cdn.example.com/a/b?sig=1'), redirect('c'), redirect('/d'), refusal()],
+    });
+    expect(urls).toEqual([FILE, ...['a/b', 'a/c', 'd'].map((path) => `https://cdn.example.com/${path}`)]);
+    expect(pins[1]).toBe('cdn.example.com:443:93.184.216.35');
+    expect(text.probe).toContain('your location');
+  });
+
+  it.each(['https://inner.example.com/x', '//10.0.0.1/x', 'http://dl.example.com/x', 'file:///etc/passwd'])(
+    'does not follow a redirect to %s',
+    async (location) => {
+      const names = { 'dl.example.com': PUBLIC, 'inner.example.com': '10.0.0.1' };
+      const { urls, why } = await probe({ names, responses: [redirect(location)] });
+      expect(urls).toEqual([FILE]);
+      expect(why).toContain('not followed');
+    },
+  );
+
+  it('gives up on a redirect loop', async () => {
+    const { urls, why } = await probe({ responses: Array(9).fill(redirect(FILE)) });
+    expect(urls).toHaveLength(4);
+    expect(why).toContain('redirects too often');
+  });
+
+  it('takes the last public one, passing over private ones and links to manuals', async () => {
+    const log = [
+      failedDownload('https://dl.example.com/older.tgz'),
+      failedDownload(FILE),
+      failedDownload('https://10.0.0.9/mirror.tgz'),
+      'error: something else, see https://dl.example.com/manual',
+    ];
+    expect((await probe({ log })).urls).toEqual([FILE]);
+  });
+
+  it('finds the URL on the line before an error of curl', async () => {
+    const log = [`+ curl --fail -o cni.tgz ${FILE}`, 'curl: (22) The requested URL returned error: 403'];
+    expect((await probe({ log })).urls).toEqual([FILE]);
+  });
+
+  it('leaves alone a download that later succeeded, or whose node registered', async () => {
+    expect((await probe({ log: [failedDownload(FILE), `== Downloaded ${FILE} ==`] })).urls).toEqual([]);
+    expect((await probe({ journal: { kubelet: entries('kubelet', [REGISTERED]) } })).urls).toEqual([]);
+  });
+
+  it('never prints the body of a download that now works', async () => {
+    const { text } = await probe({ responses: ['HTTP/2 206\r\n\r\ncontents'] });
+    expect(text.probe).toBe(`download ${FILE}: answers now, with status 206\n`);
+  });
+
+  it('finds the words of a refusal behind the styles of an error page', async () => {
+    const page = `<html><style>${'p { margin: 0 } '.repeat(200)}</style><p>Not available in your country</p></html>`;
+    expect((await probe({ responses: [refusal(page)] })).text.probe).toContain('Not available in your country');
+  });
+
+  it('says when the name does not resolve', async () => {
+    const { urls, text } = await probe({ names: {} });
+    expect(urls).toEqual([]);
+    expect(text.probe).toContain('Could not resolve host: dl.example.com');
+  });
+
+  it("uses nslookup's answer, not its server, when there is no getent", async () => {
+    const nslookup = `printf 'Server:\\t10.0.0.2\\nAddress:\\t10.0.0.2:53\\n\\nName:\\tdl.example.com\\nAddress: ${PUBLIC}\\n'`;
+    const { pins } = await probe({ without: ['getent'], programs: { nslookup } });
+    expect(pins).toEqual([`dl.example.com:443:${PUBLIC}`]);
+  });
+
+  it('reports a gap without curl, and behind a proxy', async () => {
+    expect((await probe({ without: ['curl'] })).why).toContain('needs curl');
+    const proxied = await probe({ files: { '/etc/environment': 'HTTPS_PROXY="http://proxy.example.com:3128"\n' } });
+    expect(proxied.urls).toEqual([]);
+    expect(proxied.why).toContain('uses a proxy');
+  });
+});

@@ -1,0 +1,156 @@
+// A machine for the script to run on: a fixture root, and a PATH that holds only text tools and stand-ins,
+// so that no test can read this machine's logs or open a connection by accident.
+import { execFileSync, spawn, spawnSync } from 'node:child_process';
+import fs from 'node:fs';
+import { tmpdir } from 'node:os';
+import { dirname, join } from 'node:path';
+import { readCollectorReply } from '../../../lambda/core/evidence/collector/reply.js';
+import { COLLECTOR_SCRIPT } from '../../../lambda/core/evidence/collector/script.js';
+
+const TEXT_TOOLS = ['awk', 'base64', 'cat', 'date', 'grep', 'gzip', 'head', 'ls', 'sed', 'sleep', 'tail', 'tr', 'wc'];
+
+export const real = (name) => execFileSync('sh', ['-c', 'command -v "$0"', name], { encoding: 'utf8' }).trim();
+
+// Set COLLECTOR_BUSYBOX to run the same tests on its shell and tools.
+const BUSYBOX = process.env.COLLECTOR_BUSYBOX;
+const toolPaths = Object.fromEntries(TEXT_TOOLS.map((name) => [name, BUSYBOX ?? real(name)]));
+
+const folders = [];
+afterAll(() => {
+  for (const folder of folders) {
+    const sleepers = join(folder, 'sleepers');
+    if (fs.existsSync(sleepers)) spawnSync('sh', ['-c', 'kill $(cat "$0")', sleepers]);
+    fs.rmSync(folder, { recursive: true, force: true });
+  }
+});
+
+/** A program that outlasts any test, in a child that killing the program leaves behind. */
+export const HANG = 'sleep 900 & echo $! >>"$HOME/sleepers"; wait';
+
+function scratch() {
+  folders.push(fs.mkdtempSync(join(tmpdir(), 'joinwatch-collector-')));
+  return folders.at(-1);
+}
+
+function write(path, content, mode = 0o644) {
+  fs.mkdirSync(dirname(path), { recursive: true });
+  fs.writeFileSync(path, content, { mode });
+}
+
+export const df = (used, freeKib, freeInodes = 900) => `
+  echo 'Filesystem 1024-blocks Used Available Capacity Mounted on'
+  if [ "$1" = -Pk ]; then echo '/dev/xvda1 20000000 1 ${freeKib} ${used}% /'
+  else echo '/dev/xvda1 1000 1 ${freeInodes} ${100 - freeInodes / 10}% /'; fi`;
+
+const STAND_INS = {
+  journalctl: `
+    lines=+1
+    while [ $# -gt 0 ]; do
+      case $1 in --unit | --identifier) [ -f "$HOME/journal/$2" ] && file=$2 ;; --dmesg) file=kernel ;; --lines) lines=$2 ;; esac
+      shift
+    done
+    if [ -f "$HOME/journal/$file" ]; then exec tail -n "$lines" "$HOME/journal/$file"; else echo '-- No entries --'; fi`,
+  systemctl: '',
+  timedatectl: 'echo "System clock synchronized: yes"',
+  df: df(31, 13_000_000),
+  getent: 'exit 2',
+  curl: '',
+  openssl: `[ "$1" = x509 ] && exec ${real('openssl')} "$@"`,
+};
+
+const BASE_FILES = {
+  '/proc/sys/kernel/hostname': 'ip-10-0-1-5\n',
+  '/proc/meminfo': 'MemTotal: 4096000 kB\nMemAvailable: 3072000 kB\nSwapTotal: 0 kB\n',
+  '/proc/uptime': '412.50 700.10\n',
+  '/etc/os-release': 'PRETTY_NAME="Test Linux 1"\n',
+  '/var/log/lastlog': '',
+};
+
+/** `programs` are shell bodies, `without` removes tools, and `home` holds files of the user who runs the script. */
+export function machine({ files = {}, journal = {}, programs = {}, without = [], home = {}, shell = 'dash' } = {}) {
+  const folder = scratch();
+  const [root, bin] = [join(folder, 'root'), join(folder, 'bin')];
+  for (const [path, content] of Object.entries({ ...BASE_FILES, ...files })) write(root + path, content);
+  for (const [unit, content] of Object.entries(journal)) write(join(folder, 'journal', unit), content);
+  for (const [path, content] of Object.entries(home)) write(join(folder, path), content);
+  for (const [name, body] of Object.entries({ ...STAND_INS, ...programs })) {
+    const note = `printf '%s\\037' "$@" >>"$HOME/${name}.calls"; echo >>"$HOME/${name}.calls"`;
+    write(join(bin, name), `#!/bin/sh\n${note}\n${body}\n`, 0o755);
+  }
+  for (const name of TEXT_TOOLS) if (!programs[name]) fs.symlinkSync(toolPaths[name], join(bin, name));
+  for (const name of without) fs.rmSync(join(bin, name));
+  const sh = join(folder, 'sh');
+  fs.symlinkSync(BUSYBOX ?? real(shell), sh);
+
+  const env = { PATH: bin, HOME: folder, TMPDIR: root, JOINWATCH_ROOT: root };
+  return {
+    root,
+    /** The arguments of each call to a stand-in. */
+    calls(name) {
+      const path = join(folder, `${name}.calls`);
+      const lines = fs.existsSync(path) ? fs.readFileSync(path, 'utf8').trimEnd().split('\n') : [];
+      return lines.map((line) => line.split('\x1f').slice(0, -1));
+    },
+    async collect(script = COLLECTOR_SCRIPT) {
+      const child = spawn(sh, [], { env, cwd: root });
+      child.stdin.end(script);
+      const [reply, errors, exitCode] = await Promise.all([
+        child.stdout.setEncoding('utf8').reduce((all, chunk) => all + chunk, ''),
+        child.stderr.setEncoding('utf8').reduce((all, chunk) => all + chunk, ''),
+        new Promise((resolve) => child.on('close', resolve)),
+      ]);
+      const { sources, gaps } = readCollectorReply(reply);
+      const text = Object.fromEntries(sources.map((source) => [source.name, source.text]));
+      return { reply, errors, exitCode, sources, gaps, text, why: gaps.map((gap) => gap.why).join('\n') };
+    },
+  };
+}
+
+export const collect = (description) => machine(description).collect();
+
+/** A self-signed certificate, which is also its own authority. */
+export function certificate(subject, altNames = 'IP:127.0.0.1') {
+  const folder = scratch();
+  const options = '-x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key -out cert -days 2'.split(' ');
+  execFileSync('openssl', ['req', ...options, '-subj', subject, '-addext', `subjectAltName=${altNames}`], {
+    cwd: folder,
+    stdio: 'ignore',
+  });
+  const read = (name) => fs.readFileSync(join(folder, name), 'utf8');
+  return { cert: read('cert'), key: read('key') };
+}
+
+export const kubeconfig = (fields) =>
+  Object.entries(fields)
+    .map(([key, value]) => `    ${key}: ${key.endsWith('-data') ? btoa(value) : value}\n`)
+    .join('');
+
+/** Lines as `journalctl -o short-iso` prints them, a second apart. */
+export const entries = (program, messages, startSecond = 0) =>
+  messages
+    .map((message, index) => {
+      const time = new Date(Date.UTC(2026, 2, 2, 10, 0, startSecond + index)).toISOString().slice(0, 19);
+      return `${time}+0000 ip-10-0-1-5 ${program}[812]: ${message}\n`;
+    })
+    .join('');
+
+export const attempting = (node) =>
+  `I0302 10:00:07.000000 812 kubelet_node_status.go:73] "Attempting to register node" node="${node}"`;
+export const REGISTERED =
+  'I0302 10:00:08.000000 812 kubelet_node_status.go:76] "Successfully registered node" node="ip-10-0-1-5"';
+export const failedDownload = (url) =>
+  `W0302 10:00:03.000000 812 assetstore.go:251] error downloading url "${url}": error response from "${url}": HTTP 403`;
+export const GEO_BODY =
+  "<Error><Code>AccessDenied</Code><Details>We're sorry, but this service is not available in your location</Details></Error>";
+
+/** A curl that opens no connection, and answers its nth call with the nth response. */
+export const curlAnswering = (...responses) =>
+  `case $(wc -l <"$HOME/curl.calls") in\n${responses
+    .map((response, index) => `${index + 1}) echo ${btoa(response)} | base64 -d ;;`)
+    .join('\n')}\nesac`;
+
+/** A getent that knows only these names. */
+export const resolving = (names) =>
+  `case $2 in\n${Object.entries(names)
+    .map(([name, addresses]) => `${name}) printf '%s STREAM\\n' ${addresses} ;;`)
+    .join('\n')}\n*) exit 2 ;; esac`;
