@@ -1,8 +1,5 @@
 // What the receivers share: a loopback server that keeps its requests and can be told to misbehave.
-import { once } from 'node:events';
-import { createServer } from 'node:http';
-import type { AddressInfo } from 'node:net';
-import { text } from 'node:stream/consumers';
+import { serve } from '../http.js';
 
 export interface Received {
   path: string;
@@ -16,6 +13,7 @@ export interface Answer {
   status: number;
   body?: string | object;
   headers?: Record<string, string>;
+  ending?: 'cut' | 'stall';
 }
 
 /** `hang` never answers, `drop` closes the connection, `usual` leaves the request to the receiver. */
@@ -24,27 +22,20 @@ export type Mishap = Answer | (() => Promise<Answer>) | 'hang' | 'drop' | 'usual
 export async function startServer(handle: (request: Received) => Answer) {
   const requests: Received[] = [];
   const script: Mishap[] = [];
-  const server = createServer(async (incoming, response) => {
-    const body = await text(incoming);
-    const request = { path: incoming.url ?? '', headers: incoming.headers, body, json: parse(body) };
+  const server = await serve(async ({ url, headers, body }) => {
+    const request = { path: url.pathname, headers, body: String(body), json: parse(String(body)) };
     requests.push(request);
     const next = script.shift() ?? 'usual';
-    if (next === 'hang') return;
-    if (next === 'drop') return void incoming.socket.destroy();
+    if (next === 'hang' || next === 'drop') return next;
     const answer = next === 'usual' ? handle(request) : typeof next === 'function' ? await next() : next;
-    response.writeHead(answer.status, answer.headers);
-    response.end(typeof answer.body === 'object' ? JSON.stringify(answer.body) : answer.body);
+    return { ...answer, body: typeof answer.body === 'object' ? JSON.stringify(answer.body) : answer.body };
   });
-  await once(server.listen(0, '127.0.0.1'), 'listening');
   return {
-    origin: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
+    origin: server.url,
     requests,
     /** Answers the next requests like this, one each. */
     answerNext: (...mishaps: Mishap[]) => void script.push(...mishaps),
-    async close() {
-      server.closeAllConnections();
-      await new Promise((resolve) => server.close(resolve));
-    },
+    close: server.stop,
   };
 }
 
