@@ -21,6 +21,18 @@ interface CommandSpec {
 // Each command is loaded only when it runs, so that `diagnose` never waits for an SDK.
 const COMMANDS: CommandSpec[] = [
   {
+    usage: 'explain <id>',
+    summary: "Print a cause's runbook",
+    examples: ['joinwatch explain artifact-geo-blocked'],
+    load: () => import('./commands/explain.js'),
+  },
+  {
+    usage: 'causes',
+    summary: 'List the causes that joinwatch can name',
+    examples: ['joinwatch causes | grep -i dns'],
+    load: () => import('./commands/causes.js'),
+  },
+  {
     usage: 'collector',
     summary: "Print the read-only script that gathers a machine's evidence",
     examples: ['joinwatch collector | ssh HOST sudo sh | joinwatch diagnose -'],

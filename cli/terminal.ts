@@ -8,7 +8,7 @@ interface Output {
 }
 
 export interface Terminal {
-  stdin: AsyncIterable<Buffer> & { isTTY?: boolean };
+  stdin: AsyncIterable<Buffer> & { isTTY?: boolean; fd?: number };
   stdout: Output;
   stderr: Output;
   env: Record<string, string | undefined>;

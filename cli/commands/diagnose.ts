@@ -1,0 +1,78 @@
+import type { DiagnoseOptions } from '../../lambda/core/diagnosis/types.js';
+import { InputError } from '../../lambda/core/errors.js';
+import { redact } from '../../lambda/core/evidence/redact.js';
+import { examine, type Finding } from '../input/examine.js';
+import { openInputs } from '../input/inputs.js';
+import { describeSkipped, type Reading } from '../input/read.js';
+import { rehearse } from '../input/walk.js';
+import { print, printJson, progress, style } from '../terminal.js';
+import { renderBlock, renderDiagnosis } from '../views/diagnosis.js';
+
+interface Options {
+  json?: boolean;
+  config?: string;
+  html?: string;
+}
+
+const MAX_LISTED = 20;
+
+export async function run(paths: string[], options: Options): Promise<number> {
+  const settings = await readSettings(options.config);
+  const inputs = await openInputs(paths, warn);
+  const known = await rehearse(inputs);
+  const page = options.html ? (await import('../input/html.js')).startHtmlReport(options.html, inputs, known) : null;
+  const { findings, reading } = await examine(inputs, known, settings, page?.sink);
+  const [worst] = findings;
+  const { cause } = worst.diagnosis;
+
+  // Half a bundle that shows no fault proves nothing.
+  const damage = reading.losses.find(({ named }) => named);
+  if (damage && (cause === 'none' || cause === 'unknown')) {
+    throw new InputError(`${damage.message}. The part that can be read shows no cause; copy it again.`);
+  }
+  shortened(reading.losses.map(({ message }) => message)).forEach(warn);
+  await page?.write(worst, reading);
+
+  const notes = [machinesBlock(findings), gapsBlock(reading, worst)].filter(Boolean);
+  if (options.json) {
+    printJson(worst.diagnosis);
+    notes.forEach(progress);
+  } else print([renderDiagnosis(worst.diagnosis, style), ...notes, footer(reading)].filter(Boolean).join('\n\n'));
+  if (page) progress(`Wrote ${options.html}`);
+  return cause === 'none' ? 0 : 1;
+}
+
+async function readSettings(path: string | undefined): Promise<DiagnoseOptions> {
+  if (path === undefined) return {};
+  const { loadConfig } = await import('../../lambda/adapters/documents.js');
+  const { rules, runbookBaseUrl } = loadConfig(path);
+  return { rules, runbookBaseUrl };
+}
+
+function warn(message: string): void {
+  progress(`joinwatch: ${redact(message)}`);
+}
+
+function shortened(lines: string[]): string[] {
+  return lines.length > MAX_LISTED ? [...lines.slice(0, MAX_LISTED), `and ${lines.length - MAX_LISTED} more`] : lines;
+}
+
+function machinesBlock(findings: Finding[]): string {
+  if (findings.length < 2) return '';
+  const named = findings.map(({ machine, diagnosis }) => ({ name: machine || '(other logs)', ...diagnosis }));
+  const width = Math.max(...named.map(({ name }) => name.length));
+  const lines = named.map(({ name, cause }, index) => `${name.padEnd(width)}  ${cause}${index ? '' : '  (shown)'}`);
+  return renderBlock("Machines (give one's folder or file to see its diagnosis)", shortened(lines), style);
+}
+
+function gapsBlock({ gaps }: Reading, { machine }: Finding): string {
+  const own = gaps.filter((gap) => gap.machine === machine);
+  const lines = own.map(({ source, why, advice }) => redact(`${source}: ${why} ${advice}`).replaceAll('\n', ' '));
+  return renderBlock('Not collected', shortened(lines), style);
+}
+
+function footer({ logs, skipped }: Reading): string {
+  if (logs < 2 && skipped.size === 0) return '';
+  const rest = skipped.size > 0 ? ` Skipped: ${describeSkipped(skipped)}.` : '';
+  return style.dim(`Read ${logs} ${logs === 1 ? 'log' : 'logs'}.${rest}`);
+}

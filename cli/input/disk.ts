@@ -1,0 +1,96 @@
+// Files and folders. Reads are synchronous: nothing else is going on, and they are the fastest.
+import { closeSync, openSync, readdirSync, readSync, statSync, type Dirent, type Stats } from 'node:fs';
+import { join } from 'node:path';
+import { InputError, messageOf } from '../../lambda/core/errors.js';
+import { Allowance } from './limits.js';
+import { oldestFirst, type Member } from './members.js';
+
+const CHUNK_BYTES = 64 * 1024;
+const NEVER_ENTERED = ['.git', 'node_modules'];
+const REASONS: Record<string, string> = {
+  ENOENT: 'no such file or folder',
+  ENOTDIR: 'no such file or folder',
+  EACCES: 'permission denied',
+  EPERM: 'permission denied',
+  EISDIR: 'it is a folder',
+  ELOOP: 'its symbolic links form a loop',
+};
+
+export class UnreadableError extends InputError {}
+
+export function reasonFor(error: unknown): string {
+  return REASONS[(error as NodeJS.ErrnoException).code ?? ''] ?? messageOf(error);
+}
+
+function attempt<T>(path: string, work: () => T): T {
+  try {
+    return work();
+  } catch (error) {
+    throw new UnreadableError(`cannot read ${path}: ${reasonFor(error)}`, { cause: error });
+  }
+}
+
+export function statOf(path: string): Stats {
+  return attempt(path, () => statSync(path));
+}
+
+/** Holds no descriptor between chunks, so a reader may stop anywhere, and 10,000 files need only one. */
+export function* readChunks(path: string): Generator<Buffer> {
+  for (let position = 0; ;) {
+    const buffer = Buffer.allocUnsafe(CHUNK_BYTES);
+    const length = attempt(path, () => {
+      const descriptor = openSync(path, 'r');
+      try {
+        return readSync(descriptor, buffer, 0, CHUNK_BYTES, position);
+      } finally {
+        closeSync(descriptor);
+      }
+    });
+    if (length === 0) return;
+    position += length;
+    yield buffer.subarray(0, length);
+  }
+}
+
+/**
+ * Every file below a folder, once. Links to files are followed. Links to folders are not, as they may loop
+ * or lead anywhere: `warn` hears of them, and of whatever cannot be read.
+ */
+export function listFolder(root: string, warn: (message: string) => void): Member[] {
+  const allowance = new Allowance();
+  const files = new Map<string, Member>();
+  const folders = [''];
+  for (const folder of folders) {
+    for (const entry of tolerating(folder !== '', () => entriesOf(join(root, folder))) ?? []) {
+      const path = folder + entry.name;
+      const file = join(root, path);
+      allowance.takeMember(root);
+      if (entry.isDirectory()) {
+        if (!NEVER_ENTERED.includes(entry.name)) folders.push(`${path}/`);
+        continue;
+      }
+      const stats = tolerating(true, () => statOf(file));
+      if (stats?.isDirectory()) warn(`${file} is a link to a folder, and was not followed`);
+      if (!stats?.isFile()) continue;
+      // Some network and Windows file systems number no inodes.
+      const identity = stats.ino ? `${stats.dev}:${stats.ino}` : file;
+      if (files.has(identity) && entry.isSymbolicLink()) continue;
+      files.set(identity, { path, file, size: stats.size, open: () => Promise.resolve(readChunks(file)) });
+    }
+  }
+  return [...files.values()].sort(oldestFirst);
+
+  function tolerating<T>(tolerated: boolean, work: () => T): T | undefined {
+    try {
+      return work();
+    } catch (error) {
+      if (!tolerated) throw error;
+      warn(messageOf(error));
+      return undefined;
+    }
+  }
+}
+
+function entriesOf(folder: string): Dirent[] {
+  return attempt(folder, () => readdirSync(folder, { withFileTypes: true }));
+}

@@ -1,0 +1,48 @@
+import { createGunzip } from 'node:zlib';
+import { DamageError, type Chunks } from './chunks.js';
+
+/** Deflate packs at most about 1,000 to 1, so one step unpacks to at most 16 MiB. */
+const STEP_BYTES = 16 * 1024;
+
+/** Driven step by step: a piped stream drops what it has buffered when it meets damage, and that is the log's end. */
+export async function* gunzip(source: Chunks): AsyncGenerator<Buffer> {
+  const stream = createGunzip({ chunkSize: 64 * 1024 });
+  const unpacked: Buffer[] = [];
+  let failure: NodeJS.ErrnoException | undefined;
+  let ended = false;
+  let wake = (): void => {};
+  stream.on('data', (chunk: Buffer) => unpacked.push(chunk));
+  stream.on('error', (error) => {
+    failure = error;
+    wake();
+  });
+  stream.on('end', () => {
+    ended = true;
+    wake();
+  });
+
+  async function* step(input?: Buffer): AsyncGenerator<Buffer> {
+    if (!failure && !ended) {
+      await new Promise<void>((resolve) => {
+        wake = resolve;
+        if (input) stream.write(input, () => resolve());
+        else stream.end();
+      });
+    }
+    yield* unpacked.splice(0);
+    if (!failure) return;
+    throw new DamageError(
+      failure.code === 'Z_BUF_ERROR' ? 'the gzip data is truncated' : `the gzip data is corrupt (${failure.message})`,
+    );
+  }
+
+  try {
+    for await (const chunk of source) {
+      for (let at = 0; at < chunk.length; at += STEP_BYTES) yield* step(chunk.subarray(at, at + STEP_BYTES));
+      if (ended) break;
+    }
+    yield* step();
+  } finally {
+    stream.destroy();
+  }
+}

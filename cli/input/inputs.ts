@@ -1,0 +1,74 @@
+// The command's arguments, opened so that each can be gone through more than once.
+import { createReadStream, fstatSync, type Stats } from 'node:fs';
+import { basename, resolve } from 'node:path';
+import { InputError } from '../../lambda/core/errors.js';
+import { standardInput } from '../terminal.js';
+import { peek, type Chunks } from './chunks.js';
+import { listFolder, readChunks, reasonFor, statOf, UnreadableError } from './disk.js';
+import { formatOf, HEAD_BYTES } from './formats.js';
+import { LIMITS, MIB } from './limits.js';
+import type { Member } from './members.js';
+
+/** This much of a pipe is kept, to check it against the limits beforehand and to quote it in a report afterwards. */
+const KEPT_BYTES = 32 * MIB;
+
+interface Named {
+  /** As the user wrote it, for messages. */
+  label: string;
+  /** For citations. */
+  name: string;
+}
+
+interface Single extends Named {
+  file?: string;
+  size?: number | undefined;
+  /** A pipe gives all of itself once; unless `whole` is asked for, it gives what was kept of its start. */
+  open(whole: boolean): Chunks;
+}
+
+export type Input = Single | (Named & { members: Member[] });
+
+export async function openInputs(paths: string[], warn: (message: string) => void): Promise<Input[]> {
+  const distinct = [...new Map(paths.map((path) => [path === '-' ? path : resolve(path), path])).values()];
+  // Every path is looked up first, so that a typing error does not wait for a slow pipe.
+  const found = distinct.map((path) => ({ path, stats: path === '-' ? undefined : statOf(path) }));
+  const inputs: Input[] = [];
+  for (const { path, stats } of found) {
+    const short = basename(resolve(path));
+    const shared = distinct.some((other) => other !== path && basename(resolve(other)) === short);
+    const named = { label: path, name: shared ? path.replace(/\/+$/, '') : short };
+    inputs.push(await (stats ? openPath(named, stats, warn) : openStandardInput(warn)));
+  }
+  return inputs;
+}
+
+async function openPath(named: Named, stats: Stats, warn: (message: string) => void): Promise<Input> {
+  const file = named.label;
+  if (stats.isDirectory()) return { ...named, members: listFolder(file, warn) };
+  if (stats.isFile()) return { ...named, file, size: stats.size, open: () => readChunks(file) };
+  return openPipe(named, createReadStream(file));
+}
+
+async function openStandardInput(warn: (message: string) => void): Promise<Input> {
+  const stdin = standardInput();
+  if (stdin.isTTY) warn('paste the log, then press Ctrl-D');
+  const stats = stdin.fd === undefined ? undefined : fstatSync(stdin.fd);
+  if (stats?.isDirectory()) throw new InputError('standard input is a folder. Give its path instead.');
+  const pipe = await openPipe({ label: 'standard input', name: 'stdin' }, stdin);
+  return { ...pipe, size: stats?.isFile() ? stats.size : undefined };
+}
+
+async function openPipe(named: Named, stream: AsyncIterable<Buffer>): Promise<Single> {
+  async function* read(): AsyncGenerator<Buffer> {
+    try {
+      yield* stream;
+    } catch (error) {
+      throw new UnreadableError(`cannot read ${named.label}: ${reasonFor(error)}`, { cause: error });
+    }
+  }
+  const start = await peek(read(), HEAD_BYTES);
+  const { kind } = formatOf(Buffer.concat(start.head));
+  const keep = kind === 'zip' ? LIMITS.heldZipBytes : kind === 'binary' || kind === 'unsupported' ? 0 : KEPT_BYTES;
+  const { head, chunks } = keep ? await peek(start.chunks, keep) : start;
+  return { ...named, open: (whole) => (whole ? chunks : head) };
+}

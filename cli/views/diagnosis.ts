@@ -1,0 +1,71 @@
+import { findCause } from '../../lambda/core/diagnosis/catalogue.js';
+import type { Citation, Diagnosis, StageResult } from '../../lambda/core/diagnosis/types.js';
+import { printable } from '../../lambda/core/printable.js';
+import type { Style } from '../terminal.js';
+import { wrap } from './wrap.js';
+
+/** The verdict first, then how far the boot got, the proof, and what to do. Without a final line feed. */
+export function renderDiagnosis(diagnosis: Diagnosis, style: Style): string {
+  const { cause, summary, stages, evidence, nextSteps, alternatives, runbook } = diagnosis;
+  const block = (title: string, lines: string[]): string => renderBlock(title, lines, style);
+  return [
+    headline(diagnosis, style),
+    wrap(oneLine(summary), style.width),
+    block('Stages', stageLines(stages, style)),
+    block(
+      cause === 'unknown' ? 'Most suspicious lines' : 'Evidence',
+      evidence.flatMap((citation) => citationLines(citation, style)),
+    ),
+    // Never wrapped: they hold commands to copy.
+    block(
+      'Next steps',
+      nextSteps.map((step, index) => `${index + 1}. ${printable(step).replaceAll('\n', '\n     ')}`),
+    ),
+    block(
+      'Could also be',
+      alternatives.flatMap((other) => [
+        `${oneLine(other.cause)} ${style.dim(`(${other.confidence} confidence)`)}`,
+        `  ${wrap(oneLine(other.summary), style.width, '    ')}`,
+      ]),
+    ),
+    cause === 'none' ? '' : block('Runbook', [style.cyan(oneLine(runbook))]),
+  ]
+    .filter(Boolean)
+    .join('\n\n');
+}
+
+/** Empty if there are no lines. */
+export function renderBlock(title: string, lines: string[], style: Style): string {
+  return lines.length === 0 ? '' : [style.bold(title), ...lines].join('\n  ');
+}
+
+function oneLine(text: string): string {
+  return printable(text).replace(/[\n\t]/g, ' ');
+}
+
+function headline({ cause, confidence, installer, controlPlane }: Diagnosis, style: Style): string {
+  const particulars = [cause, `${confidence} confidence`, installer, controlPlane && 'control plane'];
+  const verdict =
+    cause === 'none'
+      ? style.green('✓ No fault found')
+      : cause === 'unknown'
+        ? style.yellow('? These logs do not show the cause')
+        : style.red(`✗ ${oneLine(findCause(cause)?.title ?? cause)}`);
+  return `${style.bold(verdict)}\n  ${style.dim(oneLine(particulars.filter(Boolean).join(' · ')))}`;
+}
+
+function stageLines(stages: StageResult[], style: Style): string[] {
+  if (stages.every(({ status }) => status === 'not-seen')) return [];
+  const track = stages.map(({ stage, status }) => {
+    if (status === 'passed') return `${style.green('✓')} ${stage}`;
+    return status === 'failed' ? style.bold(style.red(`✗ ${stage}`)) : style.dim(`· ${stage}`);
+  });
+  const length = stages.reduce((sum, { stage }) => sum + stage.length + 4, 0);
+  const half = length > style.width ? Math.ceil(track.length / 2) : track.length;
+  return [track.slice(0, half).join('  '), track.slice(half).join('  ')].filter(Boolean);
+}
+
+function citationLines({ source, line, text, repeats }: Citation, style: Style): string[] {
+  const times = repeats ? style.dim(` (${repeats} like it)`) : '';
+  return [style.cyan(`${oneLine(source)}:${line}`) + times, `  ${oneLine(text).trim()}`];
+}
