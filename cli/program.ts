@@ -38,6 +38,17 @@ const COMMANDS: CommandSpec[] = [
     examples: ['joinwatch collector | ssh HOST sudo sh | joinwatch diagnose -'],
     load: () => import('./commands/collector.js'),
   },
+  {
+    usage: 'rbac',
+    summary: 'Print the least Kubernetes roles and bindings that joinwatch needs',
+    options: [
+      ['--group <name>', 'bind them to this group (default: joinwatch)'],
+      ['--user <name>', 'bind them to this user'],
+      ['--service-account <namespace/name>', 'bind them to this service account'],
+    ],
+    examples: ['joinwatch rbac | kubectl apply -f -', 'joinwatch rbac --service-account kube-system/joinwatch'],
+    load: () => import('./commands/rbac.js'),
+  },
 ];
 
 const COULD_NOT_RUN = 2;
