@@ -37,12 +37,12 @@ describe('PagerDuty', () => {
     forAnyAlert((alert) => expect(renderPagerDuty(alert).map(pagerDutyErrors)).toEqual([[]]));
   });
 
-  test('keeps the keys of incidents apart, between accounts and when ids are long', () => {
-    const long = 'x'.repeat(300);
-    const variants = [{}, { account: '444455556666' }, { incidentId: `${long}1` }, { incidentId: `${long}2` }];
-    const events = variants.flatMap((fields) => renderPagerDuty({ ...resolved, ...fields }));
-    expect(new Set(events.map((event) => event.dedup_key)).size).toBe(4);
-    expect(events.flatMap(pagerDutyErrors)).toEqual([]);
+  test("triggers and resolves under the incident's id", () => {
+    const events = [opened, resolved].flatMap(renderPagerDuty);
+    expect(events.map((event) => [event.event_action, event.dedup_key])).toEqual([
+      ['trigger', opened.incidentId],
+      ['resolve', opened.incidentId],
+    ]);
   });
 
   test('does not offer a command as a link', () => {

@@ -1,6 +1,7 @@
 import { alertSchema } from '../../lambda/core/alerts/alert.js';
 import { testAlert } from '../../lambda/core/notify/test-alert.js';
 import { renderText } from '../../lambda/core/notify/text.js';
+import { NO_GROUP } from '../../lambda/core/watch/watch.js';
 import { escalated, opened, resolved, updated } from './alerts.js';
 
 test('answers every question, in order', () => {
@@ -67,6 +68,14 @@ test('does not pass an unproven fix off as a recovery', () => {
 
 test('does not call the lines of an unknown cause evidence', () => {
   expect(renderText({ ...opened, cause: 'unknown' })).toContain('Most suspicious lines from i-0a1');
+});
+
+test('does not say that the instances of a blind cluster failed', () => {
+  expect(renderText({ ...opened, kind: 'blind', cause: null })).toContain('2 affected, 1 remaining');
+});
+
+test('names no group for instances that are in none', () => {
+  expect(renderText({ ...opened, groups: [{ name: NO_GROUP, failed: 2 }] })).toContain('\n2 failed, 1 still failing');
 });
 
 test('counts the instances that it does not name', () => {

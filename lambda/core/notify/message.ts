@@ -1,6 +1,7 @@
 // What an alert says to a person and in which order, before any destination's markup.
 import type { Alert, Outcome } from '../alerts/alert.js';
 import { formatDuration } from '../time.js';
+import { NO_GROUP } from '../watch/watch.js';
 import { clip, oneLine } from './fit.js';
 
 const MAX_ITEM_LENGTH = 1500;
@@ -81,17 +82,19 @@ function durationOf({ kind, at, openedAt }: Alert): string {
 }
 
 function factsOf(alert: Alert): string[] {
-  const { cluster, region, account, counts, groups, instances, kind } = alert;
+  const { cluster, region, account, counts, groups, instances, kind, cause } = alert;
   const facts = [`Cluster ${cluster} · ${region} · account ${account}`];
   const tally = Object.entries({
-    failed: counts.failed,
-    'still failing': counts.failing === counts.failed ? 0 : counts.failing,
+    // Without a cause the members may be healthy, and only out of sight.
+    [cause === null ? 'affected' : 'failed']: counts.failed,
+    [cause === null ? 'remaining' : 'still failing']: counts.failing === counts.failed ? 0 : counts.failing,
     replaced: counts.replaced,
     'would be replaced': counts.wouldReplace,
     'joined late': counts.joinedLate,
   }).flatMap(([label, count]) => (count > 0 ? [`${count} ${label}`] : []));
   const names = groups.map(({ name, failed }) => (groups.length > 1 ? `${name} (${failed})` : name));
-  const where = names.length > 0 ? [`${names.length > 1 ? 'Groups' : 'Group'} ${some(names, NAMED_GROUPS)}`] : [];
+  const isGrouped = groups.some(({ name }) => name !== NO_GROUP);
+  const where = isGrouped ? [`${names.length > 1 ? 'Groups' : 'Group'} ${some(names, NAMED_GROUPS)}`] : [];
   if (tally.length > 0) where.push(tally.join(', '));
   if (where.length > 0) facts.push(where.join(' · '));
   if (instances.length > 0 && kind !== 'resolved') {

@@ -1,12 +1,10 @@
 // An alert as events of PagerDuty's Events API v2, less the routing key.
-import { createHash } from 'node:crypto';
 import type { Alert } from '../alerts/alert.js';
 import type { Severity } from '../config.js';
 import { clip, fitAlert, oneLine } from './fit.js';
 import { composeMessage } from './message.js';
 import { renderText } from './text.js';
 
-const KEY_LENGTH = 255;
 const FIELD_LENGTH = 255;
 const SUMMARY_LENGTH = 1024;
 const EVENT_BYTES = 500_000;
@@ -29,16 +27,10 @@ export interface PagerDutyEvent {
 
 /** In the order in which to send them. */
 export function renderPagerDuty(alert: Alert): PagerDutyEvent[] {
-  const resolve: PagerDutyEvent = { event_action: 'resolve', dedup_key: keyOf(alert) };
+  const resolve: PagerDutyEvent = { event_action: 'resolve', dedup_key: alert.incidentId };
   if (alert.kind === 'resolved') return [resolve];
   const trigger = fitAlert(alert, EVENT_BYTES, triggerOf);
   return alert.test ? [trigger, resolve] : [trigger];
-}
-
-/** Several accounts and regions can share one PagerDuty service. */
-function keyOf({ account, region, incidentId }: Alert): string {
-  const key = `joinwatch/${account}/${region}/${incidentId}`;
-  return key.length <= KEY_LENGTH ? key : `joinwatch/${createHash('sha256').update(key).digest('hex')}`;
 }
 
 // Always whole: if someone has resolved the PagerDuty alert by hand, this opens a new one.
@@ -47,7 +39,7 @@ function triggerOf(alert: Alert): PagerDutyEvent {
   const field = (text: string) => clip(oneLine(text), FIELD_LENGTH);
   return {
     event_action: 'trigger',
-    dedup_key: keyOf(alert),
+    dedup_key: incidentId,
     client: 'joinwatch',
     payload: {
       summary: clip(oneLine(`${test ? '[TEST] ' : ''}${headline.replace(/\.$/, '')}. ${summary}`), SUMMARY_LENGTH),
