@@ -26,7 +26,7 @@ export async function run(paths: string[], options: Options): Promise<number> {
   const { cause } = worst.diagnosis;
 
   // Half a bundle that shows no fault proves nothing.
-  const damage = reading.losses.find(({ named }) => named);
+  const damage = reading.losses.find(({ damaged }) => damaged);
   if (damage && (cause === 'none' || cause === 'unknown')) {
     throw new InputError(`${damage.message}. The part that can be read shows no cause; copy it again.`);
   }
@@ -59,7 +59,7 @@ function shortened(lines: string[]): string[] {
 
 function machinesBlock(findings: Finding[]): string {
   if (findings.length < 2) return '';
-  const named = findings.map(({ machine, diagnosis }) => ({ name: machine || '(other logs)', ...diagnosis }));
+  const named = findings.map(({ title, diagnosis }) => ({ name: title || '(other logs)', ...diagnosis }));
   const width = Math.max(...named.map(({ name }) => name.length));
   const lines = named.map(({ name, cause }, index) => `${name.padEnd(width)}  ${cause}${index ? '' : '  (shown)'}`);
   return renderBlock("Machines (give one's folder or file to see its diagnosis)", shortened(lines), style);

@@ -7,6 +7,8 @@ import { readLogs, requireEvidence, type LogSink, type Reading } from './read.js
 export interface Finding {
   /** Empty unless the input holds several machines' logs. */
   machine: string;
+  /** The machine, or the instance whose bundle this is. Empty for logs of none in particular. */
+  title: string;
   diagnosis: Diagnosis;
 }
 
@@ -35,14 +37,17 @@ export async function examine(
   requireEvidence(inputs, reading);
 
   const findings = [...new Set([...engines.keys(), ...reading.bundles.keys()])]
-    .map((machine) => ({ machine, diagnosis: engineFor(machine).finish(reading.bundles.get(machine)?.facts) }))
+    .map((machine) => {
+      const bundle = reading.bundles.get(machine);
+      return { machine, title: bundle?.instanceId ?? machine, diagnosis: engineFor(machine).finish(bundle?.facts) };
+    })
     .sort((a, b) => rank(a) - rank(b));
   return { findings: findings as [Finding, ...Finding[]], reading };
 }
 
 /** A named cause before a riddle before health; among causes the control plane's, which explains the workers'. */
-function rank({ machine, diagnosis: { cause, confidence, controlPlane } }: Finding): number {
+function rank({ title, diagnosis: { cause, confidence, controlPlane } }: Finding): number {
   // Logs of no machine in particular, such as a controller's, count only if they name a cause.
-  if (cause === 'unknown' || cause === 'none') return machine === '' ? 30 : cause === 'unknown' ? 20 : 21;
-  return (machine === '' ? 10 : controlPlane && confidence !== 'low' ? 0 : 3) + CONFIDENCE.indexOf(confidence);
+  if (cause === 'unknown' || cause === 'none') return title === '' ? 30 : cause === 'unknown' ? 20 : 21;
+  return (title === '' ? 10 : controlPlane && confidence !== 'low' ? 0 : 3) + CONFIDENCE.indexOf(confidence);
 }

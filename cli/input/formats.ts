@@ -33,7 +33,7 @@ const SIGNATURES: [RegExp, Format][] = [
 ];
 
 const NEVER_IN_TEXT = /[\x01-\x06\x10-\x1a\x1c\x1d\x1f\x7f]/g;
-const CLEAN_LINE = /^[\t\x1b -~]{20,}$/gm;
+const CLEAN_LINE = /^[\t\x1b -~]{10,}$/gm;
 /* eslint-enable no-control-regex */
 
 export function formatOf(head: Buffer): Format {

@@ -31,7 +31,7 @@ export function startHtmlReport(path: string, inputs: Input[], known: ReadonlySe
     return keeping(startExcerpts(name), (source) => (log.source = source));
   };
 
-  async function write({ machine, diagnosis }: Finding, reading: Reading): Promise<void> {
+  async function write({ machine, title, diagnosis }: Finding, reading: Reading): Promise<void> {
     const own = logs.filter((log) => log.machine === machine);
     const cited = new Set(citationsOf(diagnosis).map(({ source }) => source));
     await readLogs(inputs, { known, whole: false }, (name, itsMachine) => {
@@ -43,7 +43,7 @@ export function startHtmlReport(path: string, inputs: Input[], known: ReadonlySe
 
     const page = renderReport({
       ...reading.bundles.get(machine),
-      ...(machine && { instanceId: machine }),
+      ...(title && { instanceId: title }),
       diagnosis,
       sources: own.map(({ source }) => source),
       gaps: reading.gaps

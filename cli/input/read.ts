@@ -17,8 +17,8 @@ export interface Reading {
   logs: number;
   /** How many files were left out, by reason. */
   skipped: Map<string, number>;
-  /** Logs that could not be read to their end. `named` if the user gave that very file. */
-  losses: { message: string; named: boolean }[];
+  /** Logs that could not be read to their end. `damaged` marks damage to a file that the user named. */
+  losses: { message: string; damaged: boolean }[];
   /** By machine. */
   bundles: Map<string, Bundle>;
   gaps: (Gap & { machine: string })[];
@@ -56,11 +56,17 @@ export async function readLogs(
       log: (text, section) => deliver(section ?? place.name, machine, text),
       bundle: (bundle) => {
         const first = reading.bundles.get(machine);
+        // Another instance's bundle is another machine.
         if (first && first.instanceId !== bundle.instanceId) machine = bundle.instanceId;
         reading.bundles.set(machine, bundle);
       },
       gaps: (gaps) => gaps.forEach((gap) => reading.gaps.push({ ...gap, machine })),
-      skipped: skip,
+      notALog: () => skip('not a log'),
+      empty: (why) => {
+        skip('empty');
+        // One of several, as with `*.log`, need not stop the rest.
+        if (place.named) reading.losses.push({ message: `${place.label} ${why}`, damaged: false });
+      },
     });
   }
 
@@ -69,7 +75,7 @@ export async function readLogs(
     known,
     text: readFile,
     skipped: (_place, reason) => skip(reason),
-    lost: ({ named }, message) => reading.losses.push({ message, named }),
+    lost: ({ named }, message) => reading.losses.push({ message, damaged: named }),
   });
   return reading;
 }
@@ -77,7 +83,7 @@ export async function readLogs(
 /** A bundle may rest on its checks alone. Otherwise, without a log there is nothing to diagnose. */
 export function requireEvidence(inputs: Input[], { logs, bundles, losses, skipped, gaps }: Reading): void {
   if (logs > 0 || bundles.size > 0) return;
-  const loss = losses.find(({ named }) => named) ?? losses[0];
+  const loss = losses.find(({ damaged }) => damaged) ?? losses[0];
   if (loss) throw new InputError(loss.message);
   const what = inputs.map(({ label }) => label).join(', ');
   if (gaps[0]) throw new InputError(`${what}: the collector found no logs. ${gaps[0].why} ${gaps[0].advice}`);

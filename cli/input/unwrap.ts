@@ -1,7 +1,7 @@
 // From one text file to the logs that it holds. Most hold one: themselves.
-import { InputError } from '../../lambda/core/errors.js';
 import type { Bundle } from '../../lambda/core/evidence/bundle.js';
 import { REPLY_END, REPLY_HEADER } from '../../lambda/core/evidence/collector/format.js';
+import { isCollectorReply, readCollectorReply } from '../../lambda/core/evidence/collector/reply.js';
 import type { Gap } from '../../lambda/core/evidence/findings.js';
 import { holdsAwsOutput, isEmptyConsoleReply, mayBeBareOutput, splitAwsOutput, unwrapBareOutput } from './aws-json.js';
 import { peek, type Chunks } from './chunks.js';
@@ -13,28 +13,29 @@ import type { Place } from './walk.js';
 /** A wrapper has to show within this many characters of the start. */
 const HEAD_CHARACTERS = 256 * 1024;
 const BUNDLE = /^\s*(?:```\w*\s+)?\{\s*"(?:kind"\s*:\s*"joinwatch-evidence"|cluster"\s*:\s*"[^"]*",\s*"collectedAt")/;
-const TIME_STAMP = /\d\d:\d\d:\d\d|^\[ *\d+\.\d+\]/gm;
+const TIME_STAMP = /\d\d:\d\d:\d\d|^\[ *\d+\.\d+\]/m;
+const MAX_REPLIES = 100;
 
 export interface Contents {
   /** `section` names a log that is one of several in the file. */
   log(text: Chunks<string>, section?: string): Promise<void>;
   bundle(bundle: Bundle): void;
   gaps(gaps: Gap[]): void;
-  skipped(reason: 'not a log' | 'empty'): void;
+  /** `why` follows the file's name. */
+  empty(why: string): void;
+  notALog(): void;
 }
 
 export async function unwrap(place: Place, source: Chunks<string>, contents: Contents): Promise<void> {
   const start = await peek(source, HEAD_CHARACTERS);
   const head = start.head.join('');
-  if (start.complete && (!/\S/.test(head) || isEmptyConsoleReply(head))) {
-    if (!place.named) return contents.skipped('empty');
-    throw new InputError(
-      /\S/.test(head)
-        ? `${place.label} holds an empty console output. It can take minutes to appear; try get-console-output --latest.`
-        : `${place.label} is empty, or holds only white space or binary zeros.`,
+  if (start.complete && !/\S/.test(head)) return contents.empty('is empty, or holds only white space or binary zeros.');
+  if (start.complete && isEmptyConsoleReply(head)) {
+    return contents.empty(
+      'holds an empty console output. It can take minutes to appear; try get-console-output --latest.',
     );
   }
-  if (!place.named && isNoLogByContent(place.name, head)) return contents.skipped('not a log');
+  if (!place.named && isNoLogByContent(place.name, head)) return contents.notALog();
 
   const isBundle = BUNDLE.test(head);
   if (!isBundle && !holdsAwsOutput(head) && !mayBeBareOutput(head) && !head.includes(REPLY_HEADER)) {
@@ -71,21 +72,36 @@ async function unwrapOutput(text: string, contents: Contents): Promise<void> {
 }
 
 async function unwrapReply(text: string, contents: Contents, section?: string): Promise<void> {
-  const plain = (log: string): Promise<void> => contents.log(flattenJournal([log], log), section);
-  if (!text.includes(REPLY_HEADER)) return plain(text);
-  const { isCollectorReply, readCollectorReply } = await import('../../lambda/core/evidence/collector/reply.js');
-  if (!isCollectorReply(text)) return plain(text);
+  const replies = findReplies(text);
+  let around = '';
+  let position = 0;
+  for (const { start, end } of replies) {
+    around += text.slice(position, start) + text.slice(start, end).replace(/[^\n]+/g, '');
+    position = end;
+  }
+  around += text.slice(position);
+  // What stands around a reply is a login banner, unless it has time stamps as a log pasted with it would.
+  if (replies.length === 0 || TIME_STAMP.test(around.replace(/^Last login.*/m, ''))) {
+    await contents.log(flattenJournal([around], around), section);
+  }
+  for (const { start, end } of replies) {
+    const { sources, gaps } = readCollectorReply(text.slice(start, end));
+    contents.gaps(gaps);
+    for (const source of sources) await contents.log([source.text], source.name);
+  }
+}
 
-  const start = text.lastIndexOf('\n', text.indexOf(REPLY_HEADER)) + 1;
-  const closing = text.indexOf(`\n${REPLY_END}`, start);
-  const end = closing < 0 ? text.length : closing + REPLY_END.length + 1;
-  const { sources, gaps } = readCollectorReply(text.slice(start, end));
-  // A log that merely quotes the header.
-  if (sources.length === 0 && closing < 0 && start > 0) return plain(text);
-
-  // What stands around the reply is a login banner, unless it has time stamps as a log pasted with it would.
-  const around = text.slice(0, start) + text.slice(start, end).replace(/[^\n]+/g, '') + text.slice(end);
-  if ((around.replace(/^Last login.*/m, '').match(TIME_STAMP)?.length ?? 0) > 0) await plain(around);
-  contents.gaps(gaps);
-  for (const source of sources) await contents.log([source.text], source.name);
+function findReplies(text: string): { start: number; end: number }[] {
+  const replies = [];
+  for (let start = text.indexOf(REPLY_HEADER); start >= 0 && replies.length < MAX_REPLIES;) {
+    const next = text.indexOf(REPLY_HEADER, start + 1);
+    const candidate = text.slice(start, next < 0 ? undefined : next);
+    // A log may quote the header, but then no section follows.
+    if (isCollectorReply(candidate) && /\n@(?:section|gap) /.test(candidate)) {
+      const closing = candidate.indexOf(`\n${REPLY_END}`);
+      replies.push({ start, end: start + (closing < 0 ? candidate.length : closing + REPLY_END.length + 1) });
+    }
+    start = next;
+  }
+  return replies;
 }

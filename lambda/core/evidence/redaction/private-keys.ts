@@ -16,8 +16,9 @@ export function redactPrivateKeys(text: string): string {
   let position = 0;
   let inKey = false;
   for (const marker of text.matchAll(MARKER)) {
-    const before = text.slice(position, marker.index);
     const ends = marker[1] === 'END';
+    const between = text.slice(position, marker.index);
+    const before = ends ? maskShortLastLine(between) : between;
     const headDone = inKey ? maskLines(before, 'first') : before;
     result += (ends ? maskLines(headDone, 'last') : headDone) + marker[0];
     position = marker.index + marker[0].length;
@@ -33,11 +34,7 @@ function maskLines(text: string, side: 'first' | 'last'): string {
   const from = side === 'first' ? 0 : Math.max(0, lines.length - MAX_LINES);
   const near = lines.slice(from, from + MAX_LINES).join('\n');
   const masked = near.replace(BASE64_RUN, (run) => (isKeyMaterial(run) ? MASK : run));
-  return [
-    ...lines.slice(0, from),
-    side === 'last' ? maskShortLastLine(masked) : masked,
-    ...lines.slice(from + MAX_LINES),
-  ].join('\n');
+  return [...lines.slice(0, from), masked, ...lines.slice(from + MAX_LINES)].join('\n');
 }
 
 /** Hashes and paths are as long, but have few capitals. */
@@ -51,7 +48,7 @@ function maskShortLastLine(text: string): string {
   const tail = text.slice(-1024);
   const lines = tail.split(LINE_BREAK);
   const [full, last, closing] = lines.length === 1 ? [tail, tail, ''] : lines.slice(-3);
-  if (closing === undefined || last === undefined || !full?.includes(MASK)) return text;
+  if (closing === undefined || last === undefined || !full?.match(BASE64_RUN)?.some(isKeyMaterial)) return text;
   const word = /(?<![^\s"'])[A-Za-z0-9+/]+={0,2}(?=["']?(?:\s|\\+r?)*$)/.exec(last);
   if (!word) return text;
   const start = text.length - tail.length + tail.lastIndexOf(last, tail.length - closing.length - last.length);

@@ -7,8 +7,7 @@ const SHAPES: readonly RegExp[] = [
   // k3s and RKE2: the hash of the CA is public, and so is a bootstrap token's id.
   /(K10[0-9a-f]{64}::(?:[a-z]{1,16}:|[a-z0-9]{6}\.)?)[\w+/=.~-]+/g,
   // JWTs, and other base64 JSON such as ECR passwords.
-  /()eyJ[\w-]{8,2048}\.[\w-]{2}[\w-]*(?:\.[\w-]+){0,3}/g,
-  /()eyJ[\w+/-]{60}[\w+/=-]*/g,
+  /()(?<![Kk])eyJ[\w+/-]{12}[\w+/=-]*(?:\.[\w-]+){0,4}/g,
   /(k8s-aws-v1\.)[\w=-]+/g,
   // Base64 of gzip: k0s join tokens, and packed user data.
   /(H4sI)[A-Za-z0-9+/]{60}[A-Za-z0-9+/=]*/g,
