@@ -21,6 +21,20 @@ interface CommandSpec {
 // Each command is loaded only when it runs, so that `diagnose` never waits for an SDK.
 const COMMANDS: CommandSpec[] = [
   {
+    usage: 'diagnose <paths...>',
+    summary: 'Name the cause from log files, folders, bundles, or - for standard input',
+    options: [
+      ['--config <file>', 'use the rules and runbookBaseUrl of this configuration'],
+      ['--html <file>', 'also write a report, with the proving lines marked'],
+    ],
+    examples: [
+      'joinwatch diagnose kubelet.log cloud-init-output.log',
+      'joinwatch diagnose eks_i-0123456789abcdef0.tar.gz --html report.html',
+      'aws ec2 get-console-output --instance-id i-0123456789abcdef0 --latest | joinwatch diagnose -',
+    ],
+    load: () => import('./commands/diagnose.js'),
+  },
+  {
     usage: 'explain <id>',
     summary: "Print a cause's runbook",
     examples: ['joinwatch explain artifact-geo-blocked'],
