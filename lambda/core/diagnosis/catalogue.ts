@@ -1,351 +1,38 @@
-import type { DiagnoseOptions, Replaceability, Stage } from './types.js';
+import { BOOT_CAUSES } from './causes/boot.js';
+import { BOOTSTRAP_ACCESS_CAUSES } from './causes/bootstrap-access.js';
+import { BOOTSTRAP_CAUSES } from './causes/bootstrap.js';
+import { CONNECT_CAUSES } from './causes/connect.js';
+import { DOWNLOAD_CAUSES } from './causes/download.js';
+import { KUBELET_CAUSES } from './causes/kubelet.js';
+import { LAUNCH_CAUSES } from './causes/launch.js';
+import { READY_CAUSES } from './causes/ready.js';
+import { REGISTER_CAUSES } from './causes/register.js';
+import type { Cause, CauseDefinition } from './definition.js';
+import type { DiagnoseOptions } from './types.js';
 
-export interface Cause {
-  id: string;
-  stage: Stage | null;
-  title: string;
-  meaning: string;
-  replace: Replaceability;
-}
+export type { Cause };
+
+/** Between two causes with equally strong evidence, the earlier one here wins. */
+export const DEFINITIONS: readonly CauseDefinition[] = [
+  ...LAUNCH_CAUSES,
+  ...BOOT_CAUSES,
+  ...BOOTSTRAP_CAUSES,
+  ...BOOTSTRAP_ACCESS_CAUSES,
+  ...DOWNLOAD_CAUSES,
+  ...KUBELET_CAUSES,
+  ...CONNECT_CAUSES,
+  ...REGISTER_CAUSES,
+  ...READY_CAUSES,
+];
 
 export const CAUSES: readonly Cause[] = [
-  {
-    id: 'launch-capacity',
-    stage: 'launch',
-    title: 'Launch capacity',
-    meaning: 'no capacity, or a quota or Spot limit',
-    replace: 'no',
-  },
-  {
-    id: 'launch-rejected',
-    stage: 'launch',
-    title: 'Launch rejected',
-    meaning: 'refused or killed at once: KMS key, AMI, profile, template, full subnet',
-    replace: 'no',
-  },
-  {
-    id: 'boot-failure',
-    stage: 'boot',
-    title: 'Boot failure',
-    meaning: "panic, emergency mode, a filesystem that won't mount",
-    replace: 'sibling',
-  },
-  {
-    id: 'instance-impaired',
-    stage: 'boot',
-    title: 'Instance impaired',
-    meaning: 'failed status checks; hardware, NVMe or ENA faults',
-    replace: 'yes',
-  },
-  {
-    id: 'network-down',
-    stage: 'boot',
-    title: 'Network down',
-    meaning: "the machine's own network never came up",
-    replace: 'sibling',
-  },
-  {
-    id: 'imds-unreachable',
-    stage: 'boot',
-    title: 'Imds unreachable',
-    meaning: 'instance metadata unreachable or refused',
-    replace: 'sibling',
-  },
-  {
-    id: 'clock-skew',
-    stage: 'boot',
-    title: 'Clock skew',
-    meaning: 'the clock is wrong: not yet valid, signature expired',
-    replace: 'sibling',
-  },
-  { id: 'disk-full', stage: 'boot', title: 'Disk full', meaning: 'no space left', replace: 'no' },
-  {
-    id: 'out-of-memory',
-    stage: 'boot',
-    title: 'Out of memory',
-    meaning: 'the bootstrap, kubelet or runtime was OOM-killed',
-    replace: 'no',
-  },
-  {
-    id: 'userdata-invalid',
-    stage: 'bootstrap',
-    title: 'Userdata invalid',
-    meaning: 'this OS cannot parse the user data: MIME given to Ignition, bad TOML, NodeConfig or cloud-config',
-    replace: 'no',
-  },
-  {
-    id: 'bootstrap-script-failed',
-    stage: 'bootstrap',
-    title: 'Bootstrap script failed',
-    meaning: 'a script ran and failed for a reason of its own',
-    replace: 'no',
-  },
-  {
-    id: 'bootstrap-never-ran',
-    stage: 'bootstrap',
-    title: 'Bootstrap never ran',
-    meaning: 'it booted, and nothing started a join',
-    replace: 'no',
-  },
-  {
-    id: 'bootstrap-config-mismatch',
-    stage: 'bootstrap',
-    title: 'Bootstrap config mismatch',
-    meaning: "the bootstrap agent's configuration is stale or unusable (kOps: nodeup config hash mismatch)",
-    replace: 'no',
-  },
-  {
-    id: 'instance-credentials-missing',
-    stage: 'bootstrap',
-    title: 'Instance credentials missing',
-    meaning: 'no instance profile, or no usable credentials',
-    replace: 'sibling',
-  },
-  {
-    id: 'iam-permission-denied',
-    stage: 'bootstrap',
-    title: 'Iam permission denied',
-    meaning: "the instance's role is denied an AWS call, the state store included",
-    replace: 'no',
-  },
-  {
-    id: 'aws-api-unreachable',
-    stage: 'bootstrap',
-    title: 'Aws api unreachable',
-    meaning: 'timeout to EC2, STS, EKS, S3 or another AWS endpoint',
-    replace: 'no',
-  },
-  {
-    id: 'aws-api-throttled',
-    stage: 'bootstrap',
-    title: 'Aws api throttled',
-    meaning: 'an AWS API throttled the bootstrap',
-    replace: 'sibling',
-  },
-  {
-    id: 'dns-failure',
-    stage: 'bootstrap',
-    title: 'Dns failure',
-    meaning: "a name does not resolve, or kOps's placeholder 203.0.113.123 was never replaced",
-    replace: 'no',
-  },
-  {
-    id: 'proxy-misconfigured',
-    stage: 'bootstrap',
-    title: 'Proxy misconfigured',
-    meaning: 'a proxy refuses or intercepts the traffic',
-    replace: 'no',
-  },
-  {
-    id: 'artifact-geo-blocked',
-    stage: 'download',
-    title: 'Artifact geo blocked',
-    meaning: "a download or pull refused for the source address's location, in so many words",
-    replace: 'address',
-  },
-  {
-    id: 'artifact-forbidden',
-    stage: 'download',
-    title: 'Artifact forbidden',
-    meaning: 'a public file refused with 401 or 403, with no such words',
-    replace: 'address-and-sibling',
-  },
-  {
-    id: 'artifact-not-found',
-    stage: 'download',
-    title: 'Artifact not found',
-    meaning: '404, 410, a retired host or repository',
-    replace: 'no',
-  },
-  {
-    id: 'artifact-checksum-mismatch',
-    stage: 'download',
-    title: 'Artifact checksum mismatch',
-    meaning: 'a completed download has the wrong hash',
-    replace: 'sibling',
-  },
-  {
-    id: 'artifact-unreachable',
-    stage: 'download',
-    title: 'Artifact unreachable',
-    meaning: 'timeout, reset, 429 or 5xx',
-    replace: 'sibling',
-  },
-  {
-    id: 'package-install-failed',
-    stage: 'download',
-    title: 'Package install failed',
-    meaning: 'apt, yum or dnf: lock, dependency, GPG',
-    replace: 'sibling',
-  },
-  {
-    id: 'image-pull-failed',
-    stage: 'download',
-    title: 'Image pull failed',
-    meaning: 'the sandbox, CNI or another system image cannot be pulled',
-    replace: 'no',
-  },
-  {
-    id: 'host-preflight-failed',
-    stage: 'kubelet',
-    title: 'Host preflight failed',
-    meaning: 'swap, sysctl, module, port, missing binary, leftover files',
-    replace: 'no',
-  },
-  {
-    id: 'runtime-unavailable',
-    stage: 'kubelet',
-    title: 'Runtime unavailable',
-    meaning: 'the container runtime is down, misconfigured or speaks the wrong CRI version',
-    replace: 'no',
-  },
-  {
-    id: 'cgroup-mismatch',
-    stage: 'kubelet',
-    title: 'Cgroup mismatch',
-    meaning: 'cgroup driver or version',
-    replace: 'no',
-  },
-  {
-    id: 'kubelet-config-invalid',
-    stage: 'kubelet',
-    title: 'Kubelet config invalid',
-    meaning: 'the kubelet exits on a flag, label, gate or file',
-    replace: 'no',
-  },
-  {
-    id: 'version-skew',
-    stage: 'kubelet',
-    title: 'Version skew',
-    meaning: 'a version that the control plane does not support',
-    replace: 'no',
-  },
-  {
-    id: 'api-unreachable',
-    stage: 'connect',
-    title: 'Api unreachable',
-    meaning: 'timeout or no route to the Kubernetes API or join endpoint',
-    replace: 'no',
-  },
-  {
-    id: 'apiserver-down',
-    stage: 'connect',
-    title: 'Apiserver down',
-    meaning: 'that endpoint refuses, resets or answers 5xx',
-    replace: 'no',
-  },
-  {
-    id: 'apiserver-config-invalid',
-    stage: 'connect',
-    title: 'Apiserver config invalid',
-    meaning: 'kube-apiserver exits on its own flags or files',
-    replace: 'no',
-  },
-  {
-    id: 'etcd-unhealthy',
-    stage: 'connect',
-    title: 'Etcd unhealthy',
-    meaning: 'no quorum, or the member cannot join',
-    replace: 'no',
-  },
-  {
-    id: 'tls-untrusted',
-    stage: 'connect',
-    title: 'Tls untrusted',
-    meaning: 'wrong CA, CA hash, or name in the certificate',
-    replace: 'no',
-  },
-  {
-    id: 'certificate-expired',
-    stage: 'connect',
-    title: 'Certificate expired',
-    meaning: 'a certificate has expired',
-    replace: 'no',
-  },
-  {
-    id: 'node-unauthorized',
-    stage: 'register',
-    title: 'Node unauthorized',
-    meaning: "the node's IAM identity is refused: aws-auth, access entries, kops-controller",
-    replace: 'no',
-  },
-  {
-    id: 'join-token-invalid',
-    stage: 'register',
-    title: 'Join token invalid',
-    meaning: 'a join token is expired, missing, malformed or refused',
-    replace: 'no',
-  },
-  {
-    id: 'csr-not-approved',
-    stage: 'register',
-    title: 'Csr not approved',
-    meaning: "the kubelet's client CSR is pending or denied",
-    replace: 'no',
-  },
-  {
-    id: 'node-forbidden',
-    stage: 'register',
-    title: 'Node forbidden',
-    meaning: 'authenticated, but RBAC refuses; names are not at fault',
-    replace: 'no',
-  },
-  {
-    id: 'node-name-mismatch',
-    stage: 'register',
-    title: 'Node name mismatch',
-    meaning: "the node name differs from its credential's, or is empty",
-    replace: 'no',
-  },
-  {
-    id: 'node-name-taken',
-    stage: 'register',
-    title: 'Node name taken',
-    meaning: 'a Node or node password of this name exists',
-    replace: 'no',
-  },
-  {
-    id: 'cluster-tag-missing',
-    stage: 'register',
-    title: 'Cluster tag missing',
-    meaning: 'the instance lacks its cluster tag',
-    replace: 'no',
-  },
-  {
-    id: 'node-deleted-by-ccm',
-    stage: 'ready',
-    title: 'Node deleted by ccm',
-    meaning: 'the cloud controller deleted the Node while its instance runs',
-    replace: 'no',
-  },
-  {
-    id: 'node-uninitialized',
-    stage: 'ready',
-    title: 'Node uninitialized',
-    meaning: 'the Node keeps the uninitialized taint, or has no providerID',
-    replace: 'no',
-  },
-  {
-    id: 'cni-not-ready',
-    stage: 'ready',
-    title: 'Cni not ready',
-    meaning: 'registered, but the network plugin never initialises',
-    replace: 'no',
-  },
-  {
-    id: 'ip-exhausted',
-    stage: 'ready',
-    title: 'Ip exhausted',
-    meaning: 'the CNI finds no free address or prefix',
-    replace: 'no',
-  },
-  { id: 'stale-node', stage: 'ready', title: 'Stale node', meaning: 'a Node outlives its instance', replace: 'no' },
-  { id: 'unknown', stage: null, title: 'Unknown', meaning: 'only symptoms', replace: 'no' },
+  ...DEFINITIONS.map(({ id, stage, title, meaning, replace }) => ({ id, stage, title, meaning, replace })),
+  { id: 'unknown', stage: null, title: 'Cause unknown', meaning: 'The evidence shows only symptoms.', replace: 'no' },
   {
     id: 'none',
     stage: null,
-    title: 'None',
-    meaning: 'the evidence shows success, and no failure after it',
+    title: 'No fault found',
+    meaning: 'The evidence shows success, and no failure after it.',
     replace: 'no',
   },
 ];
@@ -354,6 +41,11 @@ export function findCause(id: string): Cause | undefined {
   return CAUSES.find((cause) => cause.id === id);
 }
 
+export function findDefinition(id: string): CauseDefinition | undefined {
+  return DEFINITIONS.find((definition) => definition.id === id);
+}
+
+/** A user's rule without a runbook of its own gets the one for failed scripts. */
 export function runbookFor(id: string, { rules, runbookBaseUrl }: DiagnoseOptions = {}): string {
   const rule = rules?.find((candidate) => candidate.id === id);
   if (rule) return rule.runbook ?? runbookFor('bootstrap-script-failed', { runbookBaseUrl });

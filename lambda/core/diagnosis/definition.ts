@@ -1,0 +1,69 @@
+// The vocabulary in which causes are written. Every pattern ignores case; one that starts with ^ is tested against
+// the message alone, any other against "program: message".
+import type { Installer } from './installers.js';
+import type { MarkName } from './marks.js';
+import type { Replaceability, Stage } from './types.js';
+
+/** What one line is worth: a proof gives high confidence, a sign medium, a hint low. */
+export const HINT = 1;
+export const SIGN = 2;
+export const PROOF = 3;
+export type Weight = typeof HINT | typeof SIGN | typeof PROOF;
+
+export interface Conditions {
+  /** A line that also matches this is not evidence. */
+  except?: RegExp;
+  /** A line is evidence only if it also matches this. */
+  with?: RegExp;
+  /** Counts only if one of these is seen somewhere. */
+  needs?: readonly MarkName[];
+  /** Does not count if one of these is seen somewhere. */
+  unless?: readonly MarkName[];
+  /** Counts only if it repeats for this many seconds. */
+  lasts?: number;
+  /** Normal for a while after the kubelet starts, and before it registers. */
+  settles?: boolean;
+  /** Nothing else is read into the same line. */
+  exclusive?: boolean;
+  /** Gives way to a sign or proof of any other cause. */
+  wrapper?: boolean;
+  /** The machine certainly never recovers by itself. */
+  fatal?: boolean;
+}
+
+export interface Signature extends Conditions {
+  pattern: RegExp;
+  weight: Weight;
+}
+
+export interface Cause {
+  id: string;
+  stage: Stage | null;
+  title: string;
+  meaning: string;
+  replace: Replaceability;
+}
+
+export interface CauseDefinition extends Cause {
+  stage: Stage;
+  /** The first one whose {values} are all known is used. {detail} is always known. */
+  summaries: readonly string[];
+  /** The installer's steps come first, then `any`. */
+  steps: { any: readonly string[] } & Partial<Record<Installer, readonly string[]>>;
+  signatures: readonly Signature[];
+  /** Causes of which this one is a consequence or a vaguer form. */
+  yieldsTo?: readonly string[];
+  /** A machine can register and still have this fault. */
+  outlivesRegistration?: boolean;
+}
+
+function weighing(weight: Weight) {
+  return (first: Conditions | RegExp, ...rest: RegExp[]): Signature[] =>
+    first instanceof RegExp
+      ? [first, ...rest].map((pattern) => ({ pattern, weight }))
+      : rest.map((pattern) => ({ ...first, pattern, weight }));
+}
+
+export const proof = weighing(PROOF);
+export const sign = weighing(SIGN);
+export const hint = weighing(HINT);

@@ -1,0 +1,41 @@
+// Evidence in, cause out. docs/diagnosis.md explains the steps.
+import { Ledger } from './reading/ledger.js';
+import { splitLines } from './reading/lines.js';
+import { SourceReader } from './reading/source.js';
+import { compileUserRules } from './reading/user-rules.js';
+import type { DiagnoseOptions, Diagnosis, Facts, LogSource } from './types.js';
+import { conclude } from './verdict/conclude.js';
+
+export interface SourceWriter {
+  /** Chunks may be cut anywhere. */
+  write(text: string): void;
+  end(): void;
+}
+
+export interface RunningDiagnosis {
+  source(name: string): SourceWriter;
+  finish(facts?: Facts): Diagnosis;
+}
+
+/** For logs too large to hold: memory does not grow with their length. */
+export function startDiagnosis(options: DiagnoseOptions = {}): RunningDiagnosis {
+  const ledger = new Ledger();
+  const userRules = compileUserRules(options.rules);
+  return {
+    source(name) {
+      const reader = new SourceReader(ledger, name, userRules);
+      return splitLines((line) => reader.take(line));
+    },
+    finish: (facts = {}) => conclude(ledger, facts, options),
+  };
+}
+
+export function diagnose({ sources, facts }: { sources: LogSource[]; facts?: Facts }, options?: DiagnoseOptions): Diagnosis {
+  const running = startDiagnosis(options);
+  for (const { name, text } of sources) {
+    const source = running.source(name);
+    source.write(text);
+    source.end();
+  }
+  return running.finish(facts);
+}

@@ -1,0 +1,140 @@
+// Lines that name no fault, but show how far the machine got and what kind of machine it is.
+import { INSTALLERS, PROFILES, type Installer } from './installers.js';
+import type { Stage } from './types.js';
+
+interface MarkDefinition {
+  patterns: readonly RegExp[];
+  except?: RegExp;
+  /** The stage that it shows to be passed. */
+  passes?: Stage;
+  /** The causes whose earlier lines it cancels. Registration and readiness cancel far more: see verdict/recovery.ts. */
+  cancels?: readonly string[];
+  /** The same, for evidence short of proof. */
+  doubts?: readonly string[];
+}
+
+const NETWORK = ['network-down', 'imds-unreachable'];
+const DOWNLOADS = ['artifact-forbidden', 'artifact-not-found', 'artifact-unreachable', 'artifact-checksum-mismatch', 'artifact-geo-blocked'];
+const AWS_CALLS = ['aws-api-throttled', 'aws-api-unreachable', 'instance-credentials-missing'];
+const API = ['api-unreachable', 'apiserver-down'];
+
+const DEFINED = {
+  'kernel-started': { patterns: [/Linux version \d/], passes: 'launch' },
+  'network-up': {
+    patterns: [/bound to \d.{0,40}renewal|DHCPv4 address \d|Lease of \S+ obtained|ci-info: \| (?:eth0|ens\d|enX0) \| True \| \d/],
+    cancels: ['network-down'],
+  },
+  'metadata-read': {
+    patterns: [/finished at .{0,60}Datasource DataSource(?!None)|ignition.{0,20}GET result: OK|Instance details populated/],
+    cancels: NETWORK,
+  },
+  booted: {
+    patterns: [/Reached target .{0,24}Multi-User|^\S+ login:|Cloud-init v\. \S+ running 'modules:final'/],
+    passes: 'boot',
+    cancels: ['boot-failure'],
+  },
+  downloaded: { patterns: [/== Downloaded \S|== Running nodeup|Verifying binary download/], cancels: [...DOWNLOADS, 'dns-failure'] },
+  'assets-in-place': { patterns: [/Tasks: \d+ done \/ \d+ total/], cancels: [...DOWNLOADS, ...NETWORK] },
+  'packages-installed': { patterns: [/^Complete!$|^Setting up (?:kubelet|kubeadm|containerd)/], cancels: ['package-install-failed'] },
+  bootstrapped: {
+    patterns: [/eks-bootstrap\] INFO: complete|nodeadm.{0,80}done!|^nodeup: success$|Finished .{0,30}(?:Run kops bootstrap|EKS Nodeadm Run)/],
+    passes: 'download',
+    cancels: [...NETWORK, ...DOWNLOADS, ...AWS_CALLS, 'bootstrap-config-mismatch', 'bootstrap-never-ran'],
+    doubts: ['package-install-failed', 'userdata-invalid'],
+  },
+  'pause-pull': { patterns: [/pulling .{0,200}\/pause\b|pull-image .{0,200}pause/] },
+  'pause-pulled': {
+    patterns: [/(?:Pulled image|ImageCreate event|pulled image successfully).{0,200}pause\b|Finished .{0,30}pull sandbox image/],
+    cancels: ['image-pull-failed'],
+  },
+  'runtime-up': { patterns: [/Container runtime initialized|Container runtime \w+ initialized|containerd is now running/], cancels: ['runtime-unavailable'] },
+  'kubelet-unit': { patterns: [/kubelet\.service|journalctl .{0,12}kubelet|status kubelet/] },
+  'kubelet-running': {
+    patterns: [/Attempting to register node|Starting kubelet main sync loop|kubelet_node_status\.go|csi_plugin\.go|Error getting node/],
+    passes: 'kubelet',
+    cancels: ['bootstrap-never-ran'],
+  },
+  'apiserver-starting': {
+    patterns: [/external host was not specified|Running kube-apiserver|^kube-apiserver: |The Kubernetes API server validates/],
+  },
+  'etcd-serving': { patterns: [/ready to serve client requests|etcd data store connection OK|ETCD server is now running/], cancels: ['etcd-unhealthy'] },
+  'apiserver-serving': {
+    patterns: [/all system priority classes are created|quota admission added evaluator|control plane components are healthy|API server is healthy after|Kube API server is now running|is up and running/],
+    cancels: [...API, 'apiserver-config-invalid', 'etcd-unhealthy'],
+  },
+  'api-answered': {
+    patterns: [/is forbidden: (?:User|node)|: Unauthorized|err="Unauthorized|Cluster info signature and contents are valid|Successfully established connection with API Server/],
+    except: /dial tcp|registry|\/v2\//i,
+    passes: 'connect',
+    cancels: API,
+  },
+  'token-accepted': { patterns: [/Cluster info signature and contents are valid/], cancels: ['join-token-invalid'] },
+  registered: {
+    patterns: [
+      /Successfully registered node|was previously registered|This node has joined the cluster|control-plane has initialized successfully/,
+      /Updating Pod CIDR|Setting Pod CIDR|Observed pod startup duration|VerifyControllerAttachedVolume started for volume "kube-api-access/,
+      /(?:Annotations and labels|labels) have (?:already )?(?:been )?set (?:successfully )?on node/,
+    ],
+    passes: 'register',
+  },
+  /** Weaker than `registered`: enough to forbid a replacement, not enough to cancel a failure. */
+  'node-existed': {
+    patterns: [
+      /Error updating node status|Unable to update node status|Failed to (?:patch|update) (?:node )?status|Node became not ready/,
+      /Initializing node \S+ with cloud provider|Successfully initialized node|RegisteredNode|Registered Node|DeletingNode|RemovingNode/,
+      /deleting node since it is no longer|Successfully assigned \S+ to|Kubelet stopped posting|\bNodeNotReady\b|^CreationTimestamp: /,
+      /SyncLoop ADD" source="api" pods=\[?"?\w|SyncLoop \(ADD, "api"\): "\w|^Ready (?:False|Unknown) |pod to the node lease|Setting node condition/,
+    ],
+  },
+  ready: {
+    patterns: [
+      /just became ready|Node became ready|event(?:=| message for node.{0,200})"NodeReady"|Recording NodeReady event|status is now: NodeReady/,
+      /kubelet is posting ready status|machine is running and ready/,
+      /Observed pod startup duration" pod="(?:kube-system\/(?:coredns|traefik|metrics-server)|default\/)/,
+    ],
+    passes: 'ready',
+  },
+  'network-plugin-up': {
+    patterns: [/Successfully copied CNI plugin binary and config|Wrote (?:flannel )?subnet file|Copying config file\.\.\./],
+    cancels: ['cni-not-ready'],
+  },
+  'node-initialised': { patterns: [/Successfully initialized node/], cancels: ['node-uninitialized'] },
+  'node-initialising': { patterns: [/Initializing node \S+ with cloud|Adding node label from cloud provider|Successfully initialized node/] },
+  'cloud-lookup-failed': {
+    patterns: [/failed to get (?:provider ID|instance ID from cloud|instance metadata for node)|error syncing '.{0,300}instance not found/],
+  },
+  'node-not-found': { patterns: [/nodes? "[^"]*" not found|Unable to register node/] },
+  'instance-running': { patterns: [/^State: running|"Name": "running"/] },
+  'instance-gone': {
+    patterns: [/^State: (?:terminated|shutting-down)|"Name": "terminated"|InvalidInstanceID\.NotFound|Terminating EC2 instance|instance (?:\S+ )?(?:is|was|has been) terminated/],
+  },
+  'workload-oom': { patterns: [/Memory cgroup out of memory|CONSTRAINT_MEMCG|mem_cgroup_out_of_memory/] },
+  'proxy-in-use': { patterns: [/uses proxy "|https?_proxy=\w/] },
+  'control-plane': {
+    patterns: [
+      /^(?:\[control-plane|\[mark-control-plane|\[check-etcd|\[etcd|\[init)\] |control-plane-(?:join|prepare)|phase check-etcd/,
+      /external host was not specified|Running kube-apiserver|^kube-apiserver: |component=(?:etcd|kube-apiserver)|quota admission added/,
+      /(?:pod|container)[= ]"?(?:kube-system\/)?(?:kube-apiserver|kube-controller-manager|etcd-manager)|node_authorizer\.go/,
+      /etcdserver\/\w+\.go|rafthttp|etcdmain|local-member-id|ready to serve client requests|service\[etcd\]|k0scontroller|rke2-server/,
+      /https:\/\/127\.0\.0\.1(?::443)?\/apis?\/|InstanceGroupRole: (?:Master|ControlPlane)|\bcontrol-plane-\S+ nodeup/,
+    ],
+  },
+} as const satisfies Record<string, MarkDefinition>;
+
+export type MarkName = keyof typeof DEFINED | Installer;
+export type Mark = MarkDefinition & { name: MarkName };
+
+export const MARKS: readonly Mark[] = [
+  ...Object.entries(DEFINED).map(([name, mark]) => ({ ...mark, name: name as MarkName })),
+  ...INSTALLERS.map((name) => ({ name, patterns: [PROFILES[name].pattern] })),
+];
+
+/** Where a kubelet or a controller says what the Node is called. */
+export const NODE_NAME_PATTERNS = [
+  /(?:Attempting to register|Successfully registered|Unable to register) node(?: with API server)?"? (?:node=)?"?(?!with )(?<node>[a-z\d][\w.-]*)/,
+  /(?:Error getting|kubelet\.go:\d+\]|nodelease\.go).{0,120}?nodes? "(?<node>[a-z\d][\w.-]*)" not found/,
+  /csinodes(?:\.storage\.k8s\.io "|\/)(?<node>[a-z\d][\w.-]*)/,
+  /Node was previously registered" node="(?<node>[a-z\d][\w.-]*)/,
+  /Initializing node (?<node>[a-z\d][\w.-]*) with cloud/,
+  /^node name: (?!unknown$)(?<node>[a-z\d][\w.-]*)$/,
+];

@@ -1,0 +1,34 @@
+// Lines that look like evidence and are not.
+
+/** A `set -x` echo, or a script's own text. */
+export const SCRIPT_TEXT =
+  /^(?:\++ |# |(?:echo|printf|log|logger|fatal|die|warn|grep) +["'$>-]|(?:if|elif|while|until) .*; ?(?:then|do)$)|(?:\|\||&&) \{? ?(?:echo|fatal|die) ["']/;
+
+/** Agents that have no part in a join, and complain freely. */
+export const BYSTANDERS =
+  /ssm[ -]agent|ssm-agent-worker|cloudwatch-agent|update-motd|motd-news|metricdog|update[_-]engine|locksmithd|pollinate|fwupd|\bsshd\b|ec2-instance-connect|eic_|hibinit|ubuntu.advantage|esm-cache|fluent-?(?:bit|d)\b|datadog|\[CredentialRefresher\]/i;
+
+/** What healthy machines print while they start. */
+export const HARMLESS = new RegExp(
+  [
+    /^\[WARNING [\w-]+\]|^\[preflight\] WARNING|Command line: /,
+    /unable to get bucket location|scanning all regions|GetBucketLocation in/,
+    /Registration of the \w+ container factory failed|unable to connect to (?:Rkt|CRI-O) api service/,
+    /could not fetch a Kubernetes version from the internet|sudo: unable to resolve host/,
+    /skip (?:loading )?plugin|failed to load plugin io\.containerd\.snapshotter|could not use snapshotter/,
+    /Polling for API server readiness|runtime core not ready|Waiting to retrieve kube-proxy configuration/,
+    /response was http\.StatusNotFound|TLS handshake error from|rejected connection (?:on \w+ endpoint|from)/,
+    /Speculative Store Bypass|PCIe Bus Error|Machine check events logged|-- Unit \S+ has/,
+    /Failed to get system container stats|Failed to (?:get|ensure state for) .{0,30}cgroup/,
+  ]
+    .map(({ source }) => source)
+    .join('|'),
+  'i',
+);
+
+/** Printed in nearly every failure, and in most healthy starts. They show trouble, and never name it. */
+export const SYMPTOMS =
+  /nodes? "[^"]*" not found|Error getting node|Unable to register node|NetworkPluginNotReady|cni plugin not initialized|container runtime is down|PLEG is not healthy|invalid capacity 0|:10248|Main process exited|Failed with result/;
+
+export const ALARMING = /\bfatal\b|\bpanic:|error execution phase|command failed|\[(?:ERROR|FAILED|CRITICAL)\]/;
+export const TROUBLING = /\berror\b|failed|failure|unable to|cannot |could not|denied|refused|timed out|forbidden/;

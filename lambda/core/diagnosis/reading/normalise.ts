@@ -1,0 +1,83 @@
+// Takes the wrappings off a line: colours, journald, klog, logrus and JSON prefixes, and nested escaping.
+
+// A paste often keeps a colour code and loses its ESC.
+// eslint-disable-next-line no-control-regex -- colour codes start with a control character
+const COLOUR = /(?:\x1b|\^\[|#033|\\x1b|\\u001b)\[[\d;?]{0,24}[a-zA-Z]|\[[01](?:;\d{1,3}){0,5}m/g;
+
+const SYSLOG_TIME = String.raw`[A-Z][a-z]{2} +\d{1,2} (?:\d\d:\d\d:\d\d(?:\.\d+)? )?`;
+const ISO_TIME = String.raw`\d{4}[-/]\d\d[-/]\d\d[T ]\d\d:\d\d:\d\d[\d.,]{0,10}(?:Z|[+-]\d\d:?\d\d)? `;
+const UPTIME = String.raw`\[ {0,8}\+?\d{1,8}\.\d{1,9}\] `;
+const PROGRAM = String.raw`(?:\S{0,80} )??([\w.@/()-]{1,60})(?:\[\d{1,8}\])?: `;
+const BARE_PROGRAM = String.raw`([\w.@-]{1,60})\[\d{1,8}\]: `;
+const KLOG = String.raw`[IWEF]\d{4} [\d:.]{8,15} +\d{1,8} `;
+const LOGRUS = String.raw`time="[^"]{1,40}" `;
+const JSON_TIME = String.raw`\{"level":"\w{1,8}","ts":"[^"]{1,40}",`;
+const PREFIX = new RegExp(
+  `^\\s{0,16}(?:(?:${SYSLOG_TIME}|${ISO_TIME})(?:std(?:out|err) [FP] |${PROGRAM})?)?(?:${UPTIME})?(?:${BARE_PROGRAM})?` +
+    `(${KLOG}|${LOGRUS}|${JSON_TIME})?`,
+);
+const ENTRY_START = new RegExp(String.raw`^(?:${SYSLOG_TIME}|${ISO_TIME}|${UPTIME}|${KLOG}|${LOGRUS}|\{"|\++ |\[[\w *-]+\] )`);
+const CODE_LOCATION = /^(?:[\w-]+\.go:\d+\] |STD(?:ERR|OUT): |\|)/;
+
+export interface Entry {
+  program: string;
+  /** The line without its times and process ids, so that a repeat is the same text. */
+  body: string;
+  /** Written by a logging library, which puts all of an error in one line. */
+  structured: boolean;
+}
+
+export function stripColours(line: string): string {
+  return line.includes('[0') || line.includes('[1') || line.includes('\x1b') ? line.replace(COLOUR, '') : line;
+}
+
+export function parseEntry(line: string): Entry {
+  const match = PREFIX.exec(line);
+  return {
+    program: match?.[2] ?? match?.[1] ?? '',
+    body: line.slice(match?.[0].length),
+    structured: match?.[3] !== undefined,
+  };
+}
+
+/** False for a line that may be the rest of the one before. */
+export function startsEntry(line: string): boolean {
+  return ENTRY_START.test(line);
+}
+
+const ESCAPED = /\\+(?:u00([\da-f]{2})|(["'/])|[nrt])|([“”])|[‘’]/g;
+
+function unescape(whole: string, code?: string, character?: string, curlyDouble?: string): string {
+  if (code) return String.fromCharCode(parseInt(code, 16));
+  return character ?? (curlyDouble ? '"' : whole.startsWith('\\') ? ' ' : "'");
+}
+
+export interface Text {
+  /** What the program said. */
+  message: string;
+  /** The same after the program's name and source file. */
+  full: string;
+}
+
+export function textOf({ program, body }: Entry): Text {
+  const plain = body
+    .replace(/\\{2,}/g, '\\')
+    .replace(ESCAPED, unescape)
+    .replace(/\s{2,}|[\t\r\u00a0]/g, ' ')
+    .trim();
+  return { message: plain.replace(CODE_LOCATION, '').trimStart(), full: program ? `${program}: ${plain}` : plain };
+}
+
+const insensitive = new Map<RegExp, RegExp>();
+
+/** Compiles on first use: a small log needs only a handful of the patterns. */
+export function matchText(pattern: RegExp, { message, full }: Text): RegExpExecArray | null {
+  let compiled = insensitive.get(pattern);
+  if (!compiled) insensitive.set(pattern, (compiled = new RegExp(pattern.source, 'i')));
+  return compiled.exec(full) ?? (full !== message && pattern.source.includes('^') ? compiled.exec(message) : null);
+}
+
+/** What is left of a line when its numbers and ids are gone. */
+export function shapeOf(message: string): string {
+  return message.slice(0, 400).replace(/\d[\da-f]*/g, '0');
+}

@@ -1,0 +1,129 @@
+// What one line says, whatever stands around it.
+import { DEFINITIONS } from '../catalogue.js';
+import { SIGN, type Conditions, type Signature } from '../definition.js';
+import { MARKS, NODE_NAME_PATTERNS, type Mark } from '../marks.js';
+import { ALARMING, BYSTANDERS, HARMLESS, SCRIPT_TEXT, SYMPTOMS, TROUBLING } from '../noise.js';
+import { FAILURES, type Failure } from '../transport/failures.js';
+import { TABLE } from '../transport/table.js';
+import { targetOf, type Target } from '../transport/targets.js';
+import { KeywordIndex } from './keywords.js';
+import { matchText, parseEntry, shapeOf, textOf, type Text } from './normalise.js';
+
+/** A reason to believe in a cause. The same reason is always the same object. */
+export interface Signal extends Omit<Signature, 'pattern'> {
+  cause: string;
+  pattern?: RegExp;
+}
+
+export interface Reading {
+  signals: Signal[];
+  marks: Mark[];
+  nodeName?: string;
+  /** A failed request that does not say who was asked; the lines before it may. */
+  orphan?: { failure: Failure; text: Text };
+  /** 0 for an ordinary line, 1 for a known symptom, 2 for an error, 3 for a fatal one. */
+  suspicion: number;
+  /** Lines of one shape are folded together. */
+  shape: string;
+}
+
+type Rule = { pattern: RegExp; order: number } & (
+  | { signal: Signal }
+  | { mark: Mark }
+  | { failure: Failure }
+  | { suspicion: number }
+  | { namesNode: true }
+);
+
+const MEMO_SIZE = 8192;
+/** Tools that print an error on a line of its own, and have no other reason to. */
+const DOWNLOADER = /^(?:curl: \(|HTTP request sent|ERROR \d{3})/;
+
+let rules: KeywordIndex<Rule> | undefined;
+const memo = new Map<string, Reading | null>();
+const cellSignals = new Map<string, Signal>();
+
+function indexRules(): KeywordIndex<Rule> {
+  const all = [
+    ...DEFINITIONS.flatMap(({ id, signatures }) =>
+      signatures.map((signature) => ({ pattern: signature.pattern, signal: { ...signature, cause: id } })),
+    ),
+    ...MARKS.flatMap((mark) => mark.patterns.map((pattern) => ({ pattern, mark }))),
+    ...FAILURES.map((failure) => ({ pattern: failure.pattern, failure })),
+    ...NODE_NAME_PATTERNS.map((pattern) => ({ pattern, namesNode: true as const })),
+    { pattern: ALARMING, suspicion: 3 },
+    { pattern: SYMPTOMS, suspicion: 1 },
+    { pattern: TROUBLING, suspicion: 2 },
+  ];
+  return new KeywordIndex(all.map((rule, order) => ({ ...rule, order })));
+}
+
+function applies({ except, with: also }: Conditions, { full }: Text): boolean {
+  return !except?.test(full) && (also?.test(full) ?? true);
+}
+
+/** A target that was `inferred` from other lines is short of proof. */
+export function signalFor(target: Target, failure: Failure, text: Text, inferred: boolean): Signal | undefined {
+  const cell = TABLE[target][failure.kind];
+  if (!cell || !applies(cell, text)) return undefined;
+  const weight = inferred && cell.weight > SIGN && !DOWNLOADER.test(text.message) ? SIGN : cell.weight;
+  const key = `${target} ${failure.kind} ${weight}`;
+  const signal = cellSignals.get(key) ?? { ...cell, weight, pattern: failure.pattern };
+  cellSignals.set(key, signal);
+  return signal;
+}
+
+/** The program's name is left out of the message, and must not hide what anchored patterns look for. */
+export function targetIn({ message, full }: Text): Target {
+  const target = targetOf(full);
+  return target === 'unnamed' && message !== full ? targetOf(message) : target;
+}
+
+function interpret(text: Text, structured: boolean, index: KeywordIndex<Rule>): Reading | null {
+  const candidates = new Set<Rule>();
+  if (!index.search(text.full, candidates) || SCRIPT_TEXT.test(text.message)) return null;
+  const reading: Reading = { signals: [], marks: [], suspicion: 0, shape: '' };
+  let failure: Failure | undefined;
+  for (const rule of [...candidates].sort((a, b) => a.order - b.order)) {
+    if (('failure' in rule && failure) || ('suspicion' in rule && reading.suspicion > 0)) continue;
+    const match = matchText(rule.pattern, text);
+    if (!match) continue;
+    if ('signal' in rule) {
+      if (applies(rule.signal, text)) reading.signals.push(rule.signal);
+    } else if ('mark' in rule) {
+      if (applies(rule.mark, text) && !reading.marks.includes(rule.mark)) reading.marks.push(rule.mark);
+    } else if ('failure' in rule) failure = rule.failure;
+    else if ('suspicion' in rule) reading.suspicion = rule.suspicion;
+    else reading.nodeName ??= match.groups?.node;
+  }
+  if (!failure && reading.signals.length === 0 && reading.suspicion === 0) return reading;
+  if (BYSTANDERS.test(text.full) || HARMLESS.test(text.message)) return { ...reading, signals: [], suspicion: 0 };
+
+  reading.shape = shapeOf(text.message);
+  const exclusive = reading.signals.find((signal) => signal.exclusive && !signal.needs);
+  if (exclusive) reading.signals = reading.signals.filter(({ cause }) => cause === exclusive.cause);
+  else if (failure) {
+    const target = targetIn(text);
+    const signal = signalFor(target, failure, text, false);
+    if (!structured && (target === 'unnamed' || DOWNLOADER.test(text.message))) reading.orphan = { failure, text };
+    else if (signal) reading.signals.push(signal);
+  }
+  return reading;
+}
+
+/** Null for a line that says nothing of interest, as most do. */
+export function read(line: string): Reading | null {
+  rules ??= indexRules();
+  if (!rules.search(line)) return null;
+  const entry = parseEntry(line);
+  const key = `${entry.program}${entry.structured ? '!' : ':'}${entry.body}`;
+  let reading = memo.get(key);
+  if (reading === undefined) {
+    if (memo.size >= MEMO_SIZE) memo.clear();
+    // Read from the key, which is a copy: a slice of the line would keep its whole chunk in memory.
+    const body = key.slice(entry.program.length + 1);
+    reading = interpret(textOf({ ...entry, body }), entry.structured, rules);
+    memo.set(key, reading);
+  }
+  return reading;
+}

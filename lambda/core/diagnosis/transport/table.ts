@@ -1,0 +1,67 @@
+// What a failure means, given who was asked. Wording that no signature knows still lands here.
+import { HINT, PROOF, SIGN, type Conditions, type Weight } from '../definition.js';
+import type { FailureKind } from './failures.js';
+import type { Target } from './targets.js';
+
+export type Cell = Conditions & { cause: string; weight: Weight };
+type Row = Partial<Record<FailureKind, Cell>>;
+
+function row(cause: string, weight: Weight, kinds: FailureKind[], conditions: Conditions = {}): Row {
+  return Object.fromEntries(kinds.map((kind) => [kind, { ...conditions, cause, weight }]));
+}
+
+const DNS = row('dns-failure', PROOF, ['dns']);
+const NO_ANSWER: FailureKind[] = ['refused', 'timeout', 'reset', 'deadline'];
+const ANY_PULL: FailureKind[] = [...NO_ANSWER, 'tls', 'throttled', 'unauthorized', 'forbidden', 'missing', 'server-error', 'pull'];
+
+const CLUSTER: Row = {
+  ...DNS,
+  ...row('tls-untrusted', PROOF, ['tls']),
+  ...row('node-unauthorized', PROOF, ['unauthorized']),
+  ...row('apiserver-down', PROOF, ['refused']),
+  ...row('apiserver-down', SIGN, ['reset', 'server-error']),
+  ...row('api-unreachable', PROOF, ['timeout']),
+  ...row('api-unreachable', SIGN, ['deadline']),
+};
+
+export const TABLE: Record<Target, Row> = {
+  bystander: {},
+  'instance-role': { ...row('imds-unreachable', PROOF, NO_ANSWER), ...row('instance-credentials-missing', SIGN, ['missing']) },
+  imds: { ...row('imds-unreachable', PROOF, NO_ANSWER), ...row('imds-unreachable', SIGN, ['unauthorized', 'forbidden', 'server-error']) },
+  runtime: row('runtime-unavailable', SIGN, NO_ANSWER, { wrapper: true }),
+  'system-registry': { ...DNS, ...row('image-pull-failed', PROOF, ANY_PULL) },
+  registry: { ...DNS, ...row('image-pull-failed', SIGN, ANY_PULL) },
+  'kubernetes-api': CLUSTER,
+  'local-api': { ...CLUSTER, ...row('apiserver-down', SIGN, ['timeout', 'deadline']) },
+  'join-endpoint': { ...CLUSTER, ...row('join-token-invalid', SIGN, ['unauthorized']), ...row('node-unauthorized', SIGN, ['forbidden']) },
+  // The agent's balancer hangs up when it can reach no server.
+  'local-balancer': {
+    ...CLUSTER,
+    ...row('api-unreachable', SIGN, NO_ANSWER, { wrapper: true }),
+    ...row('join-token-invalid', PROOF, ['unauthorized']),
+  },
+  // Only pods use the service address, and the first of them is the network plugin.
+  'service-address': row('cni-not-ready', SIGN, NO_ANSWER, { settles: true }),
+  etcd: { ...DNS, ...row('tls-untrusted', SIGN, ['tls']), ...row('etcd-unhealthy', SIGN, [...NO_ANSWER, 'server-error']) },
+  artifact: {
+    ...DNS,
+    ...row('tls-untrusted', SIGN, ['tls']),
+    ...row('artifact-forbidden', PROOF, ['unauthorized', 'forbidden']),
+    ...row('artifact-not-found', PROOF, ['missing']),
+    ...row('artifact-unreachable', PROOF, [...NO_ANSWER, 'throttled', 'server-error']),
+  },
+  'aws-api': {
+    ...DNS,
+    ...row('tls-untrusted', SIGN, ['tls']),
+    ...row('aws-api-throttled', PROOF, ['throttled']),
+    ...row('instance-credentials-missing', SIGN, ['unauthorized']),
+    ...row('iam-permission-denied', SIGN, ['forbidden']),
+    ...row('aws-api-unreachable', PROOF, ['timeout']),
+    ...row('aws-api-unreachable', SIGN, ['refused', 'reset', 'deadline']),
+  },
+  unnamed: {
+    ...row('dns-failure', SIGN, ['dns'], { unless: ['registered'] }),
+    ...row('tls-untrusted', SIGN, ['tls'], { unless: ['registered'], wrapper: true }),
+    ...row('api-unreachable', HINT, ['timeout'], { unless: ['registered'], with: /dial tcp \S+:443/ }),
+  },
+};

@@ -1,0 +1,96 @@
+// Turns the ledger and the facts into a diagnosis.
+import { findDefinition, runbookFor } from '../catalogue.js';
+import { HINT, PROOF, SIGN } from '../definition.js';
+import type { Ledger } from '../reading/ledger.js';
+import type { Confidence, DiagnoseOptions, Diagnosis, Facts } from '../types.js';
+import { citeCandidate, safe } from './citations.js';
+import { withoutCause } from './no-cause.js';
+import { isAfter, Progress } from './progress.js';
+import { stagesOf } from './stages.js';
+import { findValues, valuesOf, type Values } from './values.js';
+import { weigh, yieldsTo, type Candidate } from './weigh.js';
+import { fillStep, stepsFor, summarise } from './wording.js';
+
+const CONFIDENCE = { [HINT]: 'low', [SIGN]: 'medium', [PROOF]: 'high' } as const satisfies Record<number, Confidence>;
+const MOST_ALTERNATIVES = 3;
+
+function knownValues({ known = {} }: Facts): Values {
+  const { instanceId: instance, nodeName: node, cluster, region, group } = known;
+  const stated = Object.entries({ instance, node, cluster, region, group });
+  return Object.fromEntries(stated.flatMap(([name, value]) => (value ? [[name, safe(value)]] : [])));
+}
+
+function valuesFor({ observations, checks: [check] }: Candidate): Values {
+  const detail = check && safe(check.detail);
+  return { ...(detail && { ...findValues(detail), detail }), ...valuesOf(observations) };
+}
+
+function summaryOf(candidate: Candidate, values: Values, { rules }: DiagnoseOptions): string {
+  const definition = findDefinition(candidate.cause);
+  if (!definition) return safe(rules?.find(({ id }) => id === candidate.cause)?.summary ?? candidate.cause);
+  if (candidate.observations.length > 0) return summarise(definition, values);
+  return `${definition.title}${candidate.weight === PROOF ? '' : ', perhaps'}: ${values.detail}`;
+}
+
+/** A machine that has started again since, or has ever been a Node, may yet come good. */
+function isFatal(candidates: Candidate[], progress: Progress): boolean {
+  const restart = progress.find('kernel-started')?.last;
+  return candidates.some(({ observations }) =>
+    observations.some(({ signal, tally: { last } }) => {
+      return signal.fatal && !(restart && isAfter(restart, last)) && !progress.has('kubelet-running');
+    }),
+  );
+}
+
+export function conclude(ledger: Ledger, facts: Facts, options: DiagnoseOptions): Diagnosis {
+  const progress = new Progress(ledger, facts);
+  const candidates = weigh(ledger, progress);
+  const [best, ...others] = candidates;
+  const { installer } = progress;
+  const registered = progress.has('registered') || progress.has('node-existed') || facts.failure === 'vanished';
+  const nodeNames = [...ledger.nodeNames].map(safe);
+  const machine = {
+    installer,
+    fatal: !registered && isFatal(candidates, progress),
+    registered,
+    controlPlane: facts.controlPlane === true || progress.has('control-plane'),
+    nodeNames,
+  };
+  const background: Values = { node: nodeNames.at(-1), ...knownValues(facts) };
+
+  if (!best) {
+    const stages = stagesOf(progress, null);
+    const answer = withoutCause(ledger, progress, stages, background);
+    return { ...answer, alternatives: [], runbook: runbookFor(answer.cause, options), stages, ...machine };
+  }
+
+  const definition = findDefinition(best.cause);
+  // A vaguer form of the same fault often holds what the deeper line lacks, such as the URL that was refused.
+  const vaguer = others.filter(({ cause }) => yieldsTo(cause, best.cause)).flatMap(({ observations }) => observations);
+  const own = valuesFor(best);
+  const values = { ...valuesOf(vaguer), ...background, ...own, ...knownValues(facts), node: own.node ?? background.node };
+  const needed = best.observations.flatMap(({ signal }) => (signal.needs ?? []).flatMap((name) => progress.find(name) ?? []));
+  const corroboration = [...needed.slice(0, 1), ...vaguer.slice(0, 1).map(({ tally }) => tally)];
+  const evidence = citeCandidate(best, corroboration, facts.checks ?? []);
+  const advice = best.checks.flatMap((check) => (check.advice ? [safe(check.advice)] : []));
+  const steps = definition ? stepsFor(definition, installer, values) : [fillStep('Read the bootstrap’s log: `{bootstrapLog}`', installer, values)];
+  return {
+    cause: best.cause,
+    confidence: CONFIDENCE[best.weight],
+    summary: summaryOf(best, values, options),
+    evidence,
+    alternatives: others
+      .filter(({ explained, cause }) => !explained && !yieldsTo(cause, best.cause))
+      .filter(({ weight, checks }) => weight > HINT || checks.length > 0 || best.weight === HINT)
+      .slice(0, MOST_ALTERNATIVES)
+      .map((other) => ({
+        cause: other.cause,
+        confidence: CONFIDENCE[other.weight],
+        summary: summaryOf(other, { ...background, ...valuesFor(other) }, options),
+      })),
+    nextSteps: [...new Set([...advice, ...steps])],
+    runbook: runbookFor(best.cause, options),
+    stages: stagesOf(progress, definition?.stage ?? 'bootstrap', evidence[0]),
+    ...machine,
+  };
+}

@@ -1,0 +1,72 @@
+// The two answers that name no cause: `none`, which needs proof of success, and `unknown`.
+import type { Ledger } from '../reading/ledger.js';
+import type { Diagnosis, Difference, Failure, StageResult } from '../types.js';
+import { abridge, cite, citeTallies, safe } from './citations.js';
+import { isAfter, type Progress } from './progress.js';
+import type { Values } from './values.js';
+import { fillStep } from './wording.js';
+
+type Answer = Pick<Diagnosis, 'cause' | 'confidence' | 'summary' | 'evidence' | 'nextSteps'>;
+
+const MOST_CHANGES = 3;
+const WHAT_FAILED: Record<Failure, string> = {
+  'never-registered': 'The machine never registered',
+  'not-ready': 'The Node registered and never became Ready',
+  vanished: 'The Node registered and then vanished',
+};
+
+const CONSOLE = 'Read the console: `aws ec2 get-console-output --instance-id {instance} --latest --output text --region {region}`';
+const BOOTSTRAP = 'Read the bootstrap’s log: `{bootstrapLog}`';
+const KUBELET = 'Read the kubelet’s log from its start, where the first error is: `{kubeletLog}`';
+const NODE = 'Look at the Node and its events: `kubectl describe node {node}`';
+const CONTROLLER = 'Read the cloud controller’s log, and the network plugin’s on this Node.';
+const COLLECT = 'Or gather all of it: run the script from `joinwatch collector` on the machine, and give its output to `joinwatch diagnose -`';
+
+export function describeChanges(changes: Difference[] = []): string[] {
+  if (changes.length === 0) return [];
+  const listed = changes.slice(0, MOST_CHANGES).map(({ field, before, after }) => abridge(safe(`${field} (${before} → ${after})`), 200));
+  const rest = changes.length > MOST_CHANGES ? `, and ${changes.length - MOST_CHANGES} more` : '';
+  return [`Since the last instance of its group joined, this changed: ${listed.join(', ')}${rest}.`];
+}
+
+function success(ledger: Ledger, progress: Progress): Answer | null {
+  const ready = progress.find('ready');
+  const joined = ready ?? progress.find('registered');
+  if (!joined || progress.facts.failure) return null;
+  // A Ready Node's pods may fail as they like; one that has only registered must be quiet.
+  const troubled = ledger.suspects().some(({ last, suspicion }) => {
+    return (!ready || suspicion > 2) && (isAfter(last, joined.last) ?? !ready);
+  });
+  if (troubled) return null;
+  return {
+    cause: 'none',
+    confidence: ready ? 'high' : 'medium',
+    summary: ready
+      ? 'The Node registered and became Ready, and no join failure follows.'
+      : 'The Node registered, and no failure follows. The logs end before it became Ready.',
+    evidence: citeTallies([progress.find('registered'), ready].flatMap((tally) => (tally ? [{ ...tally, count: 1 }] : []))),
+    nextSteps: [],
+  };
+}
+
+export function withoutCause(ledger: Ledger, progress: Progress, stages: StageResult[], values: Values): Answer {
+  const healthy = success(ledger, progress);
+  if (healthy) return healthy;
+  const { failure, changes, checks = [] } = progress.facts;
+  const furthest = stages.findLast(({ status }) => status === 'passed')?.stage;
+  const suspects = citeTallies(ledger.suspects());
+  const lastGood = furthest && progress.passed().get(furthest);
+  const logs = progress.has('registered') || failure === 'vanished' ? [NODE, CONTROLLER, KUBELET] : progress.has('kubelet-running') ? [KUBELET, BOOTSTRAP] : [BOOTSTRAP, KUBELET, CONSOLE];
+  const unanswered = checks.flatMap(({ status, advice }) => (status === 'not-checked' && advice ? [safe(advice)] : []));
+  return {
+    cause: 'unknown',
+    confidence: 'low',
+    summary: [
+      failure ? `${WHAT_FAILED[failure]}, and the evidence does not show why.` : 'The evidence shows neither a cause nor a finished join.',
+      furthest ? `The furthest stage passed is ${furthest}.` : 'No stage is seen to pass.',
+      ...describeChanges(changes),
+    ].join(' '),
+    evidence: suspects.length === 0 && lastGood ? [cite(lastGood)] : suspects,
+    nextSteps: [...[...logs, COLLECT].map((step) => fillStep(step, progress.installer, values)), ...unanswered.slice(0, 2)],
+  };
+}

@@ -1,0 +1,68 @@
+// Which failures still stand. Every healthy boot prints errors, and then gets over them.
+import { findDefinition } from '../catalogue.js';
+import { PROOF } from '../definition.js';
+import type { Mark } from '../marks.js';
+import type { SignalTally, Tally } from '../reading/ledger.js';
+import type { Signal } from '../reading/read.js';
+import { timeOf } from '../reading/timestamps.js';
+import { isAfter, type Progress } from './progress.js';
+
+/** A network plugin that is not up this long after the Node registered is no longer just starting. */
+const SETTLING_SECONDS = 90;
+/** Without timestamps, this many repeats count as lasting. */
+const LASTING_REPEATS = 8;
+/** Fewer failed calls than this, on a Node that became Ready, are a blip. */
+const BLIP_REPEATS = 3;
+
+function secondsBetween(earlier: string, later: string): number | null {
+  const [from, to] = [timeOf(earlier), timeOf(later)];
+  return from === null || to === null ? null : (to - from) / 1000;
+}
+
+function hasLasted({ first, last, count }: Tally, seconds: number): boolean {
+  const span = secondsBetween(first.text, last.text);
+  return span === null ? count >= LASTING_REPEATS : span >= seconds;
+}
+
+function isStillSettling(tally: Tally, progress: Progress): boolean {
+  const { failure } = progress.facts;
+  if (failure) return failure !== 'not-ready';
+  const registration = progress.find('registered');
+  if (!registration) return progress.has('node-not-found') && !progress.has('node-existed');
+  if (isAfter(registration.first, tally.last) === true && registration.first.source === tally.last.source) return true;
+  const waited = secondsBetween(registration.first.text, tally.last.text);
+  return waited !== null && waited < SETTLING_SECONDS;
+}
+
+function cancels(mark: Mark, { cause, weight }: Signal, progress: Progress): boolean {
+  if (mark.name === 'ready') return progress.healthy;
+  if (mark.name !== 'registered') return (mark.cancels ?? []).includes(cause) || (weight < PROOF && (mark.doubts ?? []).includes(cause));
+  return !findDefinition(cause)?.outlivesRegistration;
+}
+
+function hasRecovered(signal: Signal, { last }: Tally, progress: Progress): boolean {
+  const outlives = findDefinition(signal.cause)?.outlivesRegistration ?? false;
+  return [...progress.marks].some(([mark, anywhere]) => {
+    if (!cancels(mark, signal, progress)) return false;
+    const here = last.source.marks.get(mark);
+    if (here && isAfter(here.last, last)) return true;
+    // In no known order, only a join outweighs a failure that would have prevented it.
+    const joined = mark.name === 'registered' || mark.name === 'ready';
+    return isAfter(anywhere.last, last) ?? (joined && !outlives && !here);
+  });
+}
+
+export function stillStands(signal: Signal, tally: SignalTally, progress: Progress): boolean {
+  const { needs, unless, lasts, settles, weight, cause } = signal;
+  if (needs && !needs.some((name) => progress.has(name))) return false;
+  if (unless?.some((name) => progress.has(name))) return false;
+  if (lasts !== undefined && !hasLasted(tally, lasts)) return false;
+  if (settles && isStillSettling(tally, progress)) return false;
+  if (progress.healthy) {
+    const stage = findDefinition(cause)?.stage;
+    const isBlip = (cause === 'apiserver-down' || cause === 'api-unreachable') && tally.count < BLIP_REPEATS;
+    // A Ready Node has bootstrapped, whatever its scripts did afterwards.
+    if (isBlip || (weight < PROOF && stage !== 'ready') || (signal.wrapper && stage !== 'ready')) return false;
+  }
+  return !hasRecovered(signal, tally, progress);
+}

@@ -1,0 +1,64 @@
+// The names in the evidence that make a summary specific and a command ready to run. All come from redacted text.
+import type { Sighting } from '../reading/ledger.js';
+import { matchText, parseEntry, textOf, type Text } from '../reading/normalise.js';
+import { abridge, safe } from './citations.js';
+import type { Observation } from './weigh.js';
+
+export type Values = Partial<Record<string, string>>;
+
+const LONGEST_DETAIL = 260;
+const LEAD_IN = 150;
+
+/** For each value, the first pattern that matches gives it. */
+const FINDERS: Record<string, RegExp[]> = {
+  url: [/\b((?:https?|s3):\/\/[^\s"'<>?\\)\]]{0,400}[\w/])/],
+  endpoint: [/https?:\/\/(?:[^\s/@"]{1,200}@)?([\w.-]+(?::\d+)?)/, /dial tcp ([\w.-]+:\d+)/, /to the server ([\w.-]+:\d+)/],
+  host: [/https?:\/\/(?:[^\s/@"]{1,200}@)?([\w.-]+)/, /(?:connect(?:ing)? to|host=') ?([\w-]+\.[\w.-]+)/i, /dial tcp ([\d.]+):/],
+  name: [/lookup ([\w-]+\.?[\w.-]*\w)/, /resolv(?:e|ing)(?: host(?: address)?)?:? '?([\w-]+\.[\w.-]*\w)/i, /(?:https?:\/\/|host=')([\w.-]+)/],
+  image: [/image[ =]"([^\s"]{1,300})"/i, /pull image ([^\s"]{1,300}\w)/i, /ref(?:erence)?[ =]"([^\s"]{1,300})"/],
+  role: [/:assumed-role\/([\w+=,.@-]+)/, /:role\/(?:[\w-]+\/){0,8}([\w+=,.@-]+)/],
+  roleArn: [/\b(arn:aws[\w-]*:iam::\d+:role\/[\w+=,.@/-]+)/],
+  action: [/to perform:? ([\w-]+:\w+)/, /calling the (\w+) operation/, /operation error \w+: (\w+)/],
+  user: [/User "([^\s"]{1,300})"/],
+  subnet: [/\b(subnet-[\da-f]{8,17})\b/],
+  instance: [/\b(i-[\da-f]{17})\b/],
+  region: [/[.:]((?:us|eu|ap|sa|ca|me|af|il|mx|cn)(?:-gov)?-[a-z]{4,9}-\d)[.:]/],
+};
+
+const textIn = ({ text }: Sighting): Text => textOf(parseEntry(safe(text)));
+
+export function findValues(text: string): Values {
+  const values: Values = {};
+  for (const [name, patterns] of Object.entries(FINDERS)) {
+    const found = patterns.map((pattern) => pattern.exec(text)?.[1]).find(Boolean);
+    if (found) values[name] = found;
+  }
+  return values;
+}
+
+/** The part of a message that holds the error, without the logging library's fields. */
+function detailOf({ message }: Text, matched = ''): string {
+  const said = message.replace(/^(?:level=\w+ msg=|"caller":"[^"]*","msg":)/, '');
+  if (said.length <= LONGEST_DETAIL) return said;
+  const at = said.indexOf(matched);
+  const start = at <= LEAD_IN ? 0 : said.indexOf(' ', at - LEAD_IN) + 1;
+  const from = start > at ? at : start;
+  const rest = said.slice(from);
+  return `${from > 0 ? '… ' : ''}${rest.length > LONGEST_DETAIL ? `${rest.slice(0, LONGEST_DETAIL)} …` : rest}`;
+}
+
+/** The first observation's values win. `detail` is its message. */
+export function valuesOf(observations: Observation[]): Values {
+  const each = observations.slice(0, 5).map(({ signal, tally: { first } }): Values => {
+    const text = textIn(first);
+    const match = signal.pattern && matchText(signal.pattern, text);
+    const captured = Object.entries(match?.groups ?? {}).filter(([, value]) => value);
+    return {
+      ...(first.context && findValues(textIn(first.context).message)),
+      ...findValues(text.message),
+      ...Object.fromEntries(captured.map(([name, value]) => [name, abridge(value, LONGEST_DETAIL)])),
+      detail: detailOf(text, match?.[0]),
+    };
+  });
+  return each.reduce((known, values) => ({ ...values, ...known }), {});
+}
