@@ -129,7 +129,7 @@ export interface ClusterProps {
   /**
    * For EKS: creates the access entry for the reconciler's role. The authentication mode must include the API.
    *
-   * @default true
+   * @default false
    */
   readonly createAccessEntry?: boolean;
 
@@ -260,7 +260,7 @@ export interface DestinationRouting {
   /**
    * The least severity that it receives.
    *
-   * @default - `info`; `error` for PagerDuty
+   * @default 'info'
    */
   readonly minSeverity?: 'info' | 'warning' | 'error' | 'critical';
 
