@@ -17,7 +17,7 @@ function ask(cluster: Cluster, query: ReaderQuery): Promise<unknown> {
 const withoutMessages = (key: string, value: unknown): unknown => (key === 'message' ? '' : value);
 
 /** When space runs out, messages go. Entries never do: a Node left out would look like one that never joined. */
-function pack(result: unknown): string {
+export function packResult(result: unknown): string {
   for (const replacer of [undefined, withoutMessages]) {
     const packed = gzipSync(JSON.stringify(result, replacer)).toString('base64');
     if (packed.length <= MAX_RESULT_LENGTH) return packed;
@@ -35,7 +35,7 @@ export async function serveReaderRequest(event: unknown): Promise<ReaderReply> {
   const { connection, query } = request.data;
   const cluster = createCluster(() => kubeConfigFor(connection));
   try {
-    return { ok: true, result: pack(await ask(cluster, query)) };
+    return { ok: true, result: packResult(await ask(cluster, query)) };
   } catch (error) {
     if (error instanceof ClusterError) return { ok: false, fault: error.fault, message: error.message };
     throw error;
