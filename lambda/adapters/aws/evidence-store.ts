@@ -2,7 +2,7 @@ import { GetObjectCommand, PutObjectCommand, S3Client } from '@aws-sdk/client-s3
 import type { Installation } from '../../core/config.js';
 import type { EvidenceStore } from '../../core/ports.js';
 import { call, clientConfig, errorCode, required, type ClientOptions } from './call.js';
-import { consoleHost } from './partitions.js';
+import { consoleHost } from '../../core/aws-partitions.js';
 
 export function createEvidenceStore(
   Bucket: string,

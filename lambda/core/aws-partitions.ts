@@ -1,3 +1,5 @@
+import type { Installation } from './config.js';
+
 interface Partition {
   id: string;
   regionPrefix: string;
@@ -35,4 +37,9 @@ export function stsHost(region: string): string {
 /** Undefined for a partition whose console we do not know. */
 export function consoleHost(partition: string): string | undefined {
   return [COMMERCIAL, ...OTHERS].find(({ id }) => id === partition)?.consoleHost;
+}
+
+export function instanceConsoleUrl({ partition, region }: Installation, instanceId: string): string | null {
+  const host = consoleHost(partition);
+  return host ? `https://${host}/ec2/home?region=${region}#InstanceDetails:instanceId=${instanceId}` : null;
 }
