@@ -36,7 +36,15 @@ const ANYWHERE = '0.0.0.0/0';
 
 const id = (prefix: string): z.ZodString =>
   z.string().startsWith(`${prefix}-`, `expected an id that starts ${prefix}-`);
-const cidr = z.union([z.cidrv4(), z.cidrv6()], 'expected a CIDR such as 10.0.0.0/16');
+const CIDR = z.union([z.cidrv4(), z.cidrv6()]);
+
+function cidrOr(...prefixes: string[]): z.ZodString {
+  const expected = ['a CIDR such as 10.0.0.0/16', ...prefixes.map((prefix) => `${prefix}-…`)].join(', or ');
+  const fits = (text: string): boolean =>
+    CIDR.safeParse(text).success || prefixes.some((prefix) => text.startsWith(`${prefix}-`));
+  return z.string().refine(fits, `expected ${expected}`);
+}
+const cidr = cidrOr();
 
 const PORTS = 'expected a port, a range such as "1024-65535", or "all"';
 const ports = z
@@ -48,9 +56,7 @@ const ports = z
   })
   .refine(({ from, to }) => from >= 0 && from <= to && to <= 65535, PORTS);
 
-const groupRules = z
-  .array(z.strictObject({ peer: z.union([cidr, id('sg'), id('pl')], 'expected a CIDR, sg-… or pl-…'), ports }))
-  .prefault([{ peer: ANYWHERE }]);
+const groupRules = z.array(z.strictObject({ peer: cidrOr('sg', 'pl'), ports })).prefault([{ peer: ANYWHERE }]);
 
 const aclRules = z
   .array(
@@ -64,7 +70,7 @@ const aclRules = z
   .prefault([{ number: 100 }]);
 
 const route = z.strictObject({
-  destination: z.union([cidr, id('pl')], 'expected a CIDR or pl-…').default(ANYWHERE),
+  destination: cidrOr('pl').default(ANYWHERE),
   target: z.string().regex(/^[a-z]+-\w+$/, 'expected an id such as nat-0sim, igw-0sim or tgw-0a'),
   blackhole: z.boolean().default(false),
 });
@@ -162,6 +168,14 @@ export const surroundingsSchema = z
     /** By profile name. A profile that is not listed holds the role of its own name. */
     profiles: z.record(z.string(), z.string().startsWith('arn:').nullable()).default({}),
     eks: eks.prefault({}),
+  })
+  .superRefine((account, context) => {
+    const described = [...account.subnets.map((one) => one.id), ...Object.keys(account.securityGroups)];
+    const natSubnets = Object.values(account.natGateways).map((nat) => nat.subnet);
+    for (const named of [...account.eks.subnets, ...account.eks.securityGroups, ...natSubnets]) {
+      if (described.includes(named)) continue;
+      context.addIssue({ code: 'custom', message: `${named} is used, but is not under subnets or securityGroups` });
+    }
   })
   .prefault({});
 

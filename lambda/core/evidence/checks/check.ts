@@ -53,19 +53,20 @@ export function notChecked(detail: string, advice?: string): Verdict {
 }
 
 function quote(value: string | number): string {
-  const word = String(value);
+  // A backtick or a line break would end the code span that the command is shown in.
+  const word = String(value).replace(/[`\p{Cc}]/gu, '?');
   return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
 }
 
 type Words = string | number | string[];
 
-/** A command that is safe to paste: tags and logs supply some of its values, so each is quoted. */
+/** A command in backticks that is safe to paste: tags and logs supply some of its values, so each is quoted. */
 export function command(parts: TemplateStringsArray, ...values: Words[]): string {
   const quoted = values.map((value) => [value].flat().map(quote).join(' '));
-  return parts.map((part, index) => part + (quoted[index] ?? '')).join('');
+  return `\`${parts.map((part, index) => part + (quoted[index] ?? '')).join('')}\``;
 }
 
 /** An AWS CLI command for the instance's region. */
-export function aws({ region }: Context): typeof command {
-  return (parts, ...values) => `aws ${command(parts, ...values)} --region ${quote(region)}`;
+export function aws({ region }: Context, pipe = ''): typeof command {
+  return (parts, ...values) => `\`aws ${command(parts, ...values).slice(1, -1)} --region ${quote(region)}${pipe}\``;
 }

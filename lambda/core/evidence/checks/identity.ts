@@ -14,7 +14,7 @@ const mapRolesSchema = z
   )
   .nullable();
 
-const EDIT_AWS_AUTH = 'kubectl edit configmap aws-auth -n kube-system';
+const EDIT_AWS_AUTH = '`kubectl edit configmap aws-auth -n kube-system`';
 
 function nameOf(arn: string): string {
   return arn.slice(arn.lastIndexOf('/') + 1);
@@ -85,7 +85,7 @@ function judgeEntry(context: LiveContext, role: string, { type, hasGrants }: Acc
   const detail = `${role} has an access entry of type ${type}`;
   if (type === wanted || (type === 'EC2_WINDOWS' && wanted === 'EC2_LINUX')) return pass(`${detail}.`);
   const remove = aws(context)`eks delete-access-entry --cluster-name ${context.cluster.name} --principal-arn ${role}`;
-  const advice = `A type cannot be changed, so make the entry anew: ${remove} && ${createEntry(context, role)}`;
+  const advice = `A type cannot be changed, so make the entry anew: ${remove}, then ${createEntry(context, role)}`;
   const wrong = `${detail}, and this instance needs ${wanted}.`;
   if (type === 'STANDARD') return fail('node-forbidden', !hasGrants, wrong, advice);
   // The other types all make a node's identity, but under another name or without a group that it needs later.
@@ -144,13 +144,13 @@ export const roleMapping: Check = {
   title: 'Role mapped in the cluster',
   byHand: (context) =>
     context.eks
-      ? `${aws(context)`eks list-access-entries --cluster-name ${context.cluster.name}`}; kubectl get configmap aws-auth -n kube-system -o yaml`
-      : 'kubectl logs -n kube-system -l k8s-app=kops-controller',
+      ? `${aws(context)`eks list-access-entries --cluster-name ${context.cluster.name}`} and \`kubectl get configmap aws-auth -n kube-system -o yaml\``
+      : '`kubectl logs -n kube-system -l k8s-app=kops-controller`',
   async judge(context) {
     const { lookups, instance, cluster } = context;
     if (!context.eks) return isKops(context) ? notChecked('kops-controller decides which roles may join.') : null;
     const role = instance.profileArn === null ? null : await lookups.profileRole(instance.profileArn);
-    if (role === null) return notChecked('The instance has no role.', showProfile(context));
+    if (role === null) return notChecked('The instance has no role.', `Look at its profile: ${showProfile(context)}`);
     const { authenticationMode } = await lookups.eksCluster(cluster.name);
     if (authenticationMode === 'CONFIG_MAP') return judgeAwsAuth(context, role, false);
     for (const arn of new Set([role, withoutPath(role)])) {

@@ -52,7 +52,7 @@ function describeNode(context: Context): string {
 }
 
 function findCloudController({ eks, region, cluster }: Context): string {
-  if (!eks) return 'kubectl logs -n kube-system -l k8s-app=aws-cloud-controller-manager --tail 200';
+  if (!eks) return '`kubectl logs -n kube-system -l k8s-app=aws-cloud-controller-manager --tail 200`';
   return command`aws logs tail ${`/aws/eks/${cluster.name}/cluster`} --log-stream-name-prefix cloud-controller-manager --since 1h --region ${region}`;
 }
 
@@ -130,7 +130,7 @@ export const nodeEvents: Check<Context> = {
 export const signingRequests: Check<Context> = {
   id: 'signing-requests',
   title: 'Certificate signing requests',
-  byHand: () => 'kubectl get csr',
+  byHand: () => '`kubectl get csr`',
   async judge(context) {
     // A pending serving request breaks logs and exec, never a join.
     const request = (await ownRequests(context))

@@ -2,8 +2,12 @@
 import { ClusterError, ServiceError } from '../../errors.js';
 import type { Instance } from '../../machines.js';
 import type { Cluster, Compute } from '../../ports.js';
+import { SECOND } from '../../time.js';
 import type { Inspector, InstanceStatus } from './inspector.js';
 import { summariseUserData, type UserDataSummary } from './user-data-summary.js';
+
+/** The launch and the interface's attachment are stamped a moment apart. */
+const SAME_LAUNCH = 10 * SECOND;
 
 export interface Lookups
   extends Omit<Inspector, 'statuses'>, Pick<Cluster, 'signingRequests' | 'systemPods' | 'awsAuthRoles' | 'version'> {
@@ -59,9 +63,6 @@ function userDataOrigin({ id, tags, state, launchedAt, firstLaunchedAt }: Instan
   const neverStopped = state === 'running' && launchedAt - firstLaunchedAt < SAME_LAUNCH;
   return managed && neverStopped && template && version ? `${template}/${version}` : id;
 }
-
-/** The launch and the interface's attachment are stamped a moment apart. */
-const SAME_LAUNCH = 10_000;
 
 function sharedUserData(compute: Compute): Lookups['userData'] {
   const own = remembered(async (id: string) => summariseUserData(await compute.userData(id)));

@@ -4,7 +4,7 @@ import { aws, fail, notChecked, pass, type Check, type LiveContext, type Verdict
 import { aclCoverage, INTERNET, ipv4Of, rangesOf } from './filters.js';
 import type { NetworkAcl, Range } from './inspector.js';
 import { optional } from './lookups.js';
-import { mightWorkAround } from './platform.js';
+import { mightWorkAround, unlessProxied } from './platform.js';
 import { controlPlanePeers } from './security-groups.js';
 import { ANYWHERE, findWayOut } from './way-out.js';
 
@@ -157,7 +157,9 @@ export const networkAcls: Check = {
     const path = await findApiPath(context);
     if (path.kind === 'unknown') return notChecked(path.why);
     if (path.kind === 'not-eks') return toControlPlane(context);
-    if (path.kind === 'public') return verdictOn(context, [await obstacleToInternet(context)], path.doubt);
+    if (path.kind === 'public') {
+      return unlessProxied(context, await verdictOn(context, [await obstacleToInternet(context)], path.doubt));
+    }
     return verdictOn(context, await obstaclesTo(context, path.cluster.subnetIds, HTTPS), path.doubt);
   },
 };

@@ -1,5 +1,5 @@
 // What the image, tags and user data say about how a machine joins, and so about what a fault proves.
-import type { Context } from './check.js';
+import { notChecked, type Context, type Verdict } from './check.js';
 import type { Image } from './inspector.js';
 import { optional } from './lookups.js';
 import type { UserDataSummary } from './user-data-summary.js';
@@ -56,4 +56,10 @@ export async function mightWorkAround({ instance, lookups }: Context, ...ways: W
   const anyWay = ways.map((way) => WORKAROUNDS[way]).join(' or ');
   if (userData === undefined || userData.partial) return ` Its user data is unread, and might set up ${anyWay}.`;
   return image?.public ? '' : ` Its image is not known to be a public one, and might set up ${anyWay}.`;
+}
+
+/** Where a proxy is in use, a closed way to the internet is the design and no fault. */
+export async function unlessProxied({ instance, lookups }: Context, verdict: Verdict): Promise<Verdict> {
+  const proxied = verdict.status === 'fail' && (await optional(lookups.userData(instance)))?.proxy;
+  return proxied ? notChecked(verdict.detail, verdict.advice) : verdict;
 }

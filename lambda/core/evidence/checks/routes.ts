@@ -1,10 +1,10 @@
 import { findApiPath, HTTPS, type ApiPath } from './api-path.js';
 import { aws, fail, notChecked, pass, type Check, type LiveContext, type Verdict } from './check.js';
-import { groupCoverage, INTERNET, overlaps, rangesOf } from './filters.js';
+import { groupCoverage, INTERNET } from './filters.js';
 import type { RouteTable } from './inspector.js';
 import { optional } from './lookups.js';
 import { obstacleToInternet } from './network-acls.js';
-import { isKops, mightWorkAround } from './platform.js';
+import { mightWorkAround, needsAwsIdentity, unlessProxied } from './platform.js';
 import { allowOut, rulesOf } from './security-groups.js';
 import { ANYWHERE, describeTarget, findWayOut, sideRoutes, type WayOut } from './way-out.js';
 
@@ -78,6 +78,11 @@ async function withoutInternet(
   return fail('aws-api-unreachable', unsure === '', detail + unsure, advice);
 }
 
+/** A dead route, or a public subnet without a public address, never is. */
+function mayBeByDesign({ fault, table, faultyTable }: Closed): boolean {
+  return fault === 'no-route' && faultyTable === table;
+}
+
 async function judgeClosed(context: LiveContext, way: Closed, path: ApiPath): Promise<Verdict> {
   const why = sentence(way.why);
   const hasIpv6 = context.instance.addresses.some((address) => address.includes(':'));
@@ -87,12 +92,15 @@ async function judgeClosed(context: LiveContext, way: Closed, path: ApiPath): Pr
   const aside = side
     ? ` ${side.destination} goes to ${describeTarget(side.target)}, which may lead to a proxy or to endpoints.`
     : '';
-  const missing = path.kind === 'public' ? EKS_SERVICES : await missingEndpoints(context, way.table);
+  const lookup = path.kind === 'public' ? Promise.resolve(EKS_SERVICES) : missingEndpoints(context, way.table);
+  const missing = await (mayBeByDesign(way) ? lookup : optional(lookup));
+  if (missing === undefined) {
+    return fail('aws-api-unreachable', false, `${why} The VPC's endpoints are unread.`, await mendRoute(context, way));
+  }
   if (path.kind === 'private' && missing.length === 0) {
     return pass(`${why} VPC endpoints serve ${EKS_SERVICES.join(', ')}, and the API has a private endpoint.`);
   }
-  // A missing route may be by design. A dead one, or a public subnet without a public address, never is.
-  const byDesign = way.fault === 'no-route' && way.faultyTable === way.table;
+  const byDesign = mayBeByDesign(way);
   if (byDesign && side) return notChecked(why + aside);
 
   const advice = await mendRoute(context, way);
@@ -106,8 +114,13 @@ async function judgeClosed(context: LiveContext, way: Closed, path: ApiPath): Pr
     return withoutInternet(context, missing, why, fix, aside || path.doubt);
   }
   if (usesEndpoints) return notChecked(`${why} The VPC has endpoints, and what this installer needs is unknown.`);
-  const cause = context.eks || isKops(context) ? 'aws-api-unreachable' : 'artifact-unreachable';
-  return fail(cause, false, `${why} A join that needs nothing from outside the VPC would still work.`, advice);
+  const cause = needsAwsIdentity(context) ? 'aws-api-unreachable' : 'artifact-unreachable';
+  return fail(
+    cause,
+    false,
+    `${why} A join that uses a proxy, or needs nothing from outside the VPC, would still work.`,
+    advice,
+  );
 }
 
 /** The other checks follow the path to the API, which for a private endpoint says nothing of the path to AWS. */
@@ -136,7 +149,10 @@ export const routeOut: Check = {
     ]);
     if (path.kind === 'unknown' && way.kind !== 'open') return notChecked(path.why);
     if (way.kind === 'unknown') return notChecked(`${sentence(way.why)} What lies beyond cannot be seen from here.`);
-    if (way.kind === 'closed') return judgeClosed(context, way, path);
+    if (way.kind === 'closed') {
+      const verdict = await judgeClosed(context, way, path);
+      return mayBeByDesign(way) ? unlessProxied(context, verdict) : verdict;
+    }
 
     const open = `${context.subnetId} reaches the internet through ${way.via}.`;
     const filter = path.kind === 'private' ? await filteredOut(context) : undefined;
@@ -145,30 +161,6 @@ export const routeOut: Check = {
     if (missing.length === 0) return pass(`${filter.detail} VPC endpoints serve ${EKS_SERVICES.join(', ')}.`);
     if (sideRoutes(way.table).length > 0) return notChecked(`${filter.detail} Endpoints in another VPC may serve.`);
     const doubt = filter.certain ? path.doubt : ' The machine might use other ports.';
-    return withoutInternet(context, missing, filter.detail, filter.advice, doubt);
-  },
-};
-
-export const publicAccess: Check = {
-  id: 'public-access',
-  title: "The public endpoint's allow list",
-  byHand: (context) =>
-    aws(context)`eks describe-cluster --name ${context.cluster.name} --query cluster.resourcesVpcConfig`,
-  async judge(context) {
-    const path = await findApiPath(context);
-    if (path.kind !== 'public') return null;
-    const allowed = path.cluster.publicAccessCidrs;
-    if (allowed.includes(ANYWHERE)) return pass('The public endpoint admits every address.');
-    const way = await findWayOut(context.lookups, context.instance);
-    if (way.kind !== 'open') return notChecked(`The instance's public address is unknown: ${way.why}.`);
-    const refused = way.sourceAddresses.filter((address) => !overlaps(rangesOf(address), rangesOf(...allowed)));
-    if (refused.length === 0) return pass(`The public endpoint admits ${way.sourceAddresses.join(', ')}.`);
-    const unsure = path.doubt || (await mightWorkAround(context, 'proxy'));
-    return fail(
-      'api-unreachable',
-      unsure === '' && refused.length === way.sourceAddresses.length,
-      `The API has only a public endpoint, whose publicAccessCidrs leave out ${refused.join(', ')} (through ${way.via}).${unsure}`,
-      `Turn on the private endpoint: ${aws(context)`eks update-cluster-config --name ${context.cluster.name} --resources-vpc-config endpointPrivateAccess=true`}`,
-    );
+    return unlessProxied(context, await withoutInternet(context, missing, filter.detail, filter.advice, doubt));
   },
 };

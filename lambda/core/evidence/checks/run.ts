@@ -16,7 +16,8 @@ import {
 } from './kubernetes.js';
 import { createLookups, isOutage, optional, withoutCluster } from './lookups.js';
 import { networkAcls } from './network-acls.js';
-import { publicAccess, routeOut } from './routes.js';
+import { publicAccess } from './public-access.js';
+import { routeOut } from './routes.js';
 import { securityGroups } from './security-groups.js';
 import { userData } from './user-data.js';
 import { dhcpDomain, subnetAddresses, vpcDns } from './vpc.js';
@@ -81,7 +82,7 @@ function reconsider(verdict: Verdict, context: Context): Verdict {
 function unanswered(error: ServiceError | ClusterError, byHand: string): Verdict {
   if (error instanceof ClusterError) {
     const grant =
-      error.fault === 'forbidden' ? 'Grant the access with: joinwatch rbac | kubectl apply -f -. Or look' : 'Look';
+      error.fault === 'forbidden' ? 'Grant the access with `joinwatch rbac | kubectl apply -f -`, or look' : 'Look';
     return notChecked(`The cluster could not be read: ${error.message}`, `${grant} by hand: ${byHand}`);
   }
   const grant = error.fault === 'denied' ? `Allow ${error.action}, or look` : 'Look';
@@ -111,7 +112,7 @@ function checkMachine(context: Context): Promise<CheckResult[]>[] {
   // EC2 takes the addresses, groups, profile and tags from an instance as it goes, which would all look like faults.
   const verdict = notChecked(
     `The instance is ${state === 'running' ? 'in no subnet' : state}.`,
-    'Run joinwatch check on a running instance of the same group.',
+    'Run `joinwatch check` on a running instance of the same group.',
   );
   return MACHINE_CHECKS.map(({ id, title }) => Promise.resolve([{ id, title, ...verdict }]));
 }

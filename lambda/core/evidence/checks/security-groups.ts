@@ -3,7 +3,7 @@ import { findApiPath, HTTPS } from './api-path.js';
 import { aws, fail, notChecked, pass, type Check, type LiveContext, type Verdict } from './check.js';
 import { groupCoverage, holds, INTERNET, overlaps, rangesOf, type Peer } from './filters.js';
 import type { EksCluster, GroupRule, SecurityGroup } from './inspector.js';
-import { mightWorkAround } from './platform.js';
+import { mightWorkAround, unlessProxied } from './platform.js';
 import { ANYWHERE } from './way-out.js';
 
 const KUBELET = 10250;
@@ -124,7 +124,7 @@ export const securityGroups: Check = {
     if (path.kind === 'unknown') return notChecked(path.why);
     if (own === undefined) return notChecked("The instance's security groups are not visible.");
     if (path.kind === 'not-eks') return toControlPlane(context, own);
-    if (path.kind === 'public') return toPublicEndpoint(context, own, path.doubt);
+    if (path.kind === 'public') return unlessProxied(context, await toPublicEndpoint(context, own, path.doubt));
     return toPrivateEndpoint(context, own, path.cluster, path.doubt);
   },
 };

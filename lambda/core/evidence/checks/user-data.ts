@@ -5,9 +5,8 @@ import { optional } from './lookups.js';
 import { isAutoMode, needsAwsIdentity, systemOf, type System } from './platform.js';
 import type { UserDataFormat, UserDataSummary } from './user-data-summary.js';
 
-/** Flatcar's Ignition stops the boot on MIME up to the first of these releases, and passes it on from the second. */
-const FLATCAR_LAST_WITHOUT_MIME = 3510;
-const FLATCAR_FIRST_WITH_MIME = 3760;
+/** Before this release, Ignition stops the boot on MIME. The first stable one after it is 3760. */
+const FLATCAR_FIRST_WITH_MIME = 3637;
 
 const FORMAT_NAMES: Record<UserDataFormat, string> = {
   none: 'empty',
@@ -47,9 +46,8 @@ const RULES: Record<System, Rule> = {
   flatcar({ format }, { name }) {
     const release = Number(/-(\d{3,4})\.\d+\.\d+/.exec(name)?.[1]);
     if (format !== 'mime' || !(release < FLATCAR_FIRST_WITH_MIME)) return undefined;
-    const certain = release <= FLATCAR_LAST_WITHOUT_MIME;
-    const detail = `is MIME multipart, which Ignition in this Flatcar release ${certain ? 'cannot' : 'may not'} parse`;
-    return invalid(certain, detail, `Use Flatcar ${FLATCAR_FIRST_WITH_MIME} or later, or give it a single script`);
+    const detail = 'is MIME multipart, which Ignition in this Flatcar release cannot parse';
+    return invalid(true, detail, 'Use Flatcar 3760 or later, or give it a single script');
   },
   bottlerocket({ format, tomlFaultLine, bottlerocketCluster }) {
     const fix = 'Give it TOML with cluster-name, api-server and cluster-certificate under [settings.kubernetes]';
@@ -75,7 +73,8 @@ const RULES: Record<System, Rule> = {
 };
 
 function showUserData(context: LiveContext): string {
-  return `${aws(context)`ec2 describe-instance-attribute --instance-id ${context.instance.id} --attribute userData --query UserData.Value --output text`} | base64 -d | gzip -dcf`;
+  const decoded = aws(context, ' | base64 -d | gzip -dcf');
+  return decoded`ec2 describe-instance-attribute --instance-id ${context.instance.id} --attribute userData --query UserData.Value --output text`;
 }
 
 function withNone(context: LiveContext, image: Image | undefined): Verdict {
@@ -105,7 +104,10 @@ export const userData: Check = {
   async judge(context) {
     const { lookups, instance } = context;
     if (isAutoMode(context))
-      return notChecked('EKS Auto Mode writes the user data itself.', 'kubectl describe nodeclaims');
+      return notChecked(
+        'EKS Auto Mode writes the user data itself.',
+        'Read what it says of the launch: `kubectl describe nodeclaims`',
+      );
     const data = await lookups.userData(instance);
     if (data.format === 'none')
       return withNone(context, (await optional(lookups.image(instance.imageId))) ?? undefined);
