@@ -1,0 +1,77 @@
+import { parseAllDocuments } from 'yaml';
+import { createCluster, kubeConfigFor } from '../../../lambda/adapters/kubernetes/cluster.js';
+import { RBAC_GROUP, rbacManifest } from '../../../lambda/adapters/kubernetes/rbac.js';
+import { joinwatch } from '../../support/cli.js';
+import { until, useKubernetes } from '../rig/index.js';
+
+const kube = useKubernetes();
+const MEMBER = { username: 'someone', groups: [RBAC_GROUP] };
+
+/** Tries every method of the port, so that one added later is covered too. */
+async function forbiddenMethods(token: string): Promise<string[]> {
+  const cluster = createCluster(() => kubeConfigFor({ server: kube.url, caData: kube.caData, token }));
+  const forbidden = [];
+  for (const [name, method] of Object.entries(cluster)) {
+    await method(name === 'nodeEvents' ? ['n'] : 'n').catch((error) => {
+      if (error.fault !== 'forbidden') throw error;
+      forbidden.push(name);
+    });
+  }
+  return forbidden;
+}
+
+async function applyPrinted(...args: string[]) {
+  const { stdout } = await joinwatch(['rbac', ...args]);
+  for (const document of parseAllDocuments(stdout)) await kube.apply(document.toJS());
+}
+
+async function serviceAccountToken() {
+  await kube.apply({ apiVersion: 'v1', kind: 'ServiceAccount', metadata: { name: 'watcher', namespace: 'default' } });
+  return (await kube.send('POST', '/api/v1/namespaces/default/serviceaccounts/watcher/token', { spec: {} })).status
+    .token;
+}
+
+test.each([
+  [['--user', 'alone'], () => kube.tokenFor({ username: 'alone' })],
+  [['--group', 'ops'], () => kube.tokenFor({ username: 'someone', groups: ['ops'] })],
+  [['--service-account', 'default/watcher'], serviceAccountToken],
+  [[], () => kube.tokenFor(MEMBER)],
+])('what `rbac` prints with %j is enough for every method', async (args, makeToken) => {
+  const token = await makeToken();
+  expect(await forbiddenMethods(token)).toHaveLength(5);
+  await applyPrinted(...args);
+  await until('nothing is forbidden', async () => (await forbiddenMethods(token)).length === 0);
+});
+
+const rules = rbacManifest().flatMap((role) => (role.rules ?? []).map((rule) => ({ role, rule })));
+
+test.each(rules)('the rule for $rule.resources is needed, all of it', async ({ role, rule }) => {
+  const { apiGroups, resources, verbs, resourceNames = [undefined] } = rule;
+  expect([apiGroups, resources, verbs, resourceNames].map(({ length }) => length)).toEqual([1, 1, 1, 1]);
+  const access = {
+    group: apiGroups[0],
+    resource: resources[0],
+    verb: verbs[0],
+    name: resourceNames[0],
+    namespace: role.metadata.namespace,
+  };
+  await kube.grantJoinwatch();
+  await kube.apply({ ...role, rules: role.rules.filter((other) => other !== rule) });
+  await kube.untilAllowed(MEMBER, access, false);
+  expect(await forbiddenMethods(kube.tokenFor(MEMBER))).toHaveLength(1);
+  await kube.apply(role);
+  await kube.untilAllowed(MEMBER, access);
+});
+
+test.each([
+  { verb: 'list', resource: 'secrets', namespace: 'kube-system' },
+  { verb: 'get', resource: 'configmaps', namespace: 'kube-system', name: 'coredns' },
+  { verb: 'list', resource: 'pods', namespace: 'default' },
+  { verb: 'delete', resource: 'nodes' },
+  { verb: 'get', resource: 'nodes', subresource: 'proxy' },
+])('it does not allow %j', async (resourceAttributes) => {
+  await kube.grantJoinwatch();
+  const spec = { user: MEMBER.username, groups: MEMBER.groups, resourceAttributes };
+  const { status } = await kube.send('POST', '/apis/authorization.k8s.io/v1/subjectaccessreviews', { spec });
+  expect(status.allowed).toBe(false);
+});
