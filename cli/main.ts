@@ -11,3 +11,6 @@ for (const stream of [process.stdout, process.stderr]) {
 }
 
 process.exitCode = await runProgram(process.argv.slice(2));
+
+// A pipe whose input was refused may stay open for ever. This fires only if something still holds the process.
+setTimeout(() => process.stdout.write('', () => process.stderr.write('', () => process.exit())), 100).unref();

@@ -70,5 +70,5 @@ function unescape(escaped: string): string {
 function fromBase64(text: string): string | undefined {
   if (text.length < 16 || /[^A-Za-z0-9+/=\r\n]/.test(text)) return undefined;
   const bytes = Buffer.from(text, 'base64');
-  return formatOf(bytes).kind === 'text' && /\w \w/.test(bytes.toString()) ? bytes.toString() : undefined;
+  return formatOf(bytes).kind === 'text' && /\s/.test(bytes.toString()) ? bytes.toString() : undefined;
 }

@@ -20,7 +20,7 @@ const BINARY: Format = { kind: 'binary', why: 'is a binary file, not a text log.
 const SIGNATURES: [RegExp, Format][] = [
   [/^\x1f\x8b/, { kind: 'gzip' }],
   [/^PK(?:\x03\x04|\x05\x06|\x07\x08)/, { kind: 'zip' }],
-  [/^[^]{257}ustar(?:\0|  \0)/, { kind: 'tar' }],
+  [/^[^]{257}ustar(?:\0| {2}\0)/, { kind: 'tar' }],
   [/^\xfd7zXZ\0/, compressedWith('xz')],
   [/^\x28\xb5\x2f\xfd/, compressedWith('zstd')],
   [/^BZh\d1AY&SY/, compressedWith('bzip2')],
