@@ -1,4 +1,4 @@
-// Bundles the command line and the handlers into dist/. Silent unless something is wrong.
+// Bundles the command line, the handlers, the library and the construct into dist/. Silent unless something is wrong.
 import { mkdir, readdir, rename, rm, stat, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -24,6 +24,16 @@ const COMMON = {
   logLevel: 'warning',
 };
 
+// One CommonJS file serves both require() and import, so an app that does both still gets one JoinWatch class.
+const FOR_IMPORT_AND_REQUIRE = {
+  format: 'cjs',
+  // People read these in stack traces.
+  minify: false,
+  external: ['aws-cdk-lib', 'constructs'],
+  define: { 'import.meta.url': '__moduleUrl' },
+  banner: { js: "'use strict';const __moduleUrl=require('node:url').pathToFileURL(__filename).href;" },
+};
+
 const TARGETS = [
   { entryPoints: ['cli/main.ts'], outdir: 'dist/cli', splitting: true },
   ...HANDLERS.map((name) => ({
@@ -31,6 +41,8 @@ const TARGETS = [
     outfile: `dist/handlers/${name}/index.mjs`,
     target: 'node24',
   })),
+  { entryPoints: ['lambda/index.ts'], outfile: 'dist/library.cjs', ...FOR_IMPORT_AND_REQUIRE },
+  { entryPoints: ['infra/index.ts'], outfile: 'dist/construct.cjs', ...FOR_IMPORT_AND_REQUIRE },
 ];
 
 const BIN = join(ROOT, 'dist/cli/main.js');
