@@ -35,6 +35,19 @@ const COMMANDS: CommandSpec[] = [
     load: () => import('./commands/diagnose.js'),
   },
   {
+    usage: 'replay <scenario>',
+    summary: 'Run joinwatch on a simulated account, to see what your settings would do',
+    options: [['--config <file>', "use this configuration instead of the scenario's own"]],
+    examples: ['joinwatch replay events/scenarios/geo-blocked.json --config joinwatch.yaml'],
+    load: () => import('./commands/replay.js'),
+  },
+  {
+    usage: 'demo',
+    summary: 'Replay a fleet in which two instances fail to join',
+    examples: ['joinwatch demo'],
+    load: () => import('./commands/demo.js'),
+  },
+  {
     usage: 'explain <id>',
     summary: "Print a cause's runbook",
     examples: ['joinwatch explain artifact-geo-blocked'],

@@ -39,7 +39,8 @@ function decode(bytes: Buffer): string {
   }
 }
 
-export function readText(path: string): string {
+/** Decoded, and otherwise as it is: a log may hold any character. */
+export function readRawText(path: string): string {
   let bytes: Buffer;
   try {
     bytes = readUpTo(path, MAX_BYTES + 1);
@@ -48,8 +49,11 @@ export function readText(path: string): string {
     throw new InputError(`${path}: ${reason}`, { cause: error });
   }
   if (bytes.length > MAX_BYTES) throw new InputError(`${path}: the file is over the limit of ${MAX_MEBIBYTES} MiB.`);
+  return decode(bytes);
+}
 
-  const text = decode(bytes)
+export function readText(path: string): string {
+  const text = readRawText(path)
     .replace(/\r\n?/g, '\n')
     .replace(/[\u00a0\u2007\u202f]/g, ' ')
     .replace(/[\ufeff\u200b]/g, '');

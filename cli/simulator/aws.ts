@@ -1,0 +1,109 @@
+// EC2, Auto Scaling and SSM, answered from the simulated world.
+import type { ClusterConfig } from '../../lambda/core/config.js';
+import { ServiceError } from '../../lambda/core/errors.js';
+import type { Commands, Compute, Scaling } from '../../lambda/core/ports.js';
+import { SECOND } from '../../lambda/core/time.js';
+import { writeCollectorReply } from './collector-reply.js';
+import type { Machine } from './machine.js';
+import type { World } from './world.js';
+
+const CONSOLE_BUFFER = 64 * 1024;
+const COLLECTOR_RUN_TIME = 20 * SECOND;
+
+const distinct = (values: string[]) => [...new Set(values)];
+const inChunksOf = (size: number, values: unknown[]) => Math.ceil(values.length / size);
+export const inPagesOf = (size: number, values: unknown[]): number => Math.max(1, inChunksOf(size, values));
+
+async function known(world: World, action: string, id: string): Promise<Machine> {
+  await world.request(action);
+  const machine = world.machine(id);
+  if (!machine?.describe(world.time)) throw new ServiceError(action, 'not-found', `the instance ${id} does not exist`);
+  return machine;
+}
+
+export function simulatedCompute(world: World): Compute {
+  return {
+    async instances(ids) {
+      await world.request('ec2:DescribeInstances', inChunksOf(200, distinct(ids)));
+      return distinct(ids).flatMap((id) => world.machine(id)?.describe(world.time) ?? []);
+    },
+    async liveInstances() {
+      const live = [...world.everyMachine].filter((machine) => machine.isAlive(world.time));
+      await world.request('ec2:DescribeInstances', inPagesOf(1000, live));
+      return live.flatMap((machine) => machine.describe(world.time) ?? []);
+    },
+    consoleOutput: async (id) =>
+      ((await known(world, 'ec2:GetConsoleOutput', id)).spec.logs.console ?? '').slice(-CONSOLE_BUFFER),
+    async userData(id) {
+      const { userData } = (await known(world, 'ec2:DescribeInstanceAttribute', id)).spec;
+      return userData ? new TextEncoder().encode(userData) : null;
+    },
+    terminationProtected: async (id) =>
+      (await known(world, 'ec2:DescribeInstanceAttribute', id)).spec.terminationProtection,
+  };
+}
+
+export function simulatedScaling(world: World, cluster: ClusterConfig): Scaling {
+  const { groups } = world.scenario;
+  return {
+    async groups(names) {
+      await world.request('autoscaling:DescribeAutoScalingGroups', inChunksOf(50, distinct(names)));
+      return distinct(names)
+        .filter((name) => name in groups || world.inGroup(name).length > 0)
+        .map((name) => ({
+          name,
+          tags: world.groupTags(name, cluster),
+          suspendedProcesses: groups[name]?.suspended ?? [],
+          deleting: false,
+          members: world
+            .inGroup(name)
+            .flatMap((machine) => machine.membership(world.time) ?? [])
+            .filter(({ lifecycle }) => !lifecycle.startsWith('Warmed')),
+        }));
+    },
+    async members(ids) {
+      await world.request('autoscaling:DescribeAutoScalingInstances', inChunksOf(50, distinct(ids)));
+      return distinct(ids).flatMap((id) => world.machine(id)?.membership(world.time) ?? []);
+    },
+    async isUpdating({ name }) {
+      await world.request('autoscaling:DescribeInstanceRefreshes');
+      return groups[name]?.updating ?? false;
+    },
+    async terminate(id) {
+      const action = 'autoscaling:TerminateInstanceInAutoScalingGroup';
+      await world.request(action);
+      const machine = world.machine(id);
+      if (!machine?.membership(world.time))
+        throw new ServiceError(action, 'not-found', `No managed instance found for ${id}`);
+      world.replace(machine);
+    },
+  };
+}
+
+export function simulatedCommands(world: World): Commands {
+  const startedAt: number[] = [];
+  const isOnline = (id: string) => {
+    const machine = world.machine(id);
+    return machine !== undefined && machine.spec.ssm && machine.isAlive(world.time);
+  };
+  return {
+    async reachable(ids) {
+      await world.request('ssm:DescribeInstanceInformation', inChunksOf(50, distinct(ids)));
+      return distinct(ids).filter(isOnline);
+    },
+    async startCollector(ids) {
+      await world.request('ssm:SendCommand');
+      if (!ids.every(isOnline)) throw new ServiceError('ssm:SendCommand', 'refused', 'InvalidInstanceId');
+      return String(startedAt.push(world.time) - 1);
+    },
+    async collectorResult(commandId, id) {
+      await world.request('ssm:GetCommandInvocation');
+      const finishesAt = (startedAt[Number(commandId)] ?? Infinity) + COLLECTOR_RUN_TIME;
+      const machine = world.machine(id);
+      if (!machine || world.time < finishesAt) return { status: 'running' };
+      if (!machine.isAlive(finishesAt)) return { status: 'failed', detail: 'the instance was terminated' };
+      const logs = Object.entries(machine.spec.logs).filter(([name]) => name !== 'console');
+      return { status: 'finished', output: writeCollectorReply(logs.map(([name, text]) => ({ name, text }))) };
+    },
+  };
+}

@@ -1,0 +1,58 @@
+// What `joinwatch replay --json` prints.
+import type { Alert } from '../../lambda/core/alerts/alert.js';
+import type { Action, Reason } from '../../lambda/core/remediation/reasons.js';
+import { SECOND } from '../../lambda/core/time.js';
+import type { Watch } from '../../lambda/core/watch/watch.js';
+import type { Simulation } from './simulation.js';
+
+export interface ReplayResult {
+  instances: {
+    id: string;
+    state: Watch['state'];
+    cause: string | null;
+    action: Action;
+    reason: Reason | null;
+    failure: Watch['failure'];
+  }[];
+  terminated: string[];
+  alerts: ({ atSeconds: number; instances: string[] } & Pick<
+    Alert,
+    'kind' | 'cause' | 'cluster' | 'incidentId' | 'severity' | 'headline' | 'counts' | 'resolution'
+  >)[];
+  calls: Record<string, number>;
+}
+
+export function resultOf({ world, watches, delivered }: Simulation): ReplayResult {
+  const launched = world.machines
+    .filter(({ spec }) => spec.launchAt <= world.time)
+    .sort((a, b) => a.spec.launchAt - b.spec.launchAt);
+  return {
+    instances: launched.map((machine) => {
+      const unnoticed = world.homeOf(machine) ? (machine.isAlive(world.time) ? 'waiting' : 'gone') : 'ignored';
+      const {
+        state = unnoticed,
+        cause = null,
+        action = 'none',
+        reason = null,
+        failure = null,
+      } = watches.get(machine.id) ?? {};
+      return { id: machine.id, state, cause, action, reason, failure };
+    }),
+    terminated: world.terminated.map(({ id }) => id),
+    alerts: [...delivered.values()].map(
+      ({ time, alert: { kind, cause, instances, cluster, incidentId, severity, headline, counts, resolution } }) => ({
+        atSeconds: time / SECOND,
+        kind,
+        cause,
+        instances: instances.map(({ id }) => id),
+        cluster,
+        incidentId,
+        severity,
+        headline,
+        counts,
+        resolution,
+      }),
+    ),
+    calls: Object.fromEntries(Object.entries(world.calls).sort(([a], [b]) => (a < b ? -1 : 1))),
+  };
+}

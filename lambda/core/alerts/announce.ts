@@ -1,0 +1,93 @@
+// Sends what each incident has to say. A message is stored as pending with the change, and cleared once queued.
+import { groupBy } from '../collections.js';
+import type { Pass } from '../pass.js';
+import type { Holds } from '../remediation/decide.js';
+import { isMuted } from '../store/controls.js';
+import { isBlindSpell } from '../watch/sight.js';
+import { isFailing } from '../watch/watch.js';
+import type { Alert } from './alert.js';
+import { composeAlert, type Situation } from './compose.js';
+import { offerExample } from './fold.js';
+import type { IncidentBook } from './incident-book.js';
+import { isResolved, type Incident } from './incident.js';
+import { messageDue } from './schedule.js';
+import { isAtLeast, severityOf } from './severity.js';
+import { BLIND_TOPIC } from './topics.js';
+
+/** While no instance is overdue, a short spell of blindness harms nobody. */
+const IDLE_BLIND_PASSES = 5;
+
+export async function announce(pass: Pass, incidents: IncidentBook, holds: Holds): Promise<void> {
+  const { item } = pass.lease;
+  const failing = pass.watches.all.filter(isFailing);
+  const hindered =
+    isBlindSpell(item) && failing.some(({ state, recalledFrom }) => state === 'blind' && recalledFrom === null);
+  if (hindered || (item.blind?.passes ?? 0) >= IDLE_BLIND_PASSES) incidents.getOrOpen(BLIND_TOPIC);
+
+  const members = groupBy(failing, ({ topic }) => topic);
+  for (const incident of incidents.all) {
+    // An earlier message goes first, so that a queue's outage neither reorders them nor piles them up.
+    await queuePending(pass, incidents, incident);
+    if (isResolved(incident)) continue;
+    const situation = { incident, failing: members.get(incident.topic) ?? [], holds };
+    takeStock(pass, situation);
+    const isQueueUp = incident.unqueued.length === 0;
+    if (isQueueUp) await draft(pass, situation);
+    await incidents.save(incident);
+    if (isQueueUp) await queuePending(pass, incidents, incident);
+  }
+}
+
+function takeStock(pass: Pass, { incident, failing, holds }: Situation): void {
+  const active =
+    failing.length > 0 || incident.strayNodes > 0 || (incident.topic === BLIND_TOPIC && pass.lease.item.blind !== null);
+  incident.quietSince = active ? null : (incident.quietSince ?? pass.now);
+  for (const watch of failing) {
+    offerExample(incident, watch);
+    const hold = holds.get(watch);
+    if (hold?.reason && hold.brake && !incident.brakes.includes(hold.reason)) incident.brakes.push(hold.reason);
+  }
+  for (const entry of incident.listed) {
+    const watch = pass.watches.get(entry.id);
+    if (watch?.topic === incident.topic)
+      Object.assign(entry, { action: watch.action, reason: holds.get(watch)?.reason ?? watch.reason });
+  }
+  const severity = severityOf(pass, incident, failing);
+  if (!incident.latest || isAtLeast(severity, incident.severity)) incident.severity = severity;
+}
+
+async function draft(pass: Pass, situation: Situation): Promise<void> {
+  const { incident } = situation;
+  const silenced = isMuted(pass.lease.item, incident.topic, pass.now);
+  const kind = messageDue(incident, silenced, pass.now);
+  if (!kind) return;
+  const alert = composeAlert(pass, situation, kind, kind === 'resolved' ? await resolutionOf(pass, incident) : null);
+  // No mute may leave a page open for ever, or a termination untold.
+  const muted = silenced && !(kind === 'resolved' && (incident.heard || incident.tally.replaced > 0));
+  incident.latest = { alert, brakes: [...incident.brakes], muted };
+  incident.heard ||= !muted;
+  incident.unqueued = pass.settings.destinations
+    .filter(({ type, minSeverity }) => isAtLeast(alert.severity, minSeverity) && (!muted || type === 'eventbridge'))
+    .map(({ name }) => name);
+  if (!muted) for (const entry of incident.listed) entry.told = true;
+}
+
+async function resolutionOf(
+  { history }: Pass,
+  { groups, topic, lastFailureAt }: Incident,
+): Promise<Alert['resolution']> {
+  if (topic === BLIND_TOPIC) return 'recovered';
+  await history.load(groups.map(({ name }) => name));
+  return groups.every(({ name }) => (history.get(name)?.lastJoinedAt ?? 0) > lastFailureAt) ? 'recovered' : 'unproven';
+}
+
+async function queuePending(pass: Pass, incidents: IncidentBook, incident: Incident): Promise<void> {
+  const alert = incident.latest?.alert;
+  if (!alert) return;
+  for (const destination of incident.unqueued) {
+    const queued = await pass.require(pass.ports.queue.send({ destination, alert }).then(() => true));
+    if (queued) incident.unqueued = incident.unqueued.filter((name) => name !== destination);
+  }
+  if (isResolved(incident) && incident.unqueued.length === 0) await incidents.archive(incident);
+  else await incidents.save(incident);
+}

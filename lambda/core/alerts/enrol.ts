@@ -1,0 +1,35 @@
+// Which incident a failure belongs to.
+import type { Pass } from '../pass.js';
+import { isApiDown, isBlindSpell } from '../watch/sight.js';
+import { hasNamedCause, isFailing, type Watch } from '../watch/watch.js';
+import { markPending } from './marks.js';
+import { BLIND_TOPIC, DIGEST_TOPIC, OUTAGE_CAUSES } from './topics.js';
+
+/** Makes each a member of its incident, and moves it if its cause has changed. */
+export function enrol(pass: Pass, watches: Watch[]): void {
+  const brokenControlPlane = pass.watches.all.find(
+    (watch) => watch.controlPlane && isFailing(watch) && hasNamedCause(watch),
+  );
+  const outageTopic = (isApiDown(pass.lease.item) && brokenControlPlane?.cause) || BLIND_TOPIC;
+  for (const watch of watches) {
+    const topic = topicOf(pass, watch, outageTopic);
+    if (topic === null || topic === watch.topic) continue;
+    pass.watches.update(watch, { topic, action: watch.action === 'none' ? 'notified' : watch.action });
+    markPending(pass.watches, watch, 'failed');
+  }
+}
+
+function topicOf({ lease }: Pass, watch: Watch, outageTopic: string): string | null {
+  const isOld = watch.predatesInstallation && !watch.restarted;
+  if (watch.state !== 'blind') {
+    if (isOld) return DIGEST_TOPIC;
+    return watch.state === 'gone' && isApiDown(lease.item) && OUTAGE_CAUSES.has(watch.cause)
+      ? outageTopic
+      : watch.cause;
+  }
+  // After a single failed read, all that we know is that we could not look.
+  if (!isBlindSpell(lease.item)) return watch.finding?.diagnosis.fatal ? watch.cause : null;
+  if (hasNamedCause(watch) && (watch.controlPlane || !OUTAGE_CAUSES.has(watch.cause))) return watch.cause;
+  if (isOld || watch.recalledFrom) return null;
+  return hasNamedCause(watch) && !isApiDown(lease.item) ? watch.cause : outageTopic;
+}

@@ -1,0 +1,115 @@
+// The record of one incident. It holds counts and a few examples, so its size does not grow with the fleet's.
+import { createHash } from 'node:crypto';
+import * as z from 'zod';
+import { SEVERITIES } from '../config.js';
+import { diagnosisSchema, differenceSchema, gapSchema } from '../evidence/findings.js';
+import { REASONS } from '../remediation/reasons.js';
+import { clusterPartition, historyPartition } from '../store/partitions.js';
+import type { RecordKind } from '../store/records.js';
+import { alertSchema } from './alert.js';
+
+const tallySchema = z.object({
+  failed: z.number(),
+  replaced: z.number(),
+  wouldReplace: z.number(),
+  joinedLate: z.number(),
+});
+
+/** The member whose diagnosis the messages show. */
+const exampleSchema = z.object({
+  instanceId: z.string().nullable(),
+  diagnosis: diagnosisSchema,
+  changes: z.array(differenceSchema),
+  gaps: z.array(gapSchema),
+  stored: z.boolean(),
+});
+export type Example = z.infer<typeof exampleSchema>;
+
+/** How its members failed. */
+const symptomSchema = z.enum([
+  'never-registered',
+  'not-ready',
+  'vanished',
+  'gone',
+  'unseen',
+  'launch-failed',
+  'stray-node',
+]);
+export type Symptom = z.infer<typeof symptomSchema>;
+
+const listedSchema = alertSchema.shape.instances.element.extend({ told: z.boolean() });
+export type Listed = z.infer<typeof listedSchema>;
+
+const incidentSchema = z.object({
+  cluster: z.string(),
+  topic: z.string(),
+  slot: z.number(),
+  id: z.string(),
+  openedAt: z.number(),
+  lastFailureAt: z.number(),
+  /** When its last failing member went; null while one remains. */
+  quietSince: z.number().nullable(),
+  tally: tallySchema,
+  /** As of the last sweep. */
+  strayNodes: z.number(),
+  symptoms: z.array(symptomSchema),
+  groups: z.array(z.object({ name: z.string(), failed: z.number() })),
+  listed: z.array(listedSchema),
+  example: exampleSchema.nullable(),
+  controlPlane: z.boolean(),
+  severity: z.enum(SEVERITIES),
+  brakes: z.array(z.enum(REASONS)),
+  /** Marks that are counted but may still be on their watches, and failed launches that may be read again. */
+  countedMarks: z.array(z.string()),
+  countedActivities: z.array(z.string()),
+  /** The last message, and what it knew. */
+  latest: z.object({ alert: alertSchema, brakes: z.array(z.enum(REASONS)), muted: z.boolean() }).nullable(),
+  /** Some message about it got past the mutes. */
+  heard: z.boolean(),
+  /** Destinations for which `latest` is still to be queued. Written together with it. */
+  unqueued: z.array(z.string()),
+});
+export type Incident = z.infer<typeof incidentSchema>;
+
+export const isResolved = ({ latest }: Incident): boolean => latest?.alert.kind === 'resolved';
+
+export const INCIDENT_PREFIX = 'incident#';
+
+/** Keyed by topic, so that two passes cannot both open one. */
+export const OPEN_INCIDENT: RecordKind<Incident> = {
+  schema: incidentSchema,
+  key: ({ cluster, topic, slot }) => ({ pk: clusterPartition(cluster), sk: `${INCIDENT_PREFIX}${topic}#${slot}` }),
+};
+
+export const RESOLVED_INCIDENT: RecordKind<Incident> = {
+  schema: incidentSchema,
+  key: ({ cluster, id }) => ({ pk: historyPartition(cluster), sk: INCIDENT_PREFIX + id }),
+};
+
+/** `scope` tells this cluster from its namesakes in other accounts and regions, which may share a destination. */
+export function newIncident(cluster: string, topic: string, scope: string, now: number): Incident {
+  const day = new Date(now).toISOString().slice(0, 10).replaceAll('-', '');
+  return {
+    cluster,
+    topic,
+    slot: 0,
+    id: `${day}-${createHash('sha256').update([scope, cluster, topic, now].join('\n')).digest('hex').slice(0, 10)}`,
+    openedAt: now,
+    lastFailureAt: now,
+    quietSince: null,
+    tally: { failed: 0, replaced: 0, wouldReplace: 0, joinedLate: 0 },
+    strayNodes: 0,
+    symptoms: [],
+    groups: [],
+    listed: [],
+    example: null,
+    controlPlane: false,
+    severity: 'info',
+    brakes: [],
+    countedMarks: [],
+    countedActivities: [],
+    latest: null,
+    heard: false,
+    unqueued: [],
+  };
+}

@@ -1,0 +1,9 @@
+import type { WatchBook } from '../watch/book.js';
+import type { Mark, Watch } from '../watch/watch.js';
+
+/** Notes on the watch that its incident must hear of a change. The note is saved in the same write as the change. */
+export function markPending(watches: WatchBook, watch: Watch, kind: Mark['kind']): void {
+  if (watch.topic === null) return;
+  const mark = { id: `${watch.instance.id}#${watch.marksMade}`, topic: watch.topic, kind };
+  watches.update(watch, { pending: [...watch.pending, mark], marksMade: watch.marksMade + 1 });
+}

@@ -1,0 +1,29 @@
+// When an incident is worth a message.
+import { MINUTE } from '../time.js';
+import type { Alert } from './alert.js';
+import type { Incident } from './incident.js';
+import { BLIND_TOPIC } from './topics.js';
+
+const UPDATE_INTERVAL = 10 * MINUTE;
+const QUIET_PERIOD = 15 * MINUTE;
+
+export function messageDue(incident: Incident, muted: boolean, now: number): Alert['kind'] | undefined {
+  const { latest, quietSince, tally, severity } = incident;
+  const opening = incident.topic === BLIND_TOPIC ? 'blind' : 'opened';
+  if (!latest) return opening;
+  // A mute only delays: when it ends, people hear where things stand.
+  if (latest.muted && !muted) return incident.heard ? 'updated' : opening;
+
+  const told = latest.alert;
+  const brakeTripped = incident.brakes.some((brake) => !latest.brakes.includes(brake));
+  if (brakeTripped || (severity === 'critical' && told.severity !== 'critical')) return 'escalated';
+
+  const { failed, replaced, wouldReplace } = told.counts;
+  const hasNews =
+    tally.failed > failed ||
+    tally.replaced > replaced ||
+    tally.wouldReplace > wouldReplace ||
+    severity !== told.severity;
+  if (hasNews) return now - Date.parse(told.at) >= UPDATE_INTERVAL ? 'updated' : undefined;
+  return quietSince !== null && now - quietSince >= QUIET_PERIOD ? 'resolved' : undefined;
+}

@@ -1,0 +1,14 @@
+// A cluster has at most one open incident for each topic. Most topics are cause ids; these two cannot be.
+
+/** The cluster cannot be read. */
+export const BLIND_TOPIC = '_blind';
+
+/** One digest of the instances that are older than the installation. */
+export const DIGEST_TOPIC = '_digest';
+
+/** What a healthy worker's logs show while the control plane is down. */
+export const OUTAGE_CAUSES: ReadonlySet<string | null> = new Set([
+  'apiserver-down',
+  'api-unreachable',
+  'etcd-unhealthy',
+]);

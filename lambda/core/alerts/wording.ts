@@ -1,0 +1,103 @@
+// The sentences of an alert that do not come from a diagnosis.
+import type { ClusterFault } from '../errors.js';
+import type { ClusterItem } from '../store/cluster-item.js';
+import { formatInstant } from '../time.js';
+import { NO_GROUP } from '../watch/watch.js';
+import type { Alert } from './alert.js';
+import type { Incident, Symptom } from './incident.js';
+import { BLIND_TOPIC, DIGEST_TOPIC } from './topics.js';
+
+export const plural = (count: number, one: string, many = `${one}s`): string =>
+  `${count.toLocaleString('en-US')} ${count === 1 ? one : many}`;
+
+const BLINDNESS: Record<ClusterFault, { headline: string; steps: string[] }> = {
+  unreachable: {
+    headline: 'the Kubernetes API is down or out of reach',
+    steps: [
+      'Check the API from elsewhere: `kubectl get --raw /readyz`.',
+      'If it answers there, run `joinwatch doctor`: a private API needs `privateApi`.',
+    ],
+  },
+  unauthorized: {
+    headline: "the Kubernetes API refused joinwatch's credentials",
+    steps: [
+      "Map the reconciler's role in an access entry or aws-auth, or renew the kubeconfig secret.",
+      'Confirm with `joinwatch doctor`.',
+    ],
+  },
+  forbidden: {
+    headline: "the Kubernetes API refused joinwatch's credentials the right to list Nodes",
+    steps: ['Run `joinwatch rbac | kubectl apply -f -`.', 'Confirm with `joinwatch doctor`.'],
+  },
+  incomplete: {
+    headline: 'the Kubernetes API gives no complete list of Nodes',
+    steps: ["Check the API server's load and etcd's health."],
+  },
+  misconfigured: {
+    headline: 'joinwatch cannot connect to the cluster as configured',
+    steps: ['Run `joinwatch doctor`.'],
+  },
+};
+
+export function explainBlindness(blind: NonNullable<ClusterItem['blind']>): Pick<Alert, 'summary' | 'nextSteps'> {
+  const summary = `joinwatch has not been able to list Nodes since ${formatInstant(blind.since)}, and replaces nothing until it can. ${blind.message}`;
+  return { summary, nextSteps: BLINDNESS[blind.fault].steps };
+}
+
+const WHAT_HAPPENED: Record<Symptom, string> = {
+  'never-registered': 'did not join',
+  'not-ready': 'registered but never became Ready',
+  vanished: 'registered and then vanished from the cluster',
+  gone: 'ended before joining',
+  unseen: 'cannot join',
+  'launch-failed': 'could not be launched',
+  'stray-node': 'did not join',
+};
+
+export function headlineOf(incident: Incident, blind: ClusterItem['blind']): string {
+  const { cluster, topic, tally, symptoms, groups } = incident;
+  if (topic === BLIND_TOPIC)
+    return `${cluster}: ${blind ? BLINDNESS[blind.fault].headline : 'the Kubernetes API could not be read'}`;
+  if (topic === DIGEST_TOPIC)
+    return `${cluster}: ${plural(tally.failed, 'instance')} from before joinwatch was installed ${tally.failed === 1 ? 'is no Ready Node' : 'are no Ready Nodes'}`;
+  if (incident.controlPlane && incident.severity === 'critical') return `${cluster}: the control plane is down`;
+
+  const only = symptoms.length === 1 ? symptoms[0] : undefined;
+  if (only === 'stray-node')
+    return `${cluster}: ${plural(tally.failed, 'Node')} without ${topic === 'stale-node' ? 'an instance' : 'a providerID'}`;
+  const named = groups.filter(({ name }) => name !== NO_GROUP);
+  const where =
+    named.length === 0 ? '' : ` in ${groups.length === 1 ? named[0]?.name : plural(groups.length, 'group')}`;
+  const subject = plural(
+    tally.failed,
+    incident.controlPlane && tally.failed === 1 ? 'control-plane instance' : 'instance',
+  );
+  return `${cluster}: ${subject}${where} ${WHAT_HAPPENED[only ?? 'never-registered']}`;
+}
+
+export function newsOf(incident: Incident, resolution: Alert['resolution']): string | null {
+  const { latest, tally, topic } = incident;
+  if (!latest) return null;
+  if (resolution === 'unproven')
+    return 'Nothing has failed for 15 minutes, but no instance has joined since, so the fix is unproven.';
+  if (resolution && topic === BLIND_TOPIC) return 'The cluster has been readable for 15 minutes.';
+  if (resolution)
+    return `Nothing has failed for 15 minutes, and ${incident.groups.length > 0 ? 'an instance has joined since' : 'no such Node remains'}.`;
+
+  const before = latest.alert.counts;
+  const more = (now: number, then: number, what: string) =>
+    now > then ? [`${(now - then).toLocaleString('en-US')} ${what}`] : [];
+  const changes = [
+    ...more(tally.failed, before.failed, topic === BLIND_TOPIC ? 'more cannot be seen' : 'more failed'),
+    ...more(tally.replaced, before.replaced, 'replaced'),
+    ...more(tally.wouldReplace, before.wouldReplace, 'would be replaced'),
+    ...more(tally.joinedLate, before.joinedLate, 'joined late'),
+  ];
+  const brakes = incident.brakes.filter((brake) => !latest.brakes.includes(brake));
+  const sentences = [
+    ...(brakes.length > 0 ? [`Replacement has stopped (${brakes.join(', ')}).`] : []),
+    ...(changes.length > 0 ? [`Since the last message: ${changes.join(', ')}.`] : []),
+    ...(incident.severity === latest.alert.severity ? [] : [`Severity is now ${incident.severity}.`]),
+  ];
+  return sentences.length > 0 ? sentences.join(' ') : 'A mute has ended, and the incident is still open.';
+}

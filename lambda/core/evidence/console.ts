@@ -1,0 +1,26 @@
+// EC2 keeps only the last 64 KB of a console, so we piece our readings together.
+import { redact } from './redact.js';
+
+const MAX_LENGTH = 256 * 1024;
+const OVERLAP_LINES = 3;
+
+export const consoleKey = (cluster: string, instanceId: string): string => `${cluster}/${instanceId}/console.log`;
+
+/** One redacted log from overlapping readings, oldest first. Kept apart, an early error would miss its later recovery. */
+export function mergeConsoles(readings: string[]): string {
+  const merged = readings.map((reading) => redact(reading.replaceAll('\r', ''))).reduce(append, '');
+  if (merged.length <= MAX_LENGTH) return merged;
+  const head = merged.slice(0, merged.lastIndexOf('\n', MAX_LENGTH / 2) + 1);
+  return head + merged.slice(merged.indexOf('\n', merged.length - MAX_LENGTH / 2) + 1);
+}
+
+function append(older: string, newer: string): string {
+  if (older.includes(newer)) return older;
+  if (newer.includes(older)) return newer;
+  // The newer reading may begin in the middle of a line, so its overlap is sought from its second.
+  const body = newer.slice(newer.indexOf('\n') + 1);
+  const opening = body.split('\n', OVERLAP_LINES).join('\n');
+  const at = opening.trim() === '' ? -1 : older.indexOf(opening);
+  if (at < 0) return older.endsWith('\n') ? older + newer : `${older}\n${newer}`;
+  return older.length - at > body.length ? older : older.slice(0, at) + body;
+}

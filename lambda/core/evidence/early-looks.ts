@@ -1,0 +1,56 @@
+// Saves the console while the grace still runs, before another controller deletes the instance.
+import pMap from 'p-map';
+import { groupBy, interleave } from '../collections.js';
+import { diagnose } from '../diagnosis/diagnose.js';
+import type { Pass } from '../pass.js';
+import { graceEnd, isDueForLook } from '../watch/deadlines.js';
+import { cohortOf, isUnjoined, type Watch } from '../watch/watch.js';
+import { consoleKey, mergeConsoles } from './console.js';
+
+/** In a burst the instances take turns, so that the EC2 quota is left to the autoscaler. */
+const LOOKS_PER_PASS = 20;
+const CONCURRENT_LOOKS = 5;
+
+export async function takeEarlyLooks(pass: Pass): Promise<void> {
+  const { now } = pass;
+  const waiting = pass.watches.all
+    .filter((watch) => isUnjoined(watch) && watch.finding === null && isDueForLook(watch, now) && now < graceEnd(watch))
+    .sort((a, b) => (a.lookedAt ?? 0) - (b.lookedAt ?? 0));
+  const inTurn = interleave(groupBy(waiting, cohortOf).values());
+  const chosen = inTurn.sort((a, b) => Number(b.controlPlane) - Number(a.controlPlane)).slice(0, LOOKS_PER_PASS);
+  await pMap(chosen, (watch) => (pass.hasTimeFor('evidence') ? pass.tolerate(look(pass, watch)) : undefined), {
+    concurrency: CONCURRENT_LOOKS,
+  });
+}
+
+async function look(pass: Pass, watch: Watch): Promise<void> {
+  const { ports, settings, watches, now } = pass;
+  const latest = await ports.compute.consoleOutput(watch.instance.id, 'latest');
+  const key = consoleKey(watch.cluster, watch.instance.id);
+  const saved = watch.lookedAt === null ? '' : ((await pass.tolerate(ports.evidence.get(key))) ?? '');
+  const text = mergeConsoles([saved, latest]);
+  // After a restart, even an empty console must replace the last boot's.
+  if (text !== saved || (watch.restarted && watch.lookedAt === null))
+    await pass.tolerate(ports.evidence.put(key, text, 'text/plain; charset=utf-8'));
+  watches.update(watch, { lookedAt: now });
+  if (text === saved) return;
+
+  const facts = {
+    controlPlane: watch.controlPlane,
+    known: { instanceId: watch.instance.id, cluster: watch.cluster, region: settings.installation.region },
+  };
+  const diagnosis = diagnose({ sources: [{ name: 'console', text }], facts }, settings);
+  if (diagnosis.registered) watches.update(watch, { registered: true });
+  if (diagnosis.fatal && diagnosis.confidence === 'high') {
+    const shallow = {
+      changes: [],
+      gaps: [],
+      attempts: 0,
+      complete: false,
+      stored: false,
+      terminationProtected: false,
+      egressAddress: null,
+    };
+    watches.update(watch, { finding: { at: now, diagnosis, ...shallow } });
+  }
+}

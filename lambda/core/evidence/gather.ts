@@ -1,0 +1,171 @@
+// Everything that can be learnt about one instance, redacted and diagnosed. It stores nothing and changes nothing.
+import type { ReconcilerSettings } from '../config.js';
+import { findCause } from '../diagnosis/catalogue.js';
+import { diagnose } from '../diagnosis/diagnose.js';
+import type { Diagnosis, Failure } from '../diagnosis/types.js';
+import type { ClusterNode, Instance, NodeEvent } from '../machines.js';
+import { attempt } from '../pass.js';
+import type { ObserverPorts } from '../ports.js';
+import { formatDuration } from '../time.js';
+import { graceEnd } from '../watch/deadlines.js';
+import { possibleNames } from '../watch/matching.js';
+import type { Finding, Watch } from '../watch/watch.js';
+import type { Bundle } from './bundle.js';
+import { blueprintOf, differences, type Blueprint } from './changes.js';
+import { egressAddress } from './checks/way-out.js';
+import { startChecks } from './checks/run.js';
+import { mergeConsoles } from './console.js';
+import { failedSource, nothingFrom, type Collected } from './host-logs.js';
+import { redact } from './redact.js';
+
+export interface Subject {
+  watch: Watch;
+  node: ClusterNode | null;
+  events: NodeEvent[];
+  clusterReadable: boolean;
+  controlPlaneInstances: Instance[];
+  hostLogs: Collected;
+  /** What earlier looks saved. */
+  savedConsole: string;
+  /** Of the last instance of its group that joined. */
+  baseline: Blueprint | undefined;
+}
+
+export interface Gathered {
+  bundle: Bundle;
+  finding: Omit<Finding, 'attempts' | 'stored'>;
+}
+
+export function failureOf(registered: boolean, node: ClusterNode | null | undefined): Failure {
+  if (node) return 'not-ready';
+  return registered ? 'vanished' : 'never-registered';
+}
+
+/** One for each pass: instances share what it has looked up. */
+export class Gatherer {
+  private readonly checks: ReturnType<typeof startChecks>;
+
+  constructor(
+    private readonly ports: ObserverPorts,
+    private readonly settings: ReconcilerSettings,
+    private readonly now: number,
+  ) {
+    this.checks = startChecks(ports, settings.cluster, settings.installation);
+  }
+
+  async gather(subject: Subject): Promise<Gathered> {
+    const { watch, node, events, clusterReadable, controlPlaneInstances, hostLogs, baseline } = subject;
+    const { instance, tagged, controlPlane } = watch;
+    const running = watch.leftAt === null;
+    const [consoleLog, outside, protection] = await Promise.all([
+      this.readConsole(instance.id, subject.savedConsole),
+      this.checks.run({
+        instance,
+        tagged,
+        controlPlane,
+        names: possibleNames(watch),
+        node,
+        events,
+        clusterReadable,
+        controlPlaneInstances,
+      }),
+      running && attempt(this.ports.compute.terminationProtected(instance.id)),
+    ]);
+
+    const launchFailure = watch.launchFailure ? [{ name: 'autoscaling/activity', text: watch.launchFailure }] : [];
+    const sources = [...launchFailure, ...consoleLog.sources, ...hostLogs.sources, ...outside.sources].map(
+      ({ name, text }) => ({ name, text: redact(text) }),
+    );
+    const gaps = [...consoleLog.gaps, ...hostLogs.gaps].map((gap) => ({ ...gap, why: redact(gap.why) }));
+    const changes = baseline ? differences(baseline, blueprintOf(instance, outside.userDataHash)) : [];
+    const facts: Bundle['facts'] = {
+      // Neither a cluster that we cannot read nor an early departure shows that the join failed.
+      ...(clusterReadable && running && { failure: failureOf(watch.registered, node) }),
+      controlPlane,
+      checks: outside.checks.map((check) => ({ ...check, detail: redact(check.detail) })),
+      changes,
+      known: {
+        instanceId: instance.id,
+        cluster: watch.cluster,
+        region: this.settings.installation.region,
+        ...(watch.group !== null && { group: watch.group }),
+        ...(watch.nodeName !== null && { nodeName: watch.nodeName }),
+      },
+    };
+    let diagnosis = diagnose({ sources, facts }, this.settings);
+    if (facts.failure === 'never-registered' && diagnosis.registered) {
+      facts.failure = 'vanished';
+      diagnosis = diagnose({ sources, facts }, this.settings);
+    }
+
+    const identity = { cluster: watch.cluster, instanceId: instance.id, group: watch.group };
+    const timeline = this.timeline(subject);
+    return {
+      bundle: {
+        kind: 'joinwatch-evidence',
+        format: 1,
+        ...identity,
+        collectedAt: this.now,
+        timeline,
+        facts,
+        gaps,
+        diagnosis,
+        sources,
+      },
+      finding: {
+        at: this.now,
+        diagnosis,
+        changes,
+        gaps,
+        complete: !consoleLog.worthRetrying && !hostLogs.worthRetrying,
+        // For the alert's wording only: it is read again before any termination.
+        terminationProtected: protection === true,
+        egressAddress: await this.sharedEgress(instance, diagnosis),
+      },
+    };
+  }
+
+  /** The snapshot may hold the start of the boot, and only the latest reading holds its end. */
+  private async readConsole(id: string, saved: string): Promise<Collected> {
+    const { compute } = this.ports;
+    const [snapshot, latest] = await Promise.all([
+      attempt(compute.consoleOutput(id, 'snapshot')),
+      attempt(compute.consoleOutput(id, 'latest')),
+    ]);
+    const text = mergeConsoles([snapshot, saved, latest].filter((reading) => typeof reading === 'string'));
+    const sources = text.trim() === '' ? [] : [{ name: 'console', text }];
+    const byHand = `Run \`aws ec2 get-console-output --latest --instance-id ${id} | joinwatch diagnose -\`.`;
+    if (latest instanceof Error) return { ...failedSource('console', latest, byHand), sources };
+    if (sources.length > 0) return { sources, gaps: [], worthRetrying: false };
+    return nothingFrom(
+      'console',
+      'The console output is empty; on older instance types it can lag by 20 minutes.',
+      byHand,
+    );
+  }
+
+  private async sharedEgress(instance: Instance, { cause }: Diagnosis): Promise<string | null> {
+    if (instance.publicIpAutoAssigned || !findCause(cause)?.replace.startsWith('address')) return null;
+    const address = instance.publicIp ?? (await attempt(egressAddress(this.ports.inspector, instance)));
+    return address instanceof Error ? null : address;
+  }
+
+  private timeline({ watch, node, events }: Subject): Bundle['timeline'] {
+    const entries: [number | null | undefined, string][] = [
+      [watch.restarted ? watch.instance.firstLaunchedAt : null, 'First launched'],
+      [watch.instance.launchedAt, watch.restarted ? 'Restarted' : 'Launched'],
+      [watch.inServiceAt, 'Entered service in its group'],
+      [node?.createdAt, `Registered as Node ${node?.name}`],
+      ...events.slice(-10).map(({ at, reason }): [number, string] => [at, `Node event: ${redact(reason)}`]),
+      [
+        graceEnd(watch) <= (watch.leftAt ?? this.now) ? graceEnd(watch) : null,
+        `Its grace of ${formatDuration(watch.grace)} ended`,
+      ],
+      [watch.leftAt, 'Seen terminated'],
+      [this.now, 'Evidence collected'],
+    ];
+    return entries
+      .flatMap(([at, event]) => (typeof at === 'number' ? [{ at, event }] : []))
+      .sort((a, b) => a.at - b.at);
+  }
+}

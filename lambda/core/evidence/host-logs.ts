@@ -1,0 +1,80 @@
+// Runs the collector through SSM. It is started in one pass and read in a later one, so no Lambda waits for it.
+import { chunks } from '../collections.js';
+import type { LogSource } from '../diagnosis/types.js';
+import { ServiceError } from '../errors.js';
+import type { Instance } from '../machines.js';
+import { attempt } from '../pass.js';
+import type { Commands } from '../ports.js';
+import { readCollectorReply } from './collector/reply.js';
+import type { Gap } from './findings.js';
+
+const IDS_PER_COMMAND = 50;
+const BY_HAND = 'Over SSH, run `joinwatch collector | ssh HOST sudo sh | joinwatch diagnose -`.';
+
+/** What one source gave. `worthRetrying` is set where a later attempt might give more. */
+export interface Collected {
+  sources: LogSource[];
+  gaps: Gap[];
+  worthRetrying: boolean;
+}
+
+export function nothingFrom(source: string, why: string, advice: string, worthRetrying = false): Collected {
+  return { sources: [], gaps: [{ source, why, advice }], worthRetrying };
+}
+
+export function failedSource(source: string, error: Error, advice: string): Collected {
+  const denied = error instanceof ServiceError && error.fault === 'denied';
+  return nothingFrom(
+    source,
+    error.message,
+    denied ? `Allow ${error.action} on this instance. ${advice}` : advice,
+    !denied,
+  );
+}
+
+export const noHostLogs = (why: string, worthRetrying = false): Collected =>
+  nothingFrom('host logs', why, BY_HAND, worthRetrying);
+
+/** For each instance, the id of its command, or why there is none. */
+export async function startCollectors(
+  commands: Commands,
+  instances: Instance[],
+): Promise<Map<string, string | Collected>> {
+  const started = new Map<string, string | Collected>();
+  const offline = nothingFrom(
+    'host logs',
+    'SSM cannot reach the instance: it has no agent, no role that allows SSM, or no route out.',
+    `Attach AmazonSSMManagedInstanceCore to the node role. ${BY_HAND}`,
+  );
+  const windows = nothingFrom(
+    'host logs',
+    'The collector does not run on Windows.',
+    'Run `joinwatch diagnose` on a copy of C:\\ProgramData\\Amazon\\EKS\\logs.',
+  );
+  for (const instance of instances) started.set(instance.id, instance.windows ? windows : offline);
+
+  const linux = instances.filter((instance) => !instance.windows).map(({ id }) => id);
+  const reachable = linux.length === 0 ? [] : await attempt(commands.reachable(linux));
+  if (reachable instanceof Error)
+    for (const id of linux) started.set(id, failedSource('host logs', reachable, BY_HAND));
+  else {
+    for (const ids of chunks(reachable, IDS_PER_COMMAND)) {
+      const commandId = await attempt(commands.startCollector(ids));
+      for (const id of ids)
+        started.set(id, commandId instanceof Error ? failedSource('host logs', commandId, BY_HAND) : commandId);
+    }
+  }
+  return started;
+}
+
+export async function readCollector(
+  commands: Commands,
+  commandId: string,
+  instanceId: string,
+): Promise<Collected | 'running'> {
+  const result = await attempt(commands.collectorResult(commandId, instanceId));
+  if (result instanceof Error) return failedSource('host logs', result, BY_HAND);
+  if (result.status === 'running') return 'running';
+  if (result.status === 'failed') return noHostLogs(`The collector did not run: ${result.detail}`, true);
+  return { ...readCollectorReply(result.output), worthRetrying: false };
+}

@@ -1,0 +1,157 @@
+// The pass's investigations: start the collector in good time, then gather, store and diagnose.
+import pMap from 'p-map';
+import { attempt, type Pass } from '../pass.js';
+import { renderReport } from '../report/html.js';
+import { MINUTE } from '../time.js';
+import { graceEnd } from '../watch/deadlines.js';
+import { EventIndex, possibleNames } from '../watch/matching.js';
+import { isUnjoined, type Watch } from '../watch/watch.js';
+import { evidenceKeys, type Bundle } from './bundle.js';
+import { consoleKey } from './console.js';
+import { Gatherer } from './gather.js';
+import { noHostLogs, readCollector, startCollectors, type Collected } from './host-logs.js';
+import { drawSample, nextInvestigationAt } from './sampling.js';
+
+const INVESTIGATIONS_PER_PASS = 40;
+const CONCURRENT_INVESTIGATIONS = 5;
+/** A dead agent looks busy for hours. */
+const COLLECTOR_PATIENCE = 4 * MINUTE;
+
+export class Investigations {
+  private readonly gatherer: Gatherer;
+  private events = new EventIndex([]);
+
+  constructor(private readonly pass: Pass) {
+    this.gatherer = new Gatherer(pass.ports, pass.settings, pass.now);
+  }
+
+  /** A Node can come and go between two passes, leaving only Events. Read once, for all whose verdict is near. */
+  async readEvents(): Promise<EventIndex> {
+    const { pass } = this;
+    const isUpForVerdict = (watch: Watch) =>
+      watch.departure === 'unjudged' ||
+      (isUnjoined(watch) &&
+        (watch.state !== 'failed' || watch.sampled) &&
+        nextInvestigationAt(pass, watch) <= pass.now);
+    const concerned = pass.nodes ? pass.watches.all.filter(isUpForVerdict) : [];
+    if (concerned.length === 0) return this.events;
+    this.events = new EventIndex(
+      (await pass.tolerate(pass.ports.cluster.nodeEvents(concerned.flatMap(possibleNames)))) ?? [],
+    );
+    for (const watch of concerned)
+      if (this.events.registration(watch)) pass.watches.update(watch, { registered: true });
+    return this.events;
+  }
+
+  async investigateSample(): Promise<void> {
+    const { pass } = this;
+    const sample = drawSample(pass);
+    const obstacles = await this.startCollectors(sample);
+    const due = sample
+      .filter((watch) => nextInvestigationAt(pass, watch) <= pass.now)
+      .slice(0, INVESTIGATIONS_PER_PASS);
+    await this.inParallel(due, async (watch) => {
+      const hostLogs = obstacles.get(watch) ?? (await this.readHostLogs(watch));
+      if (hostLogs) await this.investigate(watch, hostLogs);
+    });
+  }
+
+  async investigateDeparted(watches: Watch[]): Promise<void> {
+    await this.inParallel(watches, async (watch) => {
+      const reply =
+        watch.collector &&
+        (await readCollector(this.pass.ports.commands, watch.collector.commandId, watch.instance.id));
+      await this.investigate(
+        watch,
+        reply && reply !== 'running'
+          ? reply
+          : noHostLogs('The instance was terminated before its logs were collected.'),
+      );
+    });
+  }
+
+  private async inParallel(watches: Watch[], work: (watch: Watch) => Promise<void>): Promise<void> {
+    await this.pass.history.load(watches.flatMap(({ group }) => group ?? []));
+    await pMap(watches, (watch) => (this.pass.hasTimeFor('evidence') ? work(watch) : undefined), {
+      concurrency: CONCURRENT_INVESTIGATIONS,
+    });
+  }
+
+  /** Returns why it could not be started, for each where it could not. */
+  private async startCollectors(sample: Watch[]): Promise<Map<Watch, Collected>> {
+    const { watches, ports, now } = this.pass;
+    const idle = sample.filter(({ collector }) => collector === null || now - collector.startedAt > COLLECTOR_PATIENCE);
+    const started = await startCollectors(
+      ports.commands,
+      idle.map(({ instance }) => instance),
+    );
+    const obstacles = new Map<Watch, Collected>();
+    for (const watch of idle) {
+      const result = started.get(watch.instance.id);
+      watches.update(watch, { collector: typeof result === 'string' ? { commandId: result, startedAt: now } : null });
+      if (typeof result === 'object') obstacles.set(watch, result);
+    }
+    return obstacles;
+  }
+
+  /** Undefined if the logs are worth one more pass's wait. */
+  private async readHostLogs(watch: Watch): Promise<Collected | undefined> {
+    const { watches, ports, now } = this.pass;
+    const unfinished = noHostLogs('The collector has not finished.', true);
+    if (!watch.collector) return unfinished;
+    const reply = await readCollector(ports.commands, watch.collector.commandId, watch.instance.id);
+    if (reply !== 'running') {
+      watches.update(watch, { collector: null });
+      return reply;
+    }
+    const fatalAlertIsWaiting = watch.finding?.attempts === 0 && now < graceEnd(watch);
+    if (fatalAlertIsWaiting) return { ...unfinished, worthRetrying: false };
+    return watch.collector.startedAt === now ? undefined : unfinished;
+  }
+
+  private async investigate(watch: Watch, hostLogs: Collected): Promise<void> {
+    const { pass } = this;
+    const { watches, ports, nodes } = pass;
+    const saved =
+      watch.lookedAt === null
+        ? ''
+        : await pass.tolerate(ports.evidence.get(consoleKey(watch.cluster, watch.instance.id)));
+    const { bundle, finding } = await this.gatherer.gather({
+      watch,
+      node: nodes?.match(watch.instance) ?? null,
+      events: this.events.about(watch),
+      clusterReadable: nodes !== undefined,
+      controlPlaneInstances: watches.all
+        .filter(({ controlPlane, leftAt }) => controlPlane && leftAt === null)
+        .map(({ instance }) => instance),
+      hostLogs,
+      savedConsole: saved ?? '',
+      baseline: watch.group === null ? undefined : pass.history.get(watch.group)?.baseline.blueprint,
+    });
+    if (finding.diagnosis.registered) watches.update(watch, { registered: true });
+    const earlier = watch.finding;
+    const attempts = (earlier?.attempts ?? 0) + 1;
+
+    // A source that has since failed must not cost us evidence that we already hold.
+    if (earlier?.stored && earlier.gaps.length < finding.gaps.length) {
+      watches.update(watch, { finding: { ...earlier, at: finding.at, attempts, complete: finding.complete } });
+      return;
+    }
+    const refusal = await attempt(this.store(bundle));
+    const stored = !(refusal instanceof Error);
+    if (!stored)
+      finding.gaps.push({
+        source: 'evidence bucket',
+        why: refusal.message,
+        advice: `Run \`joinwatch check ${watch.instance.id}\`.`,
+      });
+    watches.update(watch, { finding: { ...finding, attempts, stored, complete: finding.complete && stored } });
+  }
+
+  private async store(bundle: Bundle): Promise<void> {
+    const { evidence } = this.pass.ports;
+    const keys = evidenceKeys(bundle.cluster, bundle.instanceId);
+    await evidence.put(keys.bundle, JSON.stringify(bundle), 'application/json');
+    await evidence.put(keys.report, renderReport(bundle), 'text/html; charset=utf-8');
+  }
+}

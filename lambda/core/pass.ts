@@ -1,0 +1,75 @@
+// What the steps of one pass share.
+import type { ReconcilerSettings } from './config.js';
+import { ClusterError, ServiceError } from './errors.js';
+import type { Group, GroupMember, Instance } from './machines.js';
+import type { ReconcilerPorts } from './ports.js';
+import type { Lease } from './store/lease.js';
+import type { UnreadableItemError } from './store/records.js';
+import { SECOND } from './time.js';
+import { WatchBook } from './watch/book.js';
+import { GroupHistory } from './watch/group-history.js';
+import type { NodeIndex } from './watch/matching.js';
+
+/** Time kept back, before the pass must stop, for the steps that follow each kind of work. */
+const RESERVES = { evidence: 22 * SECOND, replacing: 15 * SECOND, saving: 6 * SECOND } as const;
+
+export class Pass {
+  readonly watches: WatchBook;
+  readonly history: GroupHistory;
+  /** What EC2 and Auto Scaling said in this pass. Only these are fresh enough to terminate on. */
+  readonly instances = new Map<string, Instance>();
+  readonly groups = new Map<string, Group>();
+  readonly members = new Map<string, GroupMember>();
+  /** Undefined if the cluster could not be read, or nothing needed it. */
+  nodes: NodeIndex | undefined;
+  /** Something that the pass cannot do without has failed, so it leaves no heartbeat. */
+  impaired = false;
+
+  constructor(
+    readonly ports: ReconcilerPorts,
+    readonly settings: ReconcilerSettings,
+    readonly lease: Lease,
+    /** Every verdict of the pass is judged at this one instant. */
+    readonly now: number,
+    private readonly stopBy: number,
+  ) {
+    this.watches = new WatchBook(ports.table, settings.cluster.name, this.reportUnreadable);
+    this.history = new GroupHistory(ports.table, settings.cluster.name, this.reportUnreadable);
+  }
+
+  readonly reportUnreadable = (error: UnreadableItemError): void => reportUnreadable(this.ports, error);
+
+  hasTimeFor(work: keyof typeof RESERVES): boolean {
+    return this.ports.clock.now() < this.stopBy - RESERVES[work];
+  }
+
+  /** Undefined, with a warning, if the service fails: a later pass will ask again. */
+  async tolerate<T>(request: Promise<T>): Promise<T | undefined> {
+    const result = await attempt(request);
+    if (!(result instanceof Error)) return result;
+    this.ports.telemetry.log('warn', result.message);
+    return undefined;
+  }
+
+  /** As `tolerate`, for requests without which launches go unseen or alerts unsent. */
+  async require<T>(request: Promise<T>): Promise<T | undefined> {
+    const result = await this.tolerate(request);
+    if (result === undefined) this.impaired = true;
+    return result;
+  }
+}
+
+/** Returns an outside service's failure instead of throwing it. Any other error is a fault of ours, and goes on. */
+export async function attempt<T>(request: Promise<T>): Promise<T | ServiceError | ClusterError> {
+  try {
+    return await request;
+  } catch (error) {
+    if (error instanceof ServiceError || error instanceof ClusterError) return error;
+    throw error;
+  }
+}
+
+export function reportUnreadable({ telemetry }: Pick<ReconcilerPorts, 'telemetry'>, error: UnreadableItemError): void {
+  telemetry.log('error', error.message);
+  telemetry.metric('UnreadableItems', 1);
+}

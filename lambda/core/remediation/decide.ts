@@ -1,0 +1,86 @@
+// After all of the pass's verdicts: what to do about each failing instance, oldest first.
+import pMap from 'p-map';
+import type { Pass } from '../pass.js';
+import type { ClusterItem } from '../store/cluster-item.js';
+import { formatInstant } from '../time.js';
+import { isFailing, NO_GROUP, type Watch } from '../watch/watch.js';
+import { recordDecision, type Decision } from './decisions.js';
+import { Fleet, instanceFacts, type InstanceFacts, type View } from './facts.js';
+import { firstObjection, graceHasEnded, INSTANCE_GUARDS, objectionTo, type Objection } from './guards.js';
+import { delayed, replace, type Delay } from './replace.js';
+
+const CONCURRENT_WRITES = 16;
+
+/** Why each failing instance is still there. */
+export type Holds = Map<Watch, Objection | Delay>;
+
+export async function decideAll(pass: Pass): Promise<Holds> {
+  const { watches, history, lease, ports, settings, now } = pass;
+  const view = (item: ClusterItem): View => ({
+    cluster: settings.cluster,
+    item,
+    now,
+    nodes: pass.nodes,
+    instances: pass.instances,
+    groups: pass.groups,
+    members: pass.members,
+  });
+  const reportedAlready = (watch: Watch) => watch.action === 'would-replace' && settings.cluster.mode === 'dry-run';
+  const holds: Holds = new Map();
+  const changed: [Watch, Decision][] = [];
+  const hold = (watch: Watch, why: Objection | Delay, facts: InstanceFacts) => {
+    holds.set(watch, why);
+    if (why.reason === watch.reason) return;
+    const { reason, detail } = why;
+    changed.push([
+      watch,
+      {
+        cluster: watch.cluster,
+        instanceId: watch.instance.id,
+        at: now,
+        decision: 'hold',
+        reason,
+        detail,
+        facts: { ...facts },
+      },
+    ]);
+  };
+
+  const candidates: Watch[] = [];
+  for (const watch of watches.all.filter((watch) => isFailing(watch) && !reportedAlready(watch))) {
+    const facts = instanceFacts(view(lease.item), watch);
+    const objection = firstObjection(INSTANCE_GUARDS, facts);
+    if (objection) hold(watch, objection, facts);
+    else candidates.push(watch);
+  }
+
+  if (candidates.length > 0) {
+    await watches.loadAll();
+    await history.load(candidates.map(({ group }) => group ?? NO_GROUP));
+    const fleet = new Fleet(view(lease.item), watches.all);
+    for (const watch of candidates) {
+      const joinedTemplates = history.get(watch.group ?? NO_GROUP)?.joinedTemplates ?? [];
+      const factsFrom = (item: ClusterItem) =>
+        Object.assign(instanceFacts(view(item), watch), fleet.factsAbout(watch, item, joinedTemplates));
+      const facts = factsFrom(lease.item);
+      const why =
+        objectionTo(facts) ?? (graceHasEnded(facts) ? await replace(pass, watch, factsFrom) : untilGraceEnds(facts));
+      if (why) hold(watch, why, facts);
+    }
+  }
+
+  // The watch takes the new reason only once its record is written, so none is skipped when time runs out.
+  const record = async ([watch, decision]: [Watch, Decision]) => {
+    if (!pass.hasTimeFor('replacing')) return;
+    await recordDecision(ports.table, decision, settings.retention);
+    watches.update(watch, { reason: decision.reason });
+  };
+  await pMap(changed, record, { concurrency: CONCURRENT_WRITES });
+  return holds;
+}
+
+function untilGraceEnds({ replaceableFrom }: InstanceFacts): Delay {
+  return delayed(
+    `No guard objects, but its grace has not ended${replaceableFrom === null ? '' : `; it does at ${formatInstant(replaceableFrom)}`}.`,
+  );
+}

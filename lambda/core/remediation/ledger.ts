@@ -1,0 +1,48 @@
+// Arithmetic on the cluster's recent replacements.
+import type { Mode } from '../config.js';
+import type { ClusterItem, Replacement } from '../store/cluster-item.js';
+import { DAY, HOUR, MINUTE } from '../time.js';
+
+export const FAILED_REPLACEMENTS_LIMIT = 3;
+
+/** An hour, and the minute by which a termination can follow its claim. */
+export const BUDGET_WINDOW = HOUR + MINUTE;
+const STREAK_MEMORY = 7 * DAY;
+
+export interface Spending {
+  group: number;
+  cluster: number;
+}
+
+/** An instance's own earlier claim is not charged again. Dry runs count only against dry runs. */
+export function spending(
+  { replacements }: ClusterItem,
+  subject: { id: string; group: string | null },
+  mode: Mode,
+  now: number,
+): Spending {
+  const charged = replacements.filter(
+    ({ instanceId, claimedAt, status }) =>
+      instanceId !== subject.id && now - claimedAt < BUDGET_WINDOW && (status !== 'dry-run' || mode === 'dry-run'),
+  );
+  return { group: charged.filter(({ group }) => group === subject.group).length, cluster: charged.length };
+}
+
+/** How many of the group's replacements failed too, since a successor last joined or a person resumed. */
+export function failedInARow({ replacements }: ClusterItem, group: string | null): number {
+  return replacements.filter((entry) => entry.group === group && entry.outcome === 'failed').length;
+}
+
+/** A successor's join ends its group's streak; a person's resume ends every group's. */
+export function forgive(entry: Replacement): Replacement {
+  return entry.outcome === 'failed' ? { ...entry, outcome: 'forgiven' } : entry;
+}
+
+/** Drops the entries that no guard will ask about again. A short streak fades, but a tripped brake holds. */
+export function prune(item: ClusterItem, now: number): Replacement[] {
+  return item.replacements.filter(({ claimedAt, outcome, successorId, group }) => {
+    if (outcome === 'failed' && failedInARow(item, group) >= FAILED_REPLACEMENTS_LIMIT) return true;
+    const mayStillCount = outcome === 'failed' || (outcome === null && successorId !== null);
+    return now - claimedAt < (mayStillCount ? STREAK_MEMORY : BUDGET_WINDOW);
+  });
+}

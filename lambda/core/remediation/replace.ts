@@ -1,0 +1,124 @@
+// The one place that terminates. A crash between any two steps loses nothing and repeats nothing harmful.
+import { markPending } from '../alerts/marks.js';
+import { ServiceError } from '../errors.js';
+import { attempt, type Pass } from '../pass.js';
+import type { ClusterItem, Replacement } from '../store/cluster-item.js';
+import { NO_GROUP, type Watch } from '../watch/watch.js';
+import { recordDecision } from './decisions.js';
+import type { Facts } from './facts.js';
+import { finalNodeCheck } from './final-check.js';
+import { recordTermination } from './follow-up.js';
+import { objectionTo, type Objection } from './guards.js';
+
+const notOurs = (detail: string): Objection => ({ reason: 'not-ours-to-replace', detail, advice: null });
+
+/** Why an instance that passed the guards is still there, without any of them objecting. */
+export interface Delay {
+  reason: null;
+  detail: string;
+  advice: null;
+}
+export const delayed = (detail: string): Delay => ({ reason: null, detail, advice: null });
+
+/** For an instance that has passed every guard. Undefined once it is replaced, or would have been. */
+export async function replace(
+  pass: Pass,
+  watch: Watch,
+  factsFrom: (item: ClusterItem) => Facts,
+): Promise<Objection | Delay | undefined> {
+  const { lease, watches, ports, settings, now } = pass;
+  const { id } = watch.instance;
+  const dryRun = settings.cluster.mode !== 'replace';
+  const outOfTime = delayed('The pass ran out of time; the next one will try again.');
+  if (!pass.hasTimeFor('replacing')) return outOfTime;
+
+  let objection = await checkProtections(pass, watch);
+  if (objection) return objection;
+  // The verdict, its pending alert and the note that the evidence is stored must outlive the instance.
+  await watches.save(watch);
+
+  const resumed = lease.item.replacements.some(({ instanceId, status }) => instanceId === id && status === 'intent');
+  const others = (item: ClusterItem) => item.replacements.filter(({ instanceId }) => instanceId !== id);
+  const claim: Replacement = {
+    instanceId: id,
+    group: watch.group ?? NO_GROUP,
+    claimedAt: now,
+    status: dryRun ? 'dry-run' : 'intent',
+    successorId: null,
+    outcome: null,
+    vacatedAt: null,
+  };
+  await lease.update((item) => {
+    objection = objectionTo(factsFrom(item));
+    return objection ? undefined : { replacements: [...others(item), claim] };
+  });
+  if (objection) return objection;
+  // An earlier attempt may have got through unseen, so its claim stays charged.
+  const abandon = async <Why>(why: Why) => {
+    if (!resumed) await lease.update((item) => ({ replacements: others(item) }));
+    return why;
+  };
+
+  const decision = {
+    cluster: watch.cluster,
+    instanceId: id,
+    at: now,
+    reason: null,
+    detail: 'Every guard passed.',
+    facts: { ...factsFrom(lease.item) },
+  };
+  await recordDecision(
+    ports.table,
+    { ...decision, decision: dryRun ? 'would-replace' : 'replace' },
+    settings.retention,
+  );
+
+  objection = await finalNodeCheck(pass, watch);
+  if (objection) return abandon(objection);
+  // Listing Nodes takes seconds, in which someone may have paused.
+  await lease.reload();
+  objection = objectionTo(factsFrom(lease.item));
+  if (objection) return abandon(objection);
+  if (!pass.hasTimeFor('saving')) return abandon(outOfTime);
+
+  if (dryRun) {
+    watches.update(watch, { action: 'would-replace', reason: null });
+    markPending(watches, watch, 'would-replace');
+    return undefined;
+  }
+
+  const failure = await attempt(ports.scaling.terminate(id));
+  if (!failure) {
+    ports.telemetry.log('info', 'terminated an instance that never joined', {
+      instanceId: id,
+      group: watch.group,
+      cause: watch.cause,
+    });
+    await recordTermination(pass, watch);
+    return undefined;
+  }
+  ports.telemetry.log('warn', failure.message, { instanceId: id });
+  const refused = failure instanceof ServiceError && failure.fault !== 'unavailable';
+  return refused
+    ? abandon(notOurs(`Auto Scaling refused: ${failure.message}`))
+    : delayed('Auto Scaling did not answer the request to terminate it; the next pass will look.');
+}
+
+/** The two facts that cost a request each, and so are read only for an instance that is about to go. */
+async function checkProtections({ ports, groups, watches }: Pass, watch: Watch): Promise<Objection | undefined> {
+  const isProtected = await attempt(ports.compute.terminationProtected(watch.instance.id));
+  if (isProtected instanceof Error)
+    return {
+      reason: 'protected',
+      detail: `Its termination protection could not be read: ${isProtected.message}`,
+      advice: null,
+    };
+  if (isProtected && watch.finding)
+    watches.update(watch, { finding: { ...watch.finding, terminationProtected: true } });
+
+  const group = groups.get(watch.autoScalingGroup ?? '');
+  const updating = group ? await attempt(ports.scaling.isUpdating(group)) : false;
+  if (updating instanceof Error)
+    return notOurs(`Whether its group is being updated could not be read: ${updating.message}`);
+  return updating ? notOurs('Its group is being updated.') : undefined;
+}

@@ -1,0 +1,150 @@
+// Finds the cluster's instances, by events and by sweeping, and brings their watches up to date with EC2.
+import { groupBy } from '../collections.js';
+import type { Instance } from '../machines.js';
+import type { Pass } from '../pass.js';
+import { readEventsSince } from '../store/event-log.js';
+import { HOUR, MINUTE, SECOND } from '../time.js';
+import type { FailedLaunch, FleetEvent } from './events.js';
+import { readGroups } from './lifecycle.js';
+import { belongsTo, clustersNamedBy, placementOf } from './membership.js';
+import { AUTO_SCALING_GROUP_TAG } from './tags.js';
+import { FRESH_BOOT, newWatch, type Watch } from './watch.js';
+
+/** Every fifth pass, although passes start a little early or late. */
+const SWEEP_INTERVAL = 4.5 * MINUTE;
+/** Events are read more than once: intake's write may land late, and EC2 may not know a new instance yet. */
+const EVENT_OVERLAP = 90 * SECOND;
+/** After a long stop, the sweep finds what older events would have told. */
+const OLDEST_EVENT = HOUR;
+/** EC2 is eventually consistent, so only a long absence means that an instance is gone. */
+const MISSING_MEANS_GONE = 10 * MINUTE;
+
+export interface Discovery {
+  swept: boolean;
+  /** Every event was acted on, and need not be read again. */
+  eventsHandled: boolean;
+  /** Those that made no instance. */
+  failedLaunches: FailedLaunch[];
+}
+
+export async function discover(pass: Pass): Promise<Discovery> {
+  const { ports, watches, now } = pass;
+  const { sweptAt, replacements } = pass.lease.item;
+  const events = await readEvents(pass);
+  const sweepDue = sweptAt === null || now - sweptAt >= SWEEP_INTERVAL;
+  const live = sweepDue ? await pass.require(ports.compute.liveInstances()) : undefined;
+  for (const instance of live ?? []) pass.instances.set(instance.id, instance);
+
+  const eventsById = groupBy(events, ({ instanceId }) => instanceId);
+  const named = [...eventsById.keys()].flatMap((id) => id ?? []);
+  const intents = replacements.filter(({ status }) => status === 'intent').map(({ instanceId }) => instanceId);
+  await (live ? watches.loadAll() : watches.loadOpen());
+  await watches.load([...named, ...intents]);
+
+  const present = watches.all.filter(({ leftAt }) => leftAt === null).map(({ instance }) => instance.id);
+  const wanted = [...present, ...named.filter((id) => !watches.knows(id))].filter((id) => !pass.instances.has(id));
+  const described = wanted.length === 0 ? [] : await pass.require(ports.compute.instances(wanted));
+  for (const instance of described ?? []) pass.instances.set(instance.id, instance);
+
+  const launchFailures = events.filter((event) => event.kind === 'launch-failed');
+  const groupsRead = await adoptMembers(pass, launchFailures);
+  for (const watch of watches.all) {
+    const instance = pass.instances.get(watch.instance.id);
+    if (instance) refresh(pass, watch, instance);
+    else if (described && watch.leftAt === null) noteMissing(pass, watch);
+    for (const event of eventsById.get(watch.instance.id) ?? []) applyEvent(pass, watch, event);
+  }
+  return {
+    swept: live !== undefined,
+    eventsHandled: described !== undefined && groupsRead,
+    failedLaunches: launchFailures.filter(
+      ({ instanceId, group }) => !watches.knows(instanceId ?? '') && isOurGroup(pass, group),
+    ),
+  };
+}
+
+async function readEvents(pass: Pass): Promise<FleetEvent[]> {
+  const since = Math.max(pass.lease.item.eventsReadAt - EVENT_OVERLAP, pass.now - OLDEST_EVENT);
+  const { records, unreadable } = await readEventsSince(pass.ports.table, since);
+  unreadable.forEach(pass.reportUnreadable);
+  return records.flatMap(({ value }) => value.events);
+}
+
+function isOurGroup(pass: Pass, name: string | undefined): boolean {
+  const group = pass.groups.get(name ?? '');
+  return group !== undefined && belongsTo(pass.settings.cluster, group.tags);
+}
+
+/** An instance is ours by its own tags or, if they name no cluster, by its group's. Says whether the groups could be read. */
+async function adoptMembers(pass: Pass, launchFailures: FailedLaunch[]): Promise<boolean> {
+  const { cluster } = pass.settings;
+  const unknown = [...pass.instances.values()].filter(({ id }) => !pass.watches.knows(id));
+  const tagged = unknown.filter(({ tags }) => belongsTo(cluster, tags));
+  const untagged = unknown.filter(({ tags }) => !belongsTo(cluster, tags) && clustersNamedBy(tags).length === 0);
+  const groupsRead = await readGroups(pass, [
+    ...untagged.flatMap(({ tags }) => tags[AUTO_SCALING_GROUP_TAG] ?? []),
+    ...launchFailures.map(({ group }) => group),
+  ]);
+  for (const instance of [
+    ...tagged,
+    ...untagged.filter(({ tags }) => isOurGroup(pass, tags[AUTO_SCALING_GROUP_TAG])),
+  ]) {
+    pass.watches.add(newWatch(instance, cluster, pass.lease.item.installedAt));
+  }
+  return groupsRead;
+}
+
+function refresh(pass: Pass, watch: Watch, instance: Instance): void {
+  const { watches, now } = pass;
+  const known = watch.instance;
+  if (watch.leftAt !== null || instance.launchedAt < known.launchedAt) return;
+  if (instance.state === 'shutting-down' || instance.state === 'terminated') {
+    // A terminated instance loses its addresses and soon its tags, so keep those that we knew.
+    const { state, stateReason } = instance;
+    watches.update(watch, { instance: { ...known, state, stateReason }, leftAt: now });
+    if (stateReason?.startsWith('Server.Spot')) watches.update(watch, { plannedExit: true });
+    return;
+  }
+  if (instance.launchedAt > known.launchedAt)
+    watches.update(watch, { ...FRESH_BOOT, restarted: true, plannedExit: null });
+  watches.update(watch, { ...placementOf(instance, pass.settings.cluster), missingSince: null });
+  // Only a change that later passes depend on is worth a write.
+  if (
+    instance.state !== known.state ||
+    instance.privateDnsName !== known.privateDnsName ||
+    instance.launchedAt !== known.launchedAt
+  ) {
+    watches.update(watch, { instance });
+  } else watch.instance = instance;
+}
+
+function noteMissing({ watches, now }: Pass, watch: Watch): void {
+  const missingSince = watch.missingSince ?? now;
+  watches.update(watch, { missingSince, leftAt: now - missingSince >= MISSING_MEANS_GONE ? now : null });
+}
+
+/** The same in any order and any number of times. */
+function applyEvent({ watches, now }: Pass, watch: Watch, event: FleetEvent): void {
+  switch (event.kind) {
+    case 'seen':
+      return;
+    case 'in-service':
+      // Nothing depends on it once the instance has joined.
+      if (watch.state !== 'joined') watches.update(watch, { inServiceAt: Math.max(event.at, watch.inServiceAt ?? 0) });
+      return;
+    case 'warmed':
+      if (event.at > Math.max(watch.inServiceAt ?? 0, watch.seenInServiceAt ?? 0, watch.heldAt ?? 0)) {
+        watches.update(watch, { lifecycle: 'Warmed', heldAt: event.at, seenInServiceAt: null });
+      }
+      return;
+    case 'spot-warning':
+      return watches.update(watch, { plannedExit: true });
+    case 'left':
+      return watches.update(watch, {
+        leftAt: watch.leftAt ?? now,
+        plannedExit: watch.plannedExit || (event.planned ?? watch.plannedExit),
+      });
+    case 'launch-failed':
+      return watches.update(watch, { launchFailure: event.message, plannedExit: watch.plannedExit ?? false });
+  }
+}

@@ -1,0 +1,82 @@
+// The changes of state that need no evidence: joined, gone, ignored, and back to waiting.
+import { markPending } from '../alerts/marks.js';
+import type { ClusterNode } from '../machines.js';
+import type { Pass } from '../pass.js';
+import { SECOND } from '../time.js';
+import { isDueForLook, startOf } from './deadlines.js';
+import { isWarm } from './lifecycle.js';
+import { hasJoined } from './matching.js';
+import { isApiDown } from './sight.js';
+import { FRESH_BOOT, hasNamedCause, isUnjoined, type Watch } from './watch.js';
+
+/** Returns those that joined in this pass. */
+export async function advanceWatches(pass: Pass): Promise<Watch[]> {
+  if (isApiDown(pass.lease.item)) await recallControlPlane(pass);
+  return pass.watches.all.filter((watch) => {
+    const joinedAt = watch.joinedAt;
+    advance(pass, watch);
+    return joinedAt === null && watch.joinedAt !== null;
+  });
+}
+
+/** When the API is down, its machines' logs are what people need, however long ago those machines joined. */
+async function recallControlPlane({ watches }: Pass): Promise<void> {
+  await watches.loadAll();
+  for (const watch of watches.all) {
+    const { state, controlPlane, leftAt, instance } = watch;
+    if (
+      controlPlane &&
+      leftAt === null &&
+      instance.state === 'running' &&
+      !isWarm(watch) &&
+      (state === 'joined' || state === 'ignored')
+    ) {
+      watches.update(watch, { state: 'waiting', recalledFrom: state, finding: null, sampled: false });
+    }
+  }
+}
+
+function advance(pass: Pass, watch: Watch): void {
+  const { watches, nodes, now } = pass;
+  if (watch.recalledFrom) {
+    if (nodes || watch.leftAt !== null)
+      watches.update(watch, { ...FRESH_BOOT, state: watch.recalledFrom, joinedAt: watch.joinedAt });
+    return;
+  }
+  if (watch.state === 'joined' || watch.state === 'gone') return;
+
+  const node = nodes?.match(watch.instance);
+  // A departed instance's address may be another's by now.
+  const isItsNode = node !== undefined && (watch.leftAt === null || Boolean(node.providerId));
+  if (isItsNode) watches.update(watch, { registered: true, nodeName: node.name });
+
+  if (watch.leftAt !== null) {
+    const undecided = watch.state === 'waiting' || watch.state === 'blind';
+    if (undecided && isItsNode && hasJoined(node)) join(pass, watch, node);
+    else if (undecided)
+      watches.update(watch, { state: 'gone', departure: watch.topic === null ? 'unjudged' : 'settled', reason: null });
+    return;
+  }
+
+  const stopped = watch.instance.state === 'stopping' || watch.instance.state === 'stopped';
+  if (watch.exemption !== null || isWarm(watch) || stopped) {
+    watches.update(watch, { state: 'ignored', sampled: false, collector: null, topic: null, reason: null });
+    return;
+  }
+  if (watch.state === 'ignored') watches.update(watch, FRESH_BOOT);
+  // Not before the first look, so that a Node deleted within seconds is never taken for a join.
+  if (isUnjoined(watch) && node && hasJoined(node) && isDueForLook(watch, now)) join(pass, watch, node);
+}
+
+function join(pass: Pass, watch: Watch, node: ClusterNode): void {
+  const { watches, ports, now } = pass;
+  const hadFailed = watch.state === 'failed' || (watch.state === 'blind' && hasNamedCause(watch));
+  if (hadFailed) markPending(watches, watch, 'joined');
+  else watches.update(watch, FRESH_BOOT);
+  watches.update(watch, { state: 'joined', joinedAt: now, sampled: false, collector: null, reason: null });
+
+  if (watch.predatesInstallation && !watch.restarted) return;
+  ports.telemetry.metric('Joined', 1);
+  const start = startOf(watch) === Infinity ? watch.instance.launchedAt : startOf(watch);
+  ports.telemetry.metric('TimeToJoin', Math.max(0, (node.readyChangedAt ?? now) - start) / SECOND);
+}

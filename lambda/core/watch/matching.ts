@@ -1,0 +1,103 @@
+// Which Node, and which Events, are an instance's.
+import type { ClusterNode, Instance, NodeEvent } from '../machines.js';
+import { SECOND } from '../time.js';
+import type { Watch } from './watch.js';
+
+const UNINITIALIZED_TAINT = 'node.cloudprovider.kubernetes.io/uninitialized';
+
+/** A kubelet reports other Events, such as `Starting`, before it has registered. */
+const REGISTRATION_REASONS = new Set(['RegisteredNode', 'Synced', 'NodeReady', 'DeletingNode', 'RemovingNode']);
+
+/** Kubernetes and EC2 both round to the second. */
+const ROUNDING = SECOND;
+
+const hostLabel = (name: string) => name.toLowerCase().split('.', 1)[0] ?? '';
+
+export function instanceIdOf({ providerId }: ClusterNode): string | null {
+  return providerId ? providerId.slice(providerId.lastIndexOf('/') + 1) : null;
+}
+
+export function hasJoined(node: ClusterNode): boolean {
+  return node.ready && !node.taints.includes(UNINITIALIZED_TAINT);
+}
+
+/** The names under which the instance may have registered. */
+export function possibleNames({
+  instance,
+  nodeName,
+  finding,
+}: Pick<Watch, 'instance' | 'nodeName' | 'finding'>): string[] {
+  const dnsName = instance.privateDnsName ?? '';
+  const domain = dnsName.slice(hostLabel(dnsName).length);
+  const names = [
+    nodeName,
+    dnsName,
+    hostLabel(dnsName),
+    instance.id,
+    instance.id + domain,
+    ...(finding?.diagnosis.nodeNames ?? []),
+  ];
+  return [...new Set(names.flatMap((name) => name || []))];
+}
+
+export class NodeIndex {
+  private readonly byInstanceId = new Map<string, ClusterNode>();
+  private readonly byLabelOrAddress = new Map<string, ClusterNode[]>();
+
+  constructor(readonly all: ClusterNode[]) {
+    for (const node of all) {
+      const id = instanceIdOf(node);
+      // After a rename one instance has two Nodes, and the working one counts.
+      if (id && (hasJoined(node) || !this.byInstanceId.has(id))) this.byInstanceId.set(id, node);
+      for (const key of [hostLabel(node.name), ...node.addresses]) {
+        const known = this.byLabelOrAddress.get(key);
+        if (known) known.push(node);
+        else this.byLabelOrAddress.set(key, [node]);
+      }
+    }
+  }
+
+  /** By providerID. Addresses, and so names, are reused: they match only a Node that has none and is younger than the instance. */
+  match(instance: Instance): ClusterNode | undefined {
+    const exact = this.byInstanceId.get(instance.id);
+    if (exact) return exact;
+    const candidates = this.lookalikes(instance, []).filter(
+      (node) => !node.providerId && node.createdAt >= instance.firstLaunchedAt - ROUNDING,
+    );
+    return candidates.find(hasJoined) ?? candidates[0];
+  }
+
+  /** Wider than `match`, for the guards: a kubelet can take over an older Node of its name, and then runs that Node's pods. */
+  mayBe(watch: Watch): ClusterNode | undefined {
+    return (
+      this.byInstanceId.get(watch.instance.id) ??
+      this.lookalikes(watch.instance, watch.finding?.diagnosis.nodeNames ?? []).find(
+        (node) => !node.providerId || node.ready,
+      )
+    );
+  }
+
+  private lookalikes(instance: Instance, otherNames: string[]): ClusterNode[] {
+    const labels = [instance.id, instance.privateDnsName ?? instance.id, ...otherNames].map(hostLabel);
+    return [...labels, ...instance.addresses].flatMap((key) => this.byLabelOrAddress.get(key) ?? []);
+  }
+}
+
+export class EventIndex {
+  private readonly byName = new Map<string, NodeEvent[]>();
+
+  constructor(events: NodeEvent[]) {
+    for (const event of events) this.byName.set(event.nodeName, [...(this.byName.get(event.nodeName) ?? []), event]);
+  }
+
+  /** Earlier Events under its names are about an earlier holder of its address. */
+  about(watch: Watch): NodeEvent[] {
+    if (this.byName.size === 0) return [];
+    const since = watch.instance.firstLaunchedAt - ROUNDING;
+    return possibleNames(watch).flatMap((name) => this.byName.get(name)?.filter(({ at }) => at >= since) ?? []);
+  }
+
+  registration(watch: Watch): NodeEvent | undefined {
+    return this.about(watch).find(({ reason }) => REGISTRATION_REASONS.has(reason));
+  }
+}

@@ -1,0 +1,117 @@
+// Whose an instance is, what it is for, and how long it gets: all from its tags and the configuration.
+import type { ClusterConfig, GroupConfig } from '../config.js';
+import type { Instance } from '../machines.js';
+import { DAY, MINUTE, parseDuration } from '../time.js';
+import {
+  AUTO_SCALING_GROUP_TAG,
+  CLUSTER_API_ROLE_TAG,
+  CLUSTER_KEY_PREFIXES,
+  CLUSTER_NAME_TAGS,
+  CONTROL_PLANE_TAG_KEYS,
+  CONTROL_PLANE_TAG_VALUES,
+  GRACE_TAG,
+  IGNORE_TAG,
+  KOPS_GROUP_TAG,
+  KOPS_ROLE_PREFIX,
+  POOL_TAGS,
+  templateOf,
+  type Tags,
+} from './tags.js';
+
+const DEFAULT_GRACE = 8 * MINUTE;
+const SLOW_BOOT_GRACE = 20 * MINUTE;
+const SHORTEST_TAGGED_GRACE = MINUTE;
+
+export interface Placement {
+  /** The Auto Scaling group, or else the installer's pool. */
+  group: string | null;
+  autoScalingGroup: string | null;
+  template: string | null;
+  /** False for an instance that belongs only through its group's tags. */
+  tagged: boolean;
+  controlPlane: boolean;
+  grace: number;
+  /** Why no Node is expected of it, if none is. */
+  exemption: string | null;
+}
+
+/** Every cluster that the tags name. */
+export function clustersNamedBy(tags: Tags): string[] {
+  const names = new Set<string>();
+  for (const key in tags) {
+    const prefix = CLUSTER_KEY_PREFIXES.find((candidate) => key.startsWith(candidate));
+    if (prefix) names.add(key.slice(prefix.length));
+    else if (tags[key] && CLUSTER_NAME_TAGS.includes(key)) names.add(tags[key]);
+  }
+  return [...names];
+}
+
+export function belongsTo({ name, selector }: ClusterConfig, tags: Tags): boolean {
+  const wanted = Object.entries(selector ?? {});
+  const selected =
+    wanted.length > 0 && wanted.every(([key, value]) => key in tags && (value === '*' || tags[key] === value));
+  return selected || clustersNamedBy(tags).includes(name);
+}
+
+export function isControlPlane(tags: Tags): boolean {
+  if (CONTROL_PLANE_TAG_KEYS.some((key) => key in tags)) return true;
+  if (
+    Object.entries(CONTROL_PLANE_TAG_VALUES).some(([key, roles]) =>
+      roles.includes(tags[key]?.trim().toLowerCase() ?? ''),
+    )
+  )
+    return true;
+  // kOps gives every role but etcd a tag.
+  return KOPS_GROUP_TAG in tags && !Object.keys(tags).some((key) => key.startsWith(KOPS_ROLE_PREFIX));
+}
+
+export function placementOf(instance: Instance, cluster: ClusterConfig): Placement {
+  const { tags } = instance;
+  const autoScalingGroup = tags[AUTO_SCALING_GROUP_TAG] ?? null;
+  const names = [AUTO_SCALING_GROUP_TAG, ...POOL_TAGS].flatMap((key) => tags[key] ?? []);
+  const matching = cluster.groups.filter(({ pattern }) => names.some((name) => matchesPattern(pattern, name)));
+  const setting = <Key extends keyof GroupConfig>(key: Key) =>
+    matching.find((group) => group[key] !== undefined)?.[key];
+  const slowBoot = instance.windows || instance.type.includes('metal');
+  return {
+    group: names[0] ?? null,
+    autoScalingGroup,
+    template: templateOf(tags),
+    tagged: belongsTo(cluster, tags),
+    controlPlane: isControlPlane(tags) || setting('role') === 'control-plane',
+    grace: taggedGrace(tags) ?? setting('grace') ?? cluster.grace ?? (slowBoot ? SLOW_BOOT_GRACE : DEFAULT_GRACE),
+    exemption: setting('expectNode') === false ? 'its group has expectNode: false' : taggedExemption(tags),
+  };
+}
+
+/** The tag's value, if it is there and is no usable duration. Its owner wanted some other grace, and we cannot tell which. */
+export function unusableGraceTag(tags: Tags): string | null {
+  return taggedGrace(tags) === undefined ? (tags[GRACE_TAG] ?? null) : null;
+}
+
+function taggedGrace(tags: Tags): number | undefined {
+  const written = tags[GRACE_TAG];
+  const grace = written === undefined ? undefined : parseDuration(written);
+  return grace !== undefined && grace >= SHORTEST_TAGGED_GRACE && grace <= DAY ? grace : undefined;
+}
+
+function taggedExemption(tags: Tags): string | null {
+  if (IGNORE_TAG in tags && tags[IGNORE_TAG]?.trim().toLowerCase() !== 'false') return `it is tagged ${IGNORE_TAG}`;
+  if (`${KOPS_ROLE_PREFIX}bastion` in tags || tags[CLUSTER_API_ROLE_TAG] === 'bastion') return 'it is a bastion';
+  if ('kops.k8s.io/detached-from-asg' in tags) return 'kOps has detached it';
+  return null;
+}
+
+export function matchesPattern(pattern: string, name: string): boolean {
+  const [first = '', ...rest] = pattern.split('*');
+  const last = rest.pop();
+  if (last === undefined) return name === first;
+  if (!name.startsWith(first)) return false;
+  let from = first.length;
+  for (const part of rest) {
+    const at = name.indexOf(part, from);
+    if (at < 0) return false;
+    from = at + part.length;
+  }
+  return name.length - last.length >= from && name.endsWith(last);
+}

@@ -1,0 +1,62 @@
+// The tags that installers put on instances and groups. The stack's IAM conditions are built from the same lists.
+
+export type Tags = Readonly<Record<string, string>>;
+
+export const CLUSTER_KEY_PREFIXES = ['kubernetes.io/cluster/', 'sigs.k8s.io/cluster-api-provider-aws/cluster/'];
+
+/** Keys whose presence marks a member of this cluster. */
+export function clusterTagKeys(cluster: string): string[] {
+  return CLUSTER_KEY_PREFIXES.map((prefix) => prefix + cluster);
+}
+
+/** Keys whose value is the cluster's name. */
+export const CLUSTER_NAME_TAGS = [
+  'eks:cluster-name',
+  'eks:eks-cluster-name',
+  'alpha.eksctl.io/cluster-name',
+  'karpenter.sh/managed-by',
+  'KubernetesCluster',
+];
+
+const CONTROL_PLANE_ROLES = ['control-plane', 'master', 'apiserver', 'etcd'];
+export const KOPS_ROLE_PREFIX = 'k8s.io/role/';
+export const KOPS_GROUP_TAG = 'kops.k8s.io/instancegroup';
+export const CLUSTER_API_ROLE_TAG = 'sigs.k8s.io/cluster-api-provider-aws/role';
+
+export const CONTROL_PLANE_TAG_KEYS = CONTROL_PLANE_ROLES.flatMap((role) => [
+  KOPS_ROLE_PREFIX + role,
+  `node-role.kubernetes.io/${role}`,
+]);
+
+export const CONTROL_PLANE_TAG_VALUES: Record<string, string[]> = {
+  [CLUSTER_API_ROLE_TAG]: CONTROL_PLANE_ROLES,
+  'joinwatch:role': CONTROL_PLANE_ROLES,
+};
+
+export const AUTO_SCALING_GROUP_TAG = 'aws:autoscaling:groupName';
+
+/** What the installer calls the group, which may differ from the Auto Scaling group's name or stand in for it. */
+export const POOL_TAGS = [
+  'eks:nodegroup-name',
+  'alpha.eksctl.io/nodegroup-name',
+  'karpenter.sh/nodepool',
+  'karpenter.sh/provisioner-name',
+  'eks:kubernetes-node-pool-name',
+  KOPS_GROUP_TAG,
+];
+
+export const GRACE_TAG = 'joinwatch:grace';
+export const IGNORE_TAG = 'joinwatch:ignore';
+export const REPLACE_TAG = 'joinwatch:replace';
+
+/** Anything but a plain yes opts out: a typo must not get a machine terminated. */
+export function optsOutOfReplacement(tags: Tags): boolean {
+  const value = tags[REPLACE_TAG];
+  return value !== undefined && value.trim().toLowerCase() !== 'true';
+}
+
+export function templateOf(tags: Tags): string | null {
+  const id = tags['aws:ec2launchtemplate:id'];
+  const version = tags['aws:ec2launchtemplate:version'];
+  return id && version ? `${id}:${version}` : null;
+}
