@@ -11,6 +11,7 @@ import {
   GEO_BODY,
   kubeconfig,
   machine,
+  noise,
   REGISTERED,
   resolving,
 } from './machine.js';
@@ -172,6 +173,20 @@ describe('the script and the diagnosis together', () => {
     expect(text.host).toMatch(/memory: 3000 MiB available.*clock: \d{4}.*disk \/: 31% used.*failed unit: update-motd/s);
     expect(gaps).toEqual([]);
     expect(diagnose({ sources })).toMatchObject({ cause: 'none', registered: true });
+  });
+
+  it.each([
+    REGISTERED,
+    READY,
+    '"Node was previously registered" node="ip-10-0-1-5"',
+    '"Updating Pod CIDR" originalPodCIDR="" newPodCIDR="100.96.1.0/24"',
+    '"Error updating node status, will retry" err="timeout"',
+    '"Node became not ready" node="ip-10-0-1-5"',
+    '"SyncLoop ADD" source="api" pods=["kube-system/aws-node-x"]',
+    'level=info msg="Annotations and labels have been set successfully on node: ip-10-0-1-5"',
+  ])('see a registration in a log too long to send, from %s', async (line) => {
+    const kubelet = entries('kubelet', [...noise(2500), line, ...noise(2500, 'later')]);
+    expect(diagnose(await collect({ journal: { kubelet } })).registered).toBe(true);
   });
 
   it('work as joinwatch collector | sh | joinwatch diagnose -', async () => {

@@ -64,7 +64,9 @@ describe('the API probe', () => {
   });
 
   it.each([[[]], [['curl']]])('shows a server that never answers, without %j', async (without) => {
-    const { sources } = await probeApi(await listen(createTcpServer((socket) => socket.resume())), { without });
+    const { text } = await probeApi(await listen(createTcpServer((socket) => socket.resume())), { without });
+    // As it reads on a worker, whose API server is another machine.
+    const sources = [{ name: 'probe', text: text.probe.replaceAll('127.0.0.1', '10.0.0.9') }];
     expect(diagnose({ sources }).cause).toBe('api-unreachable');
   });
 

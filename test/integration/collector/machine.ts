@@ -1,6 +1,7 @@
 // A machine for the script to run on: a fixture root, and a PATH that holds only text tools and stand-ins,
 // so that no test can read this machine's logs or open a connection by accident.
 import { execFileSync, spawn, spawnSync } from 'node:child_process';
+import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
@@ -154,3 +155,12 @@ export const resolving = (names) =>
   `case $2 in\n${Object.entries(names)
     .map(([name, addresses]) => `${name}) printf '%s STREAM\\n' ${addresses} ;;`)
     .join('\n')}\n*) exit 2 ;; esac`;
+
+export const repeat = (count, make) => Array.from({ length: count }, (_, index) => make(index));
+export const digest = (seed) => createHash('sha512').update(String(seed)).digest();
+/** Errors that neither fold nor compress. */
+export const noise = (count, seed = '') =>
+  repeat(
+    count,
+    (index) => `error ${String.fromCharCode(...digest(seed + index).map((n) => (n % 7 ? 103 + (n % 20) : 32)))}`,
+  );

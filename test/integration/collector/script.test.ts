@@ -1,4 +1,3 @@
-import { createHash } from 'node:crypto';
 import { readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { readCollectorReply } from '../../../lambda/core/evidence/collector/reply.js';
@@ -11,18 +10,12 @@ import {
   failedDownload,
   kubeconfig,
   machine,
+  digest,
+  noise,
+  repeat,
   REGISTERED,
   resolving,
 } from './machine.js';
-
-const repeat = (count, make) => Array.from({ length: count }, (_, index) => make(index));
-const digest = (seed) => createHash('sha512').update(String(seed)).digest();
-/** Errors that neither fold nor compress. */
-const noise = (count, seed = '') =>
-  repeat(
-    count,
-    (index) => `error ${String.fromCharCode(...digest(seed + index).map((n) => (n % 7 ? 103 + (n % 20) : 32)))}`,
-  );
 
 describe('folding', () => {
   it('keeps the first and last of a repeated line in their places, so that later success stays later', async () => {
@@ -77,6 +70,11 @@ describe('huge logs', () => {
     expect(text.kubelet).toMatch(/the last line\n$/);
     expect(gaps.map((gap) => gap.source)).toEqual(['probe']);
     expect(readCollectorReply(reply.slice(0, 400)).sources[0].text).toContain(REGISTERED);
+  });
+
+  it('keep their end even when they are one line', async () => {
+    const { text } = await collect({ files: { '/var/log/user-data.log': `${'pad '.repeat(500_000)}the reason` } });
+    expect(text['user-data']).toMatch(/the reason\n$/);
   });
 
   it('say so when the search for a registration runs out of time', async () => {

@@ -16,7 +16,8 @@ REPLY_LIMIT=24000
 SECTION_BYTES=32000
 TAIL_LINES=2000
 TAIL_BYTES=500000
-REGISTERED='Successfully registered node|Node was previously registered|[Nn]ode .* was previously registered|[Nn]ode became ready|it just became ready|NodeReady|This node has joined the cluster'
+# Only a registered node logs these. The later ones count when the registration itself has been rotated away.
+REGISTERED='Successfully registered node|was previously registered|This node has joined the cluster|control-plane has initialized successfully|[Nn]ode became (not )?ready|just became ready|Node(Not)?Ready|(Updat|Sett)ing Pod CIDR|Observed pod startup duration|volume .?"kube-api-access|labels have .*set .*on node|(Error updating|Unable to update) node status|Failed to (patch|update) (node )?status|Setting node condition|SyncLoop ADD.?" source=.?"api.?" pods=.?.?.?[a-z]'
 BY_HAND='Read it on the machine.'
 
 has() { command -v "$1" >/dev/null; }
@@ -196,7 +197,8 @@ take_file() {
   elif ! newest=$(limited 3 tail -c "$TAIL_BYTES" "$2"); then
     gap "$1" 'Reading this log timed out.' "$BY_HAND"
   elif [ "$(limited 3 head -c $((TAIL_BYTES + 1)) "$2" | wc -c)" -gt "$TAIL_BYTES" ]; then
-    newest=$(emit "$newest" | sed 1d)
+    # The first line is a fragment, worth having only if it is all there is.
+    newest=$(emit "$newest" | sed '1{$!d;}')
     fold_long_log "$1" "${3:-}" cat "$2"
   else
     emit "$newest" | fold_log "$1" "${3:-}"
@@ -257,7 +259,7 @@ take_control_plane() {
       take_journal "$component" --unit "$component" || {
       [ -f "$ROOT/etc/kubernetes/manifests/$component.yaml" ] || [ -f "$ROOT/etc/kubernetes/manifests/$component.manifest" ] || continue
       take_container "$component" ||
-        gap "$component" 'Its manifest is here, but no container of it has left a log.' "The kubelet's log should say why it never started."
+        gap "$component" 'Its manifest is here, but no log of its container was found.' "The kubelet's log should say why it never started."
     }
   done
 }
@@ -345,8 +347,8 @@ describe_names() {
   node_name=$(lines_of '.*' | sed -nE 's/.*(Attempting to register|Successfully registered) node[\\" ]*(node=)?[\\"]*([A-Za-z0-9._-]*).*/\3/p' | tail -n 1)
   credential=$(credential_name)
   emit "host name: ${host_name:-unknown}" "node name: ${node_name:-unknown}" "credential name: ${credential:-unknown}"
-  if [ -n "$node_name" ] && [ -n "$credential" ] && [ "system:node:$node_name" != "$credential" ]; then
-    emit "name mismatch: the kubelet registers as \"$node_name\" but its credential is \"$credential\""
+  if [ -z "$joined" ] && [ -n "$node_name" ] && [ -n "$credential" ] && [ "system:node:$node_name" != "$credential" ]; then
+    emit "name mismatch: the credential of node \"${credential#system:node:}\" is not allowed to modify node \"$node_name\""
   fi
 }
 
@@ -594,7 +596,7 @@ probe_download() {
   exec 2>/dev/null
   # Once the node has registered, only the runtime's pulls can still matter.
   sections='containerd|crio|docker|sandbox-image'
-  [ -n "$registration" ] || sections="$sections|kops-configuration|nodeadm-.*|kubeadm|cloud-.*|user-data|ignition|oem-cloudinit|k0s.*|k3s.*|rke2-.*|messages|syslog"
+  [ -n "$joined" ] || sections="$sections|kops-configuration|nodeadm-.*|kubeadm|cloud-.*|user-data|ignition|oem-cloudinit|k0s.*|k3s.*|rke2-.*|messages|syslog"
   parse_url "$api" || host=
   urls=$(lines_of "$sections" | awk "$FAILED_URLS" | grep -v -F -e "https://$host/" -e "https://$host:$port/" | head -n 5)
   [ -n "$urls" ] || return
@@ -659,14 +661,15 @@ main() {
     return
   done
   records=
-  run_step logs 16 take_logs
+  run_step logs 15 take_logs
   registration=$(emit "$records" | awk -F '\t' -v registered="$REGISTERED" '$2 == "0" && $3 ~ registered && ++n <= 3 { print "registration\t0\t" $3 }')
   records="$records
 $registration"
-  kubeconfig=$(limited 1 find_kubeconfig)
+  joined=$(lines_of '.*' | grep -m 1 -E 'Successfully registered node|was previously registered')
+  kubeconfig=$(limited 2 find_kubeconfig)
   run_step host 6 describe_host
   api=$(limited 2 find_api | grep '^https://')
-  run_step probe 7 probe_api
+  run_step probe 9 probe_api
   run_step probe 8 probe_download
   print_reply
 }
