@@ -53,8 +53,8 @@ export interface CauseDefinition extends Cause {
   signatures: readonly Signature[];
   /** Causes of which this one is a consequence or a vaguer form. */
   yieldsTo?: readonly string[];
-  /** A machine can register and still have this fault. */
-  outlivesRegistration?: boolean;
+  /** A Node can register, or even become Ready, and still have this fault. */
+  outlives?: 'registration' | 'readiness';
 }
 
 function weighing(weight: Weight) {

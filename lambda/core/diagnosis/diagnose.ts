@@ -30,7 +30,10 @@ export function startDiagnosis(options: DiagnoseOptions = {}): RunningDiagnosis 
   };
 }
 
-export function diagnose({ sources, facts }: { sources: LogSource[]; facts?: Facts }, options?: DiagnoseOptions): Diagnosis {
+export function diagnose(
+  { sources, facts }: { sources: LogSource[]; facts?: Facts },
+  options?: DiagnoseOptions,
+): Diagnosis {
   const running = startDiagnosis(options);
   for (const { name, text } of sources) {
     const source = running.source(name);

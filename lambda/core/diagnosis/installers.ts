@@ -69,7 +69,10 @@ export const PROFILES: Record<Installer, Profile> = {
     bootstrapLog: 'journalctl -u nodeadm-config -u nodeadm-run -u cloud-final -b -n 100',
   },
   'eks-al2': { pattern: /eks-bootstrap|\/etc\/eks\/bootstrap\.sh|Exited with error on line/, builtOn: 'eks' },
-  'cluster-api': { pattern: /secret-userdata|\/run\/cluster-api|\/run\/kubeadm\/|aws\.cluster\.x-k8s\.io/, builtOn: 'kubeadm' },
+  'cluster-api': {
+    pattern: /secret-userdata|\/run\/cluster-api|\/run\/kubeadm\/|aws\.cluster\.x-k8s\.io/,
+    builtOn: 'kubeadm',
+  },
   kubeadm: { pattern: /kubeadm|\[preflight\]|\[discovery\]|error execution phase|\[kubelet-start\]/ },
   eks: { pattern: /\.eks\.amazonaws\.com|\d-eks-[\da-f]|kubelet-eks|\/eks\/pause/ },
   flatcar: {

@@ -14,56 +14,101 @@ interface MarkDefinition {
 }
 
 const NETWORK = ['network-down', 'imds-unreachable'];
-const DOWNLOADS = ['artifact-forbidden', 'artifact-not-found', 'artifact-unreachable', 'artifact-checksum-mismatch', 'artifact-geo-blocked'];
+const DOWNLOADS = [
+  'artifact-forbidden',
+  'artifact-not-found',
+  'artifact-unreachable',
+  'artifact-checksum-mismatch',
+  'artifact-geo-blocked',
+];
 const AWS_CALLS = ['aws-api-throttled', 'aws-api-unreachable', 'instance-credentials-missing'];
 const API = ['api-unreachable', 'apiserver-down'];
 
 const DEFINED = {
   'kernel-started': { patterns: [/Linux version \d/], passes: 'launch' },
   'network-up': {
-    patterns: [/bound to \d.{0,40}renewal|DHCPv4 address \d|Lease of \S+ obtained|ci-info: \| (?:eth0|ens\d|enX0) \| True \| \d/],
+    patterns: [
+      /bound to \d.{0,40}renewal|DHCPv4 address \d|Lease of \S+ obtained|assigned address.{0,160}(?:eth|en)\w+|ci-info: \| (?:eth0|ens\d|enX0) \| True \| \d/,
+    ],
     cancels: ['network-down'],
   },
   'metadata-read': {
-    patterns: [/finished at .{0,60}Datasource DataSource(?!None)|ignition.{0,20}GET result: OK|Instance details populated/],
+    patterns: [/finished at .{0,60}Datasource DataSource(?!None)|Instance details populated/],
     cancels: NETWORK,
+  },
+  'ignition-answered': {
+    patterns: [/\b(?:GET result|PUT result): /],
+    cancels: [...NETWORK, 'dns-failure', 'artifact-unreachable'],
+  },
+  'talos-configured': {
+    patterns: [
+      /leaving maintenance service|machine config loaded successfully|service\[kubelet\]\(Running\): Health check successful/,
+    ],
+    cancels: [...NETWORK, 'bootstrap-never-ran', 'userdata-invalid'],
   },
   booted: {
     patterns: [/Reached target .{0,24}Multi-User|^\S+ login:|Cloud-init v\. \S+ running 'modules:final'/],
     passes: 'boot',
     cancels: ['boot-failure'],
   },
-  downloaded: { patterns: [/== Downloaded \S|== Running nodeup|Verifying binary download/], cancels: [...DOWNLOADS, 'dns-failure'] },
+  downloaded: {
+    patterns: [/== Downloaded \S|== Running nodeup|Verifying binary download/],
+    cancels: [...DOWNLOADS, 'dns-failure'],
+  },
   'assets-in-place': { patterns: [/Tasks: \d+ done \/ \d+ total/], cancels: [...DOWNLOADS, ...NETWORK] },
-  'packages-installed': { patterns: [/^Complete!$|^Setting up (?:kubelet|kubeadm|containerd)/], cancels: ['package-install-failed'] },
+  'packages-installed': {
+    patterns: [/^Complete!$|^Setting up (?:kubelet|kubeadm|containerd)/],
+    cancels: ['package-install-failed'],
+  },
   bootstrapped: {
-    patterns: [/eks-bootstrap\] INFO: complete|nodeadm.{0,80}done!|^nodeup: success$|Finished .{0,30}(?:Run kops bootstrap|EKS Nodeadm Run)/],
+    patterns: [
+      /eks-bootstrap\] INFO: complete|nodeadm.{0,80}done!|^nodeup: success$|Finished .{0,30}(?:Run kops bootstrap|EKS Nodeadm Run)/,
+    ],
     passes: 'download',
     cancels: [...NETWORK, ...DOWNLOADS, ...AWS_CALLS, 'bootstrap-config-mismatch', 'bootstrap-never-ran'],
-    doubts: ['package-install-failed', 'userdata-invalid'],
+    doubts: ['package-install-failed', 'userdata-invalid', 'bootstrap-script-failed'],
   },
   'pause-pull': { patterns: [/pulling .{0,200}\/pause\b|pull-image .{0,200}pause/] },
   'pause-pulled': {
-    patterns: [/(?:Pulled image|ImageCreate event|pulled image successfully).{0,200}pause\b|Finished .{0,30}pull sandbox image/],
+    patterns: [
+      /(?:Pulled image|ImageCreate event|pulled image successfully).{0,200}pause\b|Finished .{0,30}pull sandbox image/,
+    ],
     cancels: ['image-pull-failed'],
   },
-  'runtime-up': { patterns: [/Container runtime initialized|Container runtime \w+ initialized|containerd is now running/], cancels: ['runtime-unavailable'] },
+  'runtime-up': {
+    patterns: [/Container runtime initialized|Container runtime \w+ initialized|containerd is now running/],
+    cancels: ['runtime-unavailable'],
+  },
   'kubelet-unit': { patterns: [/kubelet\.service|journalctl .{0,12}kubelet|status kubelet/] },
   'kubelet-running': {
-    patterns: [/Attempting to register node|Starting kubelet main sync loop|kubelet_node_status\.go|csi_plugin\.go|Error getting node/],
+    patterns: [
+      /Attempting to register node|Starting kubelet main sync loop|kubelet_node_status\.go|csi_plugin\.go|Error getting node/,
+    ],
     passes: 'kubelet',
     cancels: ['bootstrap-never-ran'],
   },
   'apiserver-starting': {
-    patterns: [/external host was not specified|Running kube-apiserver|^kube-apiserver: |The Kubernetes API server validates/],
+    patterns: [
+      /external host was not specified|Running kube-apiserver|^kube-apiserver: |The Kubernetes API server validates/,
+    ],
   },
-  'etcd-serving': { patterns: [/ready to serve client requests|etcd data store connection OK|ETCD server is now running/], cancels: ['etcd-unhealthy'] },
+  'etcd-serving': {
+    patterns: [
+      /ready to serve client requests|etcd data store connection OK|ETCD server is now running|service\[etcd\]\(Running\): Health check successful/,
+    ],
+    cancels: ['etcd-unhealthy'],
+  },
   'apiserver-serving': {
-    patterns: [/all system priority classes are created|quota admission added evaluator|control plane components are healthy|API server is healthy after|Kube API server is now running|is up and running/],
+    patterns: [
+      /all system priority classes are created|quota admission added evaluator|control plane components are healthy|API server is healthy after|Kube API server is now running|is up and running/,
+      /Serving securely on \S{0,40}:[68]?443\b/,
+    ],
     cancels: [...API, 'apiserver-config-invalid', 'etcd-unhealthy'],
   },
   'api-answered': {
-    patterns: [/is forbidden: (?:User|node)|: Unauthorized|err="Unauthorized|Cluster info signature and contents are valid|Successfully established connection with API Server/],
+    patterns: [
+      /is forbidden: (?:User|node)|: Unauthorized|err="Unauthorized|Cluster info signature and contents are valid|Successfully established connection with API Server/,
+    ],
     except: /dial tcp|registry|\/v2\//i,
     passes: 'connect',
     cancels: API,
@@ -83,7 +128,8 @@ const DEFINED = {
       /Error updating node status|Unable to update node status|Failed to (?:patch|update) (?:node )?status|Node became not ready/,
       /Initializing node \S+ with cloud provider|Successfully initialized node|RegisteredNode|Registered Node|DeletingNode|RemovingNode/,
       /deleting node since it is no longer|Successfully assigned \S+ to|Kubelet stopped posting|\bNodeNotReady\b|^CreationTimestamp: /,
-      /SyncLoop ADD" source="api" pods=\[?"?\w|SyncLoop \(ADD, "api"\): "\w|^Ready (?:False|Unknown) |pod to the node lease|Setting node condition/,
+      /SyncLoop ADD" source="api" pods=\[?"?\w|SyncLoop \(ADD, "api"\): "\w|^Ready (?:False|Unknown) /,
+      /"caller":"ipamd\/|(?:pod|container)[= ]"?(?:kube-system\/)?aws-node|FailedCreatePodSandBox|failed to assign an IP address/,
     ],
   },
   ready: {
@@ -95,18 +141,33 @@ const DEFINED = {
     passes: 'ready',
   },
   'network-plugin-up': {
-    patterns: [/Successfully copied CNI plugin binary and config|Wrote (?:flannel )?subnet file|Copying config file\.\.\./],
+    patterns: [
+      /Successfully copied CNI plugin binary and config|Wrote (?:flannel )?subnet file|Copying config file\.\.\./,
+    ],
     cancels: ['cni-not-ready'],
   },
-  'node-initialised': { patterns: [/Successfully initialized node/], cancels: ['node-uninitialized'] },
-  'node-initialising': { patterns: [/Initializing node \S+ with cloud|Adding node label from cloud provider|Successfully initialized node/] },
-  'cloud-lookup-failed': {
-    patterns: [/failed to get (?:provider ID|instance ID from cloud|instance metadata for node)|error syncing '.{0,300}instance not found/],
+  'node-initialised': {
+    patterns: [
+      /Successfully initialized node|Observed pod startup duration" pod="(?:kube-system\/(?:coredns|traefik)|default\/)/,
+    ],
+    cancels: ['node-uninitialized'],
   },
-  'node-not-found': { patterns: [/nodes? "[^"]*" not found|Unable to register node/] },
+  'node-initialising': {
+    patterns: [/Initializing node \S+ with cloud|Adding node label from cloud provider|Successfully initialized node/],
+  },
+  'cloud-lookup-failed': {
+    patterns: [
+      /failed to get (?:provider ID|instance ID from cloud|instance metadata for node)|error syncing '.{0,300}instance not found/,
+    ],
+  },
+  registering: {
+    patterns: [/nodes? "[^"]*" not found|(?:Attempting|Unable) to register node|Starting kubelet main sync loop/],
+  },
   'instance-running': { patterns: [/^State: running|"Name": "running"/] },
   'instance-gone': {
-    patterns: [/^State: (?:terminated|shutting-down)|"Name": "terminated"|InvalidInstanceID\.NotFound|Terminating EC2 instance|instance (?:\S+ )?(?:is|was|has been) terminated/],
+    patterns: [
+      /^State: (?:terminated|shutting-down)|"Name": "terminated"|InvalidInstanceID\.NotFound|Terminating EC2 instance|instance (?:\S+ )?(?:is|was|has been) terminated/,
+    ],
   },
   'workload-oom': { patterns: [/Memory cgroup out of memory|CONSTRAINT_MEMCG|mem_cgroup_out_of_memory/] },
   'proxy-in-use': { patterns: [/uses proxy "|https?_proxy=\w/] },
@@ -131,7 +192,8 @@ export const MARKS: readonly Mark[] = [
 
 /** Where a kubelet or a controller says what the Node is called. */
 export const NODE_NAME_PATTERNS = [
-  /(?:Attempting to register|Successfully registered|Unable to register) node(?: with API server)?"? (?:node=)?"?(?!with )(?<node>[a-z\d][\w.-]*)/,
+  /(?:Attempting to register|Successfully registered|Unable to register) node(?:" node="| "| (?!with ))(?<node>[a-z\d][\w.-]*)/,
+  /Unable to register node with API server.{0,1000} node="(?<node>[a-z\d][\w.-]*)/,
   /(?:Error getting|kubelet\.go:\d+\]|nodelease\.go).{0,120}?nodes? "(?<node>[a-z\d][\w.-]*)" not found/,
   /csinodes(?:\.storage\.k8s\.io "|\/)(?<node>[a-z\d][\w.-]*)/,
   /Node was previously registered" node="(?<node>[a-z\d][\w.-]*)/,

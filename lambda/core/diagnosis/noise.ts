@@ -15,6 +15,7 @@ export const HARMLESS = new RegExp(
     /unable to get bucket location|scanning all regions|GetBucketLocation in/,
     /Registration of the \w+ container factory failed|unable to connect to (?:Rkt|CRI-O) api service/,
     /could not fetch a Kubernetes version from the internet|sudo: unable to resolve host/,
+    /failed to (?:load cni during init|reload cni configuration)|failed looking up .{0,80}ignored/,
     /skip (?:loading )?plugin|failed to load plugin io\.containerd\.snapshotter|could not use snapshotter/,
     /Polling for API server readiness|runtime core not ready|Waiting to retrieve kube-proxy configuration/,
     /response was http\.StatusNotFound|TLS handshake error from|rejected connection (?:on \w+ endpoint|from)/,

@@ -13,7 +13,7 @@ export const BOOT_CAUSES: readonly CauseDefinition[] = [
     title: 'Instance impaired',
     meaning: 'Status checks fail, or the kernel reports hardware, NVMe or ENA faults.',
     replace: 'yes',
-    outlivesRegistration: true,
+    outlives: 'registration',
     summaries: ['The instance or its host is faulty: {detail}'],
     steps: {
       any: [
@@ -48,7 +48,7 @@ export const BOOT_CAUSES: readonly CauseDefinition[] = [
     title: 'Disk full',
     meaning: 'A filesystem has no space left.',
     replace: 'no',
-    outlivesRegistration: true,
+    outlives: 'registration',
     summaries: ['A filesystem is full: {detail}'],
     steps: {
       bottlerocket: ['Enlarge the data volume (/dev/xvdb), not the OS volume, in the launch template.'],
@@ -76,7 +76,7 @@ export const BOOT_CAUSES: readonly CauseDefinition[] = [
     title: 'Out of memory',
     meaning: 'The bootstrap, the kubelet or the container runtime was killed for lack of memory.',
     replace: 'no',
-    outlivesRegistration: true,
+    outlives: 'registration',
     summaries: ['The kernel killed {process} for lack of memory.', 'The machine ran out of memory: {detail}'],
     steps: {
       any: [
@@ -166,9 +166,11 @@ export const BOOT_CAUSES: readonly CauseDefinition[] = [
         /no default routes? found|unable to select an IP from default routes|Cannot find device "(?:eth|en)\w+"/,
         /^(?:eth0|ens5): Failed$|ci-info: \| +(?:eth0|ens\d|enX0) +\| +False +\|/,
       ),
+      ...sign({ exclusive: true }, /dial udp \S+:(?:53|123): connect: network is unreachable/),
       ...hint(
+        /^(?:ping: )?connect: Network is unreachable|RTNETLINK answers: Network is unreachable/,
         /Failed to start .{0,44}(?:Wait for Network|Network Manager Wait Online)/,
-        /Timeout occurred while waiting for network connectivity|DHCP request\/renew failed|request\/renew failed/,
+        /Timeout occurred while waiting for network connectivity|request\/renew failed/,
       ),
     ],
   },

@@ -8,7 +8,10 @@ export const BOOTSTRAP_ACCESS_CAUSES: readonly CauseDefinition[] = [
     title: 'A proxy is in the way',
     meaning: 'A proxy refuses or intercepts the traffic.',
     replace: 'no',
-    summaries: ['A proxy refused or intercepted the request to {host}: {detail}', 'A proxy refused or intercepted traffic: {detail}'],
+    summaries: [
+      'A proxy refused or intercepted the request to {host}: {detail}',
+      'A proxy refused or intercepted traffic: {detail}',
+    ],
     steps: {
       any: [
         'See the proxy settings in use: `systemctl show containerd kubelet -p Environment; grep -i proxy /etc/environment`',
@@ -30,7 +33,10 @@ export const BOOTSTRAP_ACCESS_CAUSES: readonly CauseDefinition[] = [
         /(?:Get|Post|Head|Put|Patch) "?https:\/\/[^\s"]{1,400}"?: (?:Forbidden|Bad Gateway|Service Unavailable|Gateway Time-?out|Method Not Allowed|authenticationrequired|URLBlocked)/,
       ),
       ...sign(/Unable to connect to the server: (?:Forbidden|Service Unavailable|Bad Gateway)/),
-      ...sign({ needs: ['proxy-in-use'] }, /first record does not look like a TLS handshake|server gave HTTP response to HTTPS/),
+      ...sign(
+        { needs: ['proxy-in-use'] },
+        /first record does not look like a TLS handshake|server gave HTTP response to HTTPS/,
+      ),
     ],
   },
   {
@@ -45,15 +51,22 @@ export const BOOTSTRAP_ACCESS_CAUSES: readonly CauseDefinition[] = [
       'A name does not resolve: {detail}',
     ],
     steps: {
-      kops: ['dns-controller writes the records once the control plane is up: `kubectl -n kube-system logs deployment/dns-controller`'],
-      eks: ['A private endpoint needs enableDnsSupport, enableDnsHostnames and AmazonProvidedDNS in the VPC’s DHCP options.'],
+      kops: [
+        'dns-controller writes the records once the control plane is up: `kubectl -n kube-system logs deployment/dns-controller`',
+      ],
+      eks: [
+        'A private endpoint needs enableDnsSupport, enableDnsHostnames and AmazonProvidedDNS in the VPC’s DHCP options.',
+      ],
       any: [
         'Try it on the instance: `getent hosts {name}; cat /etc/resolv.conf`',
         'Check the name’s spelling, the VPC’s DHCP options, and that any private hosted zone is attached to this VPC.',
       ],
     },
     signatures: [
-      ...proof({ with: /dial|connect|time|placeholder|not setup/i, exclusive: true }, /(?<placeholder>203\.0\.113\.123)/),
+      ...proof(
+        { with: /dial|connect|time|placeholder|not setup/i, exclusive: true },
+        /(?<placeholder>203\.0\.113\.123)/,
+      ),
       ...proof(/DNS not setup yet|dns-controller Kubernetes deployment has not updated/),
     ],
   },
@@ -89,7 +102,7 @@ export const BOOTSTRAP_ACCESS_CAUSES: readonly CauseDefinition[] = [
     title: 'The instance’s role is denied',
     meaning: 'The instance’s role is denied an AWS call, the state store included.',
     replace: 'no',
-    outlivesRegistration: true,
+    outlives: 'registration',
     summaries: [
       'The role {role} is not allowed {action}.',
       'The instance’s role is not allowed {action}: {detail}',
@@ -97,7 +110,9 @@ export const BOOTSTRAP_ACCESS_CAUSES: readonly CauseDefinition[] = [
       'AWS denied the instance’s role a call: {detail}',
     ],
     steps: {
-      eks: ['The node role needs AmazonEKSWorkerNodePolicy and ECR read access, and AmazonEKS_CNI_Policy unless the CNI has its own role.'],
+      eks: [
+        'The node role needs AmazonEKSWorkerNodePolicy and ECR read access, and AmazonEKS_CNI_Policy unless the CNI has its own role.',
+      ],
       kops: ['Restore the policies that kOps manages: `kops update cluster --name {cluster} --yes`'],
       any: [
         'List what the role may do: `aws iam list-attached-role-policies --role-name {role}`',
@@ -129,7 +144,10 @@ export const BOOTSTRAP_ACCESS_CAUSES: readonly CauseDefinition[] = [
         /RequestLimitExceeded|Request limit exceeded|TooManyRequestsException|ThrottlingException|RequestThrottled/,
         /Throttling\)?:.{0,120}Rate exceeded|api error Throttling|SlowDown\W.{0,120}reduce your request rate/,
       ),
-      ...sign({ except: /toomanyrequests|pull/i }, /Rate exceeded|retry quota exceeded|Inserting delay before AWS request/),
+      ...sign(
+        { except: /toomanyrequests|pull/i },
+        /Rate exceeded|retry quota exceeded|Inserting delay before AWS request/,
+      ),
     ],
   },
   {
@@ -138,7 +156,10 @@ export const BOOTSTRAP_ACCESS_CAUSES: readonly CauseDefinition[] = [
     title: 'An AWS API is unreachable',
     meaning: 'Calls to EC2, STS, EKS, S3 or another AWS endpoint time out.',
     replace: 'no',
-    summaries: ['The machine cannot reach the AWS endpoint {host}: {detail}', 'The machine cannot reach an AWS API: {detail}'],
+    summaries: [
+      'The machine cannot reach the AWS endpoint {host}: {detail}',
+      'The machine cannot reach an AWS API: {detail}',
+    ],
     steps: {
       any: [
         'Try it on the instance: `curl -sS -m 5 https://{host}/`',

@@ -12,16 +12,26 @@ export const BOOTSTRAP_CAUSES: readonly CauseDefinition[] = [
     id: 'userdata-invalid',
     stage: 'bootstrap',
     title: 'User data cannot be parsed',
-    meaning: 'This operating system cannot parse the user data: MIME given to Ignition, bad TOML, NodeConfig or cloud-config.',
+    meaning:
+      'This operating system cannot parse the user data: MIME given to Ignition, bad TOML, NodeConfig or cloud-config.',
     replace: 'no',
     summaries: ['The operating system could not use the user data: {detail}'],
     steps: {
-      bottlerocket: ['Bottlerocket takes TOML only: no MIME and no shell script. Check that the AMI family matches the AMI.'],
-      'eks-al2023': ['AL2023 takes a NodeConfig, not bootstrap.sh. Check it: `nodeadm config check -c file://nodeconfig.yaml`'],
+      bottlerocket: [
+        'Bottlerocket takes TOML only: no MIME and no shell script. Check that the AMI family matches the AMI.',
+      ],
+      'eks-al2023': [
+        'AL2023 takes a NodeConfig, not bootstrap.sh. Check it: `nodeadm config check -c file://nodeconfig.yaml`',
+      ],
       flatcar: ['Ignition takes one JSON document, never MIME. Check it: `ignition-validate config.ign`'],
-      kops: ['On Flatcar, remove additionalUserData, which makes the user data MIME: `kops edit instancegroup --name {cluster}`'],
+      kops: [
+        'On Flatcar, remove additionalUserData, which makes the user data MIME: `kops edit instancegroup --name {cluster}`',
+      ],
       talos: ['Check the machine configuration: `talosctl validate --mode cloud --config worker.yaml`'],
-      any: [USER_DATA, 'Check that its format is the one this image reads. For cloud-init: `cloud-init schema --system`'],
+      any: [
+        USER_DATA,
+        'Check that its format is the one this image reads. For cloud-init: `cloud-init schema --system`',
+      ],
     },
     signatures: [
       ...proof(
@@ -44,13 +54,19 @@ export const BOOTSTRAP_CAUSES: readonly CauseDefinition[] = [
         /Failed to parse user-data|Unrecognized user-data format|error (?:parsing|validating) user-?data/,
       ),
       ...sign(
-        { except: /userdata: 'b?\W*\.\.\.'/i },
+        { except: /application\/node\.eks\.aws|userdata: 'b?'*\.\.\.'/i },
         /Unhandled (?:non-multipart|unknown content-type) \(/,
         /Failed to start .{0,30}Bottlerocket userdata configuration/,
       ),
-      ...sign({ except: NOT_FOR_IGNITION }, /unsupported config version|failed to (?:parse|validate) (?:user.?data|machine config)/),
+      ...sign(
+        { except: NOT_FOR_IGNITION },
+        /unsupported config version|failed to (?:parse|validate) (?:user.?data|machine config)/,
+      ),
       ...sign({ needs: ['flatcar'] }, /invalid character .{1,6} looking for beginning of value/),
-      ...hint({ unless: ['bootstrapped', 'kubelet-running'] }, /Invalid cloud-config provided|cloud-config failed schema validation/),
+      ...hint(
+        { unless: ['bootstrapped', 'kubelet-running'] },
+        /Invalid cloud-config provided|cloud-config failed schema validation/,
+      ),
       ...hint(/Failed to start .{0,40}(?:EKS Nodeadm Config|Ignition \(fetch-offline\))/),
     ],
   },
@@ -70,8 +86,8 @@ export const BOOTSTRAP_CAUSES: readonly CauseDefinition[] = [
     },
     signatures: [
       ...proof(
-        /nodeup config hash mismatch|no instance group defined in nodeup config|error parsing (?:NodeupConfig|BootConfig)/,
-        /critical configuration (?:value )?mismatch|bootstrap data already found and encrypted with different token.{0,20}mismatch/,
+        /nodeup config hash mismatch|keypair ID .{0,120}didn't match server's|no instance group defined in nodeup config|error parsing (?:NodeupConfig|BootConfig)/,
+        /critical configuration (?:value )?mismatch/,
       ),
       ...sign(
         { wrapper: true },
@@ -91,7 +107,11 @@ export const BOOTSTRAP_CAUSES: readonly CauseDefinition[] = [
     replace: 'no',
     summaries: ['A bootstrap script failed: {detail}'],
     steps: {
-      any: [BOOTSTRAP_LOG, USER_DATA, 'Run the failing command by hand on the instance, and fix it in the launch template.'],
+      any: [
+        BOOTSTRAP_LOG,
+        USER_DATA,
+        'Run the failing command by hand on the instance, and fix it in the launch template.',
+      ],
     },
     signatures: [
       ...proof(
@@ -125,9 +145,16 @@ export const BOOTSTRAP_CAUSES: readonly CauseDefinition[] = [
     replace: 'no',
     summaries: ['The machine booted, but nothing started a join: {detail}'],
     steps: {
-      talos: ['Give the machine its configuration as user data, or with `talosctl apply-config --insecure -n {node} -f worker.yaml`'],
-      eks: ['With a custom AMI in a launch template, EKS adds no bootstrap: the user data must hold the NodeConfig or call bootstrap.sh.'],
-      any: [USER_DATA, 'Check that cloud-init ran it: `cloud-init status --long`. Images need `cloud-init clean` before they are baked.'],
+      talos: [
+        'Give the machine its configuration as user data, or with `talosctl apply-config --insecure -n {node} -f worker.yaml`',
+      ],
+      eks: [
+        'With a custom AMI in a launch template, EKS adds no bootstrap: the user data must hold the NodeConfig or call bootstrap.sh.',
+      ],
+      any: [
+        USER_DATA,
+        'Check that cloud-init ran it: `cloud-init status --long`. Images need `cloud-init clean` before they are baked.',
+      ],
     },
     signatures: [
       ...sign(

@@ -1,7 +1,10 @@
 import { hint, proof, sign, type CauseDefinition } from '../definition.js';
-import { BAD_OPTIONS } from './kubelet.js';
+import { BAD_OPTIONS, KUBELETS_OWN } from './kubelet.js';
 
 const APISERVER_LOG = 'On a control-plane machine, read the API server’s log: `{apiserverLog}`';
+/** Bare, as the API server prints it; the kubelet adds its name or its source file. */
+const BARE_ERROR =
+  /^(?:Error: |[\w-]+\.go:\d+\] "command failed" err=")(?:unknown (?:shorthand )?flag|invalid argument)/i;
 const APISERVER = /kube-apiserver|apiserver exited/i;
 
 export const CONNECT_CAUSES: readonly CauseDefinition[] = [
@@ -14,11 +17,17 @@ export const CONNECT_CAUSES: readonly CauseDefinition[] = [
     yieldsTo: ['clock-skew'],
     summaries: ['A certificate expired at {expiry}: {detail}', 'A certificate has expired: {detail}'],
     steps: {
-      kubeadm: ['On the control plane: `kubeadm certs check-expiration`, then `kubeadm certs renew all` and restart its pods.'],
+      kubeadm: [
+        'On the control plane: `kubeadm certs check-expiration`, then `kubeadm certs renew all` and restart its pods.',
+      ],
       k3s: ['On each server, stop k3s, run `k3s certificate rotate`, and start it.'],
       rke2: ['On each server, stop RKE2, run `rke2 certificate rotate`, and start it.'],
-      kops: ['Replace the control-plane machines, which renews their certificates: `kops rolling-update cluster --name {cluster} --instance-group-roles control-plane --cloudonly --force --yes`'],
-      any: ['Check `date -u`, then the certificate: `openssl s_client -connect {endpoint} </dev/null | openssl x509 -noout -dates`'],
+      kops: [
+        'Replace the control-plane machines, which renews their certificates: `kops rolling-update cluster --name {cluster} --instance-group-roles control-plane --cloudonly --force --yes`',
+      ],
+      any: [
+        'Check `date -u`, then the certificate: `openssl s_client -connect {endpoint} </dev/null | openssl x509 -noout -dates`',
+      ],
     },
     signatures: [
       ...proof(
@@ -39,11 +48,21 @@ export const CONNECT_CAUSES: readonly CauseDefinition[] = [
     yieldsTo: ['proxy-misconfigured'],
     summaries: ['The certificate of {host} is not trusted: {detail}', 'A certificate is not trusted: {detail}'],
     steps: {
-      eks: ['Compare the CA and endpoint in the user data with `aws eks describe-cluster --name {cluster} --query "cluster.[endpoint,certificateAuthority]" --region {region}`'],
-      kubeadm: ['Get the current CA hash: `kubeadm token create --print-join-command`. Add a missing name to apiServer.certSANs.'],
-      k3s: ['Take the token from the server’s /var/lib/rancher/k3s/server/node-token, and add a missing name with --tls-san.'],
-      rke2: ['Take the token from the server’s /var/lib/rancher/rke2/server/node-token, and add a missing name to tls-san.'],
-      any: ['See who issued it, and for which names: `openssl s_client -connect {endpoint} </dev/null | openssl x509 -noout -issuer -ext subjectAltName`'],
+      eks: [
+        'Compare the CA and endpoint in the user data with `aws eks describe-cluster --name {cluster} --query "cluster.[endpoint,certificateAuthority]" --region {region}`',
+      ],
+      kubeadm: [
+        'Get the current CA hash: `kubeadm token create --print-join-command`. Add a missing name to apiServer.certSANs.',
+      ],
+      k3s: [
+        'Take the token from the server’s /var/lib/rancher/k3s/server/node-token, and add a missing name with --tls-san.',
+      ],
+      rke2: [
+        'Take the token from the server’s /var/lib/rancher/rke2/server/node-token, and add a missing name to tls-san.',
+      ],
+      any: [
+        'See who issued it, and for which names: `openssl s_client -connect {endpoint} </dev/null | openssl x509 -noout -issuer -ext subjectAltName`',
+      ],
     },
     signatures: [
       ...proof(
@@ -51,7 +70,9 @@ export const CONNECT_CAUSES: readonly CauseDefinition[] = [
         /cluster CA found in cluster-info ConfigMap is invalid|none of the public keys .{0,200}are pinned|public key \S+ not pinned/,
         /token CA hash does not match|CA hash does not match|invalid discovery token CA certificate hash/,
       ),
-      ...sign(/unable to load root certificates|does not contain any valid RSA or ECDSA certificates|CA cert validation failed: .{0,200}x509/),
+      ...sign(
+        /unable to load root certificates|does not contain any valid RSA or ECDSA certificates|CA cert validation failed: .{0,200}x509/,
+      ),
     ],
   },
   {
@@ -62,13 +83,18 @@ export const CONNECT_CAUSES: readonly CauseDefinition[] = [
     replace: 'no',
     summaries: ['kube-apiserver exits on {flag}: {detail}', 'kube-apiserver exits on its configuration: {detail}'],
     steps: {
-      kops: ['Fix spec.kubeAPIServer, and keep its files under /srv/kubernetes/kube-apiserver: `kops edit cluster --name {cluster}`'],
-      kubeadm: ['Fix /etc/kubernetes/manifests/kube-apiserver.yaml, and mount each file that a flag names with extraVolumes.'],
+      kops: [
+        'Fix spec.kubeAPIServer, and keep its files under /srv/kubernetes/kube-apiserver: `kops edit cluster --name {cluster}`',
+      ],
+      kubeadm: [
+        'Fix /etc/kubernetes/manifests/kube-apiserver.yaml, and mount each file that a flag names with extraVolumes.',
+      ],
       any: [APISERVER_LOG, 'Remove or correct the flag or file that it names.'],
     },
     signatures: [
       ...proof({ with: APISERVER }, ...BAD_OPTIONS),
-      ...proof({ needs: ['apiserver-starting'], except: /kubelet/i }, ...BAD_OPTIONS),
+      ...proof({ needs: ['apiserver-starting'], except: KUBELETS_OWN }, ...BAD_OPTIONS),
+      ...sign({ with: BARE_ERROR, except: KUBELETS_OWN }, ...BAD_OPTIONS),
       ...proof(
         { exclusive: true },
         /loading audit policy file|failed to read (?:audit )?policy|initializing audit webhook|error (?:opening|while parsing) encryption provider/,
@@ -76,10 +102,14 @@ export const CONNECT_CAUSES: readonly CauseDefinition[] = [
         /invalid (?:authentication|authorization) config|failed to (?:initialize|apply) admission|failed to read plugin config/,
         /service-account-(?:issuer|signing-key-file).{0,60}(?:required flag|must be)|--etcd-servers must be specified/,
         /authorization-mode "[^"]*" is not a valid mode|failed to load auth(?:entication|orization) configuration|oidc-issuer-url and oidc-client-id/,
-        /(?:unknown (?:shorthand )?flag|invalid argument .{0,120}for):? "?(?<flag>--(?:insecure-(?:port|bind)|admission-control|enable-admission|service-account-|oidc-|audit-|etcd-|encryption-provider|enable-swagger|basic-auth-file|kubelet-https|experimental-encryption|runtime-config)[\w-]*)/,
+        /(?:unknown (?:shorthand )?flag|invalid argument .{0,120}for):? "?(?<flag>--(?:insecure-(?:port|bind)|admission-control|enable-admission|service-account-|oidc-|audit-|etcd-|encryption-provider|enable-swagger|basic-auth-file|kubelet-https|experimental-encryption|runtime-config|storage-|target-ram|requestheader-|api-audiences|secure-port|service-cluster-ip)[\w-]*)/,
       ),
       ...sign(
-        { needs: ['apiserver-starting'], except: /kubelet|etcd.{0,40}deadline|dial tcp|storage backend/i, wrapper: true },
+        {
+          needs: ['apiserver-starting'],
+          except: /kubelet|etcd.{0,40}deadline|dial tcp|storage backend/i,
+          wrapper: true,
+        },
         /(?:^Error:|"command failed" err=).{0,200}(?:no such file|invalid|unknown|must be|required|failed to (?:parse|load|read)|permission denied|is a directory)/,
       ),
     ],
@@ -117,7 +147,10 @@ export const CONNECT_CAUSES: readonly CauseDefinition[] = [
         /(?:insufficient|not enough) (?:peers|members).{0,40}quorum|etcd has \d+ members registered|unable to attach master volumes/,
         /cannot fetch cluster info from peer|could not get cluster response from|can only promote a learner member/,
       ),
-      ...hint({ lasts: 20 }, /is starting a new election|Failed to test (?:data store|etcd) connection|etcd is waiting to join the cluster/),
+      ...hint(
+        { lasts: 20 },
+        /is starting a new election|Failed to test (?:data store|etcd) connection|etcd is waiting to join the cluster/,
+      ),
       ...hint(/back-off \S+ restarting failed container=etcd/),
     ],
   },
@@ -131,7 +164,10 @@ export const CONNECT_CAUSES: readonly CauseDefinition[] = [
       ...['apiserver-config-invalid', 'etcd-unhealthy', 'certificate-expired', 'tls-untrusted', 'image-pull-failed'],
       ...['runtime-unavailable', 'cgroup-mismatch', 'out-of-memory', 'disk-full', 'kubelet-config-invalid'],
     ],
-    summaries: ['Nothing healthy answers at {endpoint}: {detail}', 'The API server or join endpoint does not answer: {detail}'],
+    summaries: [
+      'Nothing healthy answers at {endpoint}: {detail}',
+      'The API server or join endpoint does not answer: {detail}',
+    ],
     steps: {
       any: [
         'Try it on the instance: `curl -k -m 5 https://{endpoint}/readyz`',
@@ -151,12 +187,19 @@ export const CONNECT_CAUSES: readonly CauseDefinition[] = [
     meaning: 'Connections to the Kubernetes API or join endpoint time out or have no route.',
     replace: 'no',
     yieldsTo: ['dns-failure', 'proxy-misconfigured', 'apiserver-config-invalid', 'etcd-unhealthy'],
-    summaries: ['The machine cannot reach {endpoint}: {detail}', 'The machine cannot reach the Kubernetes API: {detail}'],
+    summaries: [
+      'The machine cannot reach {endpoint}: {detail}',
+      'The machine cannot reach the Kubernetes API: {detail}',
+    ],
     steps: {
-      eks: ['Check endpoint access and the cluster security group: `aws eks describe-cluster --name {cluster} --query cluster.resourcesVpcConfig --region {region}`'],
+      eks: [
+        'Check endpoint access and the cluster security group: `aws eks describe-cluster --name {cluster} --query cluster.resourcesVpcConfig --region {region}`',
+      ],
       kops: ['Workers need ports 443 and 3988 (kops-controller) on the control plane.'],
       k3s: ['Agents need port 6443 on the servers. 127.0.0.1:6444 is only the agent’s own balancer in front of them.'],
-      rke2: ['Agents need ports 9345 and 6443 on the servers. 127.0.0.1:6444 is only the agent’s own balancer in front of them.'],
+      rke2: [
+        'Agents need ports 9345 and 6443 on the servers. 127.0.0.1:6444 is only the agent’s own balancer in front of them.',
+      ],
       k0s: ['Workers need ports 6443 and 8132 on the controllers, and controllers need 9443.'],
       talos: ['Workers need ports 6443 and 50001 on the control plane.'],
       any: [
@@ -166,7 +209,10 @@ export const CONNECT_CAUSES: readonly CauseDefinition[] = [
     },
     signatures: [
       ...sign({ wrapper: true }, /failed to get CA certs/, /no kops-controller server responded/),
-      ...hint({ except: /JWS|token/i }, /couldn't validate the identity of the API Server: .{0,160}(?:abort connecting|deadline|timed out)/),
+      ...hint(
+        { except: /JWS|token/i },
+        /couldn't validate the identity of the API Server: .{0,160}(?:abort connecting|deadline|timed out)/,
+      ),
     ],
   },
 ];

@@ -14,7 +14,7 @@ export const DOWNLOAD_CAUSES: readonly CauseDefinition[] = [
     title: 'Download blocked by location',
     meaning: 'A download or pull was refused for the location of the source address, in so many words.',
     replace: 'address',
-    outlivesRegistration: true,
+    outlives: 'registration',
     summaries: [
       'The download of {url} was refused because of where this machine’s public address is thought to be.',
       'A download was refused because of where this machine’s public address is thought to be: {detail}',
@@ -83,7 +83,11 @@ export const DOWNLOAD_CAUSES: readonly CauseDefinition[] = [
     title: 'Download host unreachable',
     meaning: 'A download timed out, was reset, or was answered with 429 or 5xx.',
     replace: 'sibling',
-    summaries: ['The download of {url} did not complete: {detail}', 'The download from {host} did not complete: {detail}', 'A download did not complete: {detail}'],
+    summaries: [
+      'The download of {url} did not complete: {detail}',
+      'The download from {host} did not complete: {detail}',
+      'A download did not complete: {detail}',
+    ],
     steps: {
       kops: [KOPS_MIRROR],
       any: [
@@ -91,7 +95,9 @@ export const DOWNLOAD_CAUSES: readonly CauseDefinition[] = [
         'Check the way out: a NAT gateway for a private subnet, a public address for a public one, and egress on ports 80 and 443.',
       ],
     },
-    signatures: hint(/All downloads failed; sleeping|^\[ERROR\] +Download failed|== (?:Failed to download|Download failed)/),
+    signatures: hint(
+      /All downloads failed; sleeping|^\[ERROR\] +Download failed|== (?:Failed to download|Download failed)/,
+    ),
   },
   {
     id: 'artifact-checksum-mismatch',
@@ -155,7 +161,9 @@ export const DOWNLOAD_CAUSES: readonly CauseDefinition[] = [
         /Failed to update apt cache|error fetching the list of available packages|Cannot retrieve (?:repository metadata|metalink)/,
         /Failed to install (?:the following )?packages|Error unpacking rpm package|error: Failed dependencies/,
       ),
-      ...hint(/Failed to run module package.update|Running module package.update.{0,200}failed|Package (?:update|upgrade) failed/),
+      ...hint(
+        /Failed to run module package.update|Running module package.update.{0,200}failed|Package (?:update|upgrade) failed/,
+      ),
       ...hint({ lasts: 120 }, /Waiting for cache lock|Another app is currently holding the yum lock/),
     ],
   },
@@ -165,19 +173,28 @@ export const DOWNLOAD_CAUSES: readonly CauseDefinition[] = [
     title: 'A system image cannot be pulled',
     meaning: 'The sandbox, CNI or another system image cannot be pulled.',
     replace: 'no',
-    outlivesRegistration: true,
+    outlives: 'registration',
     yieldsTo: ['artifact-geo-blocked', 'dns-failure', 'disk-full', 'instance-credentials-missing'],
     summaries: ['The system image {image} cannot be pulled: {detail}', 'A system image cannot be pulled: {detail}'],
     steps: {
-      eks: ['The node role needs ECR read access, and a private subnet needs a NAT gateway or ecr.api, ecr.dkr and s3 endpoints.'],
-      'eks-al2023': ['localhost/kubernetes/pause ships in the AMI and cannot be pulled: do not prune it or hide /var/lib/containerd under a mount.'],
+      eks: [
+        'The node role needs ECR read access, and a private subnet needs a NAT gateway or ecr.api, ecr.dkr and s3 endpoints.',
+      ],
+      'eks-al2023': [
+        'localhost/kubernetes/pause ships in the AMI and cannot be pulled: do not prune it or hide /var/lib/containerd under a mount.',
+      ],
       kubeadm: ['List the images that this version needs: `kubeadm config images list`'],
-      any: ['Try it on the instance: `crictl pull {image}`', 'Check the tag, the route to the registry and its credentials.'],
+      any: [
+        'Try it on the instance: `crictl pull {image}`',
+        'Check the tag, the route to the registry and its credentials.',
+      ],
     },
     signatures: [
       ...proof(/failed to (?:get|pull) sandbox image|failed pulling image "[^"]{0,200}pause|\[ERROR ImagePull\]/),
       ...sign({ needs: ['pause-pull'] }, /kubelet\.service: start-pre operation timed out/),
-      ...sign(/Failed to start .{0,40}(?:pull sandbox image|sandbox-image)|sandbox-image\.service: (?:Failed|Main process exited.{0,30}FAILURE)/),
+      ...sign(
+        /Failed to start .{0,40}(?:pull sandbox image|sandbox-image)|sandbox-image\.service: (?:Failed|Main process exited.{0,30}FAILURE)/,
+      ),
     ],
   },
 ];

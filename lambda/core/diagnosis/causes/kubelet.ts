@@ -4,13 +4,17 @@ const KUBELET_LOG = 'Read the kubelet’s log: `{kubeletLog}`';
 /** Preflight checks whose failure is another cause's evidence. */
 const OTHER_PREFLIGHT_CHECKS =
   /\[ERROR (?:CRI|ImagePull|KubeletVersion|KubernetesVersion|Service-(?:Docker|containerd)|IsDockerSystemdCheck|ExternalEtcd\w*)\]|docker info/i;
-const OTHER_PROGRAMS = /kube-apiserver|apiserver\b.{0,12}(?:Error|flag)|kube-controller|kube-scheduler|kube-proxy|\betcd\b|kubectl|helm/i;
+const OTHER_PROGRAMS =
+  /kube-apiserver|apiserver\b.{0,12}(?:Error|flag)|kube-controller|kube-scheduler|kube-proxy|\betcd\b|kubectl|helm/i;
 /** Printed in full by a healthy kubelet too, until kubeadm has written them. */
 const NOT_WRITTEN_YET = /\/var\/lib\/kubelet\/config\.yaml.{0,20}no such file/i;
 const BAD_FLAG = /(?:unknown (?:shorthand )?flag|flag provided but not defined|bad flag syntax): (?<flag>[^\s"]{1,80})/;
 const BAD_VALUE = /invalid argument .{0,300}for "?(?<flag>--[\w-]+)|unrecognized feature gate|cannot set feature gate/;
 
 export const BAD_OPTIONS = [BAD_FLAG, BAD_VALUE];
+/** The kubelet, or a flag that only it has had. */
+export const KUBELETS_OWN =
+  /kubelet(?!-)|--(?:network-plugin|cni-|container-runtime|image-pull-progress|pod-infra|node-|register-|max-pods|dynamic-config|require-kubeconfig|api-servers|cadvisor|allow-privileged|keep-terminated|non-masquerade|docker|eviction|cluster-d)/i;
 
 export const KUBELET_CAUSES: readonly CauseDefinition[] = [
   {
@@ -21,7 +25,9 @@ export const KUBELET_CAUSES: readonly CauseDefinition[] = [
     replace: 'no',
     summaries: ['This machine’s version does not fit the control plane’s: {detail}'],
     steps: {
-      kubeadm: ['Join with the kubeadm minor version that last made or upgraded the cluster: `kubeadm version -o short`'],
+      kubeadm: [
+        'Join with the kubeadm minor version that last made or upgraded the cluster: `kubeadm version -o short`',
+      ],
       any: [
         'Compare `kubelet --version` on the instance with `kubectl version`',
         'Pin the image or packages to the control plane’s minor version. A kubelet may be older, never newer.',
@@ -48,7 +54,7 @@ export const KUBELET_CAUSES: readonly CauseDefinition[] = [
     title: 'cgroup driver or version mismatch',
     meaning: 'The kubelet, the runtime and the kernel disagree on the cgroup driver or version.',
     replace: 'no',
-    outlivesRegistration: true,
+    outlives: 'registration',
     summaries: [
       'The kubelet uses the {kubeletDriver} cgroup driver, and the runtime uses {runtimeDriver}.',
       'The kubelet cannot use this machine’s cgroups: {detail}',
@@ -84,7 +90,9 @@ export const KUBELET_CAUSES: readonly CauseDefinition[] = [
     replace: 'no',
     summaries: ['The host is not fit to join: {detail}'],
     steps: {
-      kubeadm: ['List every failed check: `kubeadm join phase preflight`. After an earlier attempt, clean up with `kubeadm reset`'],
+      kubeadm: [
+        'List every failed check: `kubeadm join phase preflight`. After an earlier attempt, clean up with `kubeadm reset`',
+      ],
       k3s: ['Check the kernel and host: `k3s check-config`'],
       k0s: ['Check the kernel and host: `k0s sysinfo`'],
       any: ['Fix what the line names in the image or early in user data. See `swapon --show; lsmod; ss -ltnp`'],
@@ -104,7 +112,9 @@ export const KUBELET_CAUSES: readonly CauseDefinition[] = [
         /kubelet\.service: Failed (?:at step EXEC|to (?:locate executable|execute))|kubelet.{0,60}status=203\/EXEC/,
         /(?:Failed to start ContainerManager|failed to run Kubelet).{0,120}(?:\/proc\/sys|read-only file system|permission denied)/,
       ),
-      ...hint(/Some fatal errors occurred|FATAL: Module (?:br_netfilter|overlay) not found|Failed to apply container_runtime_exec_t/),
+      ...hint(
+        /Some fatal errors occurred|FATAL: Module (?:br_netfilter|overlay) not found|Failed to apply container_runtime_exec_t/,
+      ),
     ],
   },
   {
@@ -113,7 +123,7 @@ export const KUBELET_CAUSES: readonly CauseDefinition[] = [
     title: 'The container runtime is unavailable',
     meaning: 'The container runtime is down, misconfigured or speaks the wrong CRI version.',
     replace: 'no',
-    outlivesRegistration: true,
+    outlives: 'registration',
     summaries: ['The container runtime does not serve the kubelet: {detail}'],
     steps: {
       k3s: ['Read the embedded runtime’s log: `tail -n 50 /var/lib/rancher/k3s/agent/containerd/containerd.log`'],
@@ -139,7 +149,9 @@ export const KUBELET_CAUSES: readonly CauseDefinition[] = [
         /containerd exited: exit status|no runtime for "\w+" is configured|snapshotter cannot be enabled for/,
         /(?:runc|containerd-shim[\w-]*|nvidia-container-runtime)"?: (?:executable file not found|no such file|symbol lookup error)/,
       ),
-      ...hint(/(?:containerd|docker|crio)\.service: (?:Failed with result|Start request repeated)|Job for (?:containerd|docker|crio)\.service failed/),
+      ...hint(
+        /(?:containerd|docker|crio)\.service: (?:Failed with result|Start request repeated)|Job for (?:containerd|docker|crio)\.service failed/,
+      ),
       ...hint({ lasts: 120 }, /container runtime is down|Waiting for containerd startup/),
     ],
   },
@@ -157,11 +169,14 @@ export const KUBELET_CAUSES: readonly CauseDefinition[] = [
       bottlerocket: ['Fix settings.kubernetes in the user data: `apiclient get settings.kubernetes`'],
       kops: ['Fix spec.kubelet or the group’s nodeLabels: `kops edit cluster --name {cluster}`'],
       kubeadm: ['See the flags that kubeadm wrote: `cat /var/lib/kubelet/kubeadm-flags.env`'],
-      any: [KUBELET_LOG, 'Remove or correct what it names. Flags and feature gates are dropped between minor versions.'],
+      any: [
+        KUBELET_LOG,
+        'Remove or correct what it names. Flags and feature gates are dropped between minor versions.',
+      ],
     },
     signatures: [
-      ...proof({ with: /kubelet|server\.go|run\.go/i, except: OTHER_PROGRAMS, unless: ['apiserver-starting'] }, ...BAD_OPTIONS),
-      ...proof({ with: /kubelet/i, except: OTHER_PROGRAMS }, ...BAD_OPTIONS),
+      ...proof({ with: /server\.go/, except: OTHER_PROGRAMS, unless: ['apiserver-starting'] }, ...BAD_OPTIONS),
+      ...proof({ with: KUBELETS_OWN, except: OTHER_PROGRAMS }, ...BAD_OPTIONS),
       ...proof(
         { except: NOT_WRITTEN_YET },
         /labels specified with (?<flag>--node-labels)|--node-labels in the 'kubernetes\.io' namespace must/,
@@ -171,7 +186,7 @@ export const KUBELET_CAUSES: readonly CauseDefinition[] = [
         /Unable to register node.{0,200}is invalid: (?:metadata\.labels|spec\.taints)|is not allowed to set the following labels/,
         /Failed to register CRI auth plugins|plugin binary executable \S+ did not exist|unknown cloud provider "|invalid taint (?:spec|effect)/,
       ),
-      ...sign({ except: OTHER_PROGRAMS, unless: ['apiserver-starting'] }, ...BAD_OPTIONS),
+      ...sign({ except: OTHER_PROGRAMS, wrapper: true, unless: ['apiserver-starting'] }, ...BAD_OPTIONS),
       ...sign(
         { wrapper: true, except: NOT_WRITTEN_YET },
         /unable to load (?:bootstrap kubeconfig|client CA file)|invalid kubeconfig|failed to run Kubelet.{0,60}(?:invalid|unable to (?:load|read|parse))/,

@@ -29,7 +29,7 @@ export const LAUNCH_CAUSES: readonly CauseDefinition[] = [
         /do not have sufficient .{0,60}capacity|no Spot capacity available|insufficient (?:instance )?capacity/,
         /Unable to fulfill capacity|Max spot instance count exceeded|capacity-(?:not-available|oversubscribed)/,
         /more vCPU capacity than your current|requested more instances .{0,20}than your current/,
-        /Your quota allows for \d+ more|lower than the minimum required Spot request/,
+        /reached your quota for|Your quota allows for \d+ more|lower than the minimum required Spot request/,
         /exceeded your maximum \w+ storage limit|all requested instance types were unavailable/,
         /Quota exceeded for (?:cores|instances|ram)|No valid host was found|ZONE_RESOURCE_POOL_EXHAUSTED/,
       ),
@@ -52,7 +52,7 @@ export const LAUNCH_CAUSES: readonly CauseDefinition[] = [
     signatures: [
       ...proof(
         { exclusive: true },
-        /Client error on launch|InvalidKMSKey|KMS key provided is in an incorrect state|encrypted volume.{0,80}KMS/,
+        /Client error on launch|InvalidKMSKey|KMS key provided is in an incorrect state|encrypted .{0,80}KMS key/,
         /valid fully-formed launch template|Invalid IAM Instance Profile|iamInstanceProfile\.\w+ is invalid/,
         /InvalidAMIID\.|InvalidKeyPair\.NotFound|InvalidLaunchTemplate\w*\.|InvalidBlockDeviceMapping/,
         /The (?:image id|key pair) .{0,160}does not exist|Not authorized for images|launch template.{0,80}does not exist/,
@@ -71,11 +71,18 @@ export const LAUNCH_CAUSES: readonly CauseDefinition[] = [
       ),
       ...sign({ except: POD_ADDRESSES }, /not enough free addresses in subnet .{0,40}requested number of instances/),
       ...sign(
-        { exclusive: true },
+        { wrapper: true },
         /Launching EC2 instance failed|AsgInstanceLaunchFailures|Could not launch (?:Spot|On-Demand) Instances/,
         /Client\.InternalError|Instance became unhealthy while waiting for instance to be in InService/,
       ),
-      ...sign({ with: /error|fail/i }, /with fleet error|(?:calling the|operation error EC2:) (?:RunInstances|CreateFleet)/),
+      ...proof(
+        { with: /fleet error|RunInstances|CreateFleet|launching (?:EC2 )?instance/i, exclusive: true },
+        /UnauthorizedOperation|not authorized to perform this operation/,
+      ),
+      ...sign(
+        { with: /error|fail/i },
+        /with fleet error|(?:calling the|operation error EC2:) (?:RunInstances|CreateFleet)/,
+      ),
       ...hint(/failed to (?:run|launch) instance|Error launching source instance/),
     ],
   },

@@ -1,6 +1,7 @@
 import { hint, proof, sign, type CauseDefinition } from '../definition.js';
 
-const CONTROLLER_LOG = 'Read the cloud controller’s log: `kubectl -n kube-system logs -l k8s-app=aws-cloud-controller-manager --tail 100`';
+const CONTROLLER_LOG =
+  'Read the cloud controller’s log: `kubectl -n kube-system logs -l k8s-app=aws-cloud-controller-manager --tail 100`';
 const NODE_DELETED = [
   /deleting node since it is no longer present in cloud provider(?:: |" node=")?(?<node>[\w.-]+)?/,
   /Deleting node (?<node>\S+) because it(?:'s not present| does not exist)/,
@@ -17,7 +18,7 @@ export const READY_CAUSES: readonly CauseDefinition[] = [
     title: 'The cloud controller deleted the Node',
     meaning: 'The cloud controller deleted the Node while its instance runs.',
     replace: 'no',
-    outlivesRegistration: true,
+    outlives: 'readiness',
     summaries: [
       'The Node {node} registered, and the cloud controller deleted it because it could not find the instance.',
       'The Node registered, and the cloud controller deleted it because it could not find the instance.',
@@ -40,8 +41,11 @@ export const READY_CAUSES: readonly CauseDefinition[] = [
     title: 'No free pod addresses',
     meaning: 'The network plugin finds no free address or prefix.',
     replace: 'no',
-    outlivesRegistration: true,
-    summaries: ['The subnet {subnet} has no free address or prefix: {detail}', 'The network plugin finds no free address: {detail}'],
+    outlives: 'readiness',
+    summaries: [
+      'The subnet {subnet} has no free address or prefix: {detail}',
+      'The network plugin finds no free address: {detail}',
+    ],
     steps: {
       any: [
         'See what is left: `aws ec2 describe-subnets --subnet-ids {subnet} --query "Subnets[].AvailableIpAddressCount" --region {region}`',
@@ -66,7 +70,7 @@ export const READY_CAUSES: readonly CauseDefinition[] = [
     title: 'The Node is not initialised',
     meaning: 'The Node keeps the uninitialized taint, or has no providerID.',
     replace: 'no',
-    outlivesRegistration: true,
+    outlives: 'readiness',
     yieldsTo: ['node-deleted-by-ccm', 'cluster-tag-missing', 'iam-permission-denied'],
     summaries: ['No cloud controller has initialised the Node: {detail}'],
     steps: {
@@ -82,6 +86,7 @@ export const READY_CAUSES: readonly CauseDefinition[] = [
         /taints?\b.{0,200}node\.cloudprovider\.kubernetes\.io\/uninitialized/,
         /^(?:- )?(?:"?key"?: "?)?node\.cloudprovider\.kubernetes\.io\/uninitialized(?:=true:NoSchedule|"?,?$)/,
       ),
+      ...sign({ lasts: 60 }, /waiting for removal of node\.cloudprovider/),
       ...sign(
         /failed to get (?:provider ID|instance metadata|instance ID from cloud provider|node modifiers from cloud provider)/,
         /(?:did not have|does not have|has no|without a?) ?ProviderID|providerID (?:is )?(?:empty|not set|missing)|Waiting for a node with matching ProviderID/,
@@ -95,7 +100,7 @@ export const READY_CAUSES: readonly CauseDefinition[] = [
     title: 'The network plugin is not ready',
     meaning: 'The Node registered, but its network plugin never initialises.',
     replace: 'no',
-    outlivesRegistration: true,
+    outlives: 'registration',
     yieldsTo: ['ip-exhausted', 'image-pull-failed', 'iam-permission-denied', 'node-uninitialized'],
     summaries: ['The Node’s network plugin does not initialise: {detail}'],
     steps: {
@@ -117,7 +122,10 @@ export const READY_CAUSES: readonly CauseDefinition[] = [
         /flannel\/subnet\.env: no such file|\/var\/lib\/calico\/nodename: no such file|pod cidr not assigned|failed to find plugin "[\w-]+" in path/,
       ),
       ...sign({ settles: true, wrapper: true }, ...NETWORK_PLUGIN_NOT_READY),
-      ...sign({ wrapper: true }, /ipamd.{0,80}Initialization failure|Initialization failure: |Failed to create SubnetManager|Error registering network/),
+      ...sign(
+        { wrapper: true },
+        /ipamd.{0,80}Initialization failure|Initialization failure: |Failed to create SubnetManager|Error registering network/,
+      ),
       ...hint({ lasts: 60 }, /Retrying waiting for IPAM-D/),
     ],
   },
@@ -127,7 +135,7 @@ export const READY_CAUSES: readonly CauseDefinition[] = [
     title: 'A Node outlives its instance',
     meaning: 'A Node remains in the cluster after its instance is gone.',
     replace: 'no',
-    outlivesRegistration: true,
+    outlives: 'readiness',
     summaries: ['A Node remains although its instance is gone: {detail}'],
     steps: {
       any: [

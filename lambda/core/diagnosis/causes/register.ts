@@ -1,7 +1,8 @@
 import { hint, proof, sign, type CauseDefinition } from '../definition.js';
 
 /** Refusals that a healthy kubelet meets while its Node or a pod is new. */
-const PASSING_REFUSALS = /no relationship found between node|no path found to object|PriorityClass|namespace \S+ because it is being/i;
+const PASSING_REFUSALS =
+  /no relationship found between node|no path found to object|PriorityClass|namespace \S+ because it is being/i;
 const SERVING_CSR = /kubelet-serving/i;
 
 export const REGISTER_CAUSES: readonly CauseDefinition[] = [
@@ -11,7 +12,7 @@ export const REGISTER_CAUSES: readonly CauseDefinition[] = [
     title: 'The cluster tag is missing',
     meaning: 'The instance lacks its cluster tag.',
     replace: 'no',
-    outlivesRegistration: true,
+    outlives: 'registration',
     summaries: ['The AWS cloud provider finds no usable cluster tag on the instance: {detail}'],
     steps: {
       any: [
@@ -30,11 +31,19 @@ export const REGISTER_CAUSES: readonly CauseDefinition[] = [
     title: 'The node name is taken',
     meaning: 'A Node or node password of this name already exists.',
     replace: 'no',
-    summaries: ['The name {node} already belongs to another machine: {detail}', 'This machine’s name already belongs to another: {detail}'],
+    summaries: [
+      'The name {node} already belongs to another machine: {detail}',
+      'This machine’s name already belongs to another: {detail}',
+    ],
     steps: {
-      k3s: ['Delete the old password: `kubectl -n kube-system delete secret {node}.node-password.k3s`, or join with --with-node-id.'],
+      k3s: [
+        'Delete the old password: `kubectl -n kube-system delete secret {node}.node-password.k3s`, or join with --with-node-id.',
+      ],
       rke2: ['Delete the old password: `kubectl -n kube-system delete secret {node}.node-password.rke2`'],
-      any: ['See whose it is: `kubectl get node {node} -o wide`. Delete that Node only if its machine is gone.', 'Give each machine a unique host name.'],
+      any: [
+        'See whose it is: `kubectl get node {node} -o wide`. Delete that Node only if its machine is gone.',
+        'Give each machine a unique host name.',
+      ],
     },
     signatures: proof(
       { exclusive: true },
@@ -58,7 +67,9 @@ export const REGISTER_CAUSES: readonly CauseDefinition[] = [
       eks: [
         'The credential carries the instance’s private DNS name, or its id if the role is mapped with {{SessionName}}. Check the mapping, the VPC’s DHCP domain name, and that the cluster role may call ec2:DescribeInstances.',
       ],
-      kops: ['Make the host name match the credential, or upgrade kOps, which then sets it: `kops upgrade cluster --name {cluster}`'],
+      kops: [
+        'Make the host name match the credential, or upgrade kOps, which then sets it: `kops upgrade cluster --name {cluster}`',
+      ],
       any: [
         'Compare `hostname; hostname -f` with `openssl x509 -noout -subject -in /var/lib/kubelet/pki/kubelet-client-current.pem`',
         'Set --hostname-override to the credential’s name, or issue the credential for the name in use.',
@@ -75,6 +86,9 @@ export const REGISTER_CAUSES: readonly CauseDefinition[] = [
         /node '(?<credential>[^']*)' cannot read '(?<node>[^']*)', only its own Node/,
         /Unable to register node.{0,200}is invalid: metadata\.name|nodeRegistration\.name: Invalid value|empty hostname is invalid/,
       ),
+      ...proof(
+        /^name mismatch: the kubelet registers as "(?<node>[^"]*)" but its credential is "system:node:(?<credential>[^"]*)"/,
+      ),
       ...sign(/can only create pods with spec\.nodeName set to itself/),
     ],
   },
@@ -90,7 +104,9 @@ export const REGISTER_CAUSES: readonly CauseDefinition[] = [
       k3s: ['Use the token in the server’s /var/lib/rancher/k3s/server/node-token.'],
       rke2: ['Use the token in the server’s /var/lib/rancher/rke2/server/node-token.'],
       k0s: ['Make a new token for the right role: `k0s token create --role worker`'],
-      talos: ['Generate the machine configuration from this cluster’s secrets: `talosctl gen config --with-secrets secrets.yaml`'],
+      talos: [
+        'Generate the machine configuration from this cluster’s secrets: `talosctl gen config --with-secrets secrets.yaml`',
+      ],
       any: ['Put a current token in the launch template, or fetch one at boot so that it cannot go stale.'],
     },
     signatures: [
@@ -104,7 +120,10 @@ export const REGISTER_CAUSES: readonly CauseDefinition[] = [
         /(?:unable to fetch the kubeadm-config ConfigMap|cannot create certificate signing request|Failed while requesting a signed certificate).{0,200}Unauthorized/,
         /Secret "kubeadm-certs" was not found|error (?:downloading|decoding) (?:certs|secret data).{0,120}message authentication failed/,
       ),
-      ...proof({ needs: ['k0s', 'k3s', 'rke2'], with: /token|join|bootstrap|\bCA\b/i, exclusive: true }, /Unauthorized|not authorized/),
+      ...proof(
+        { needs: ['k0s', 'k3s', 'rke2'], with: /token|join|bootstrap|\bCA\b/i, exclusive: true },
+        /Unauthorized|not authorized/,
+      ),
       ...sign(
         /does not yet contain a JWS signature|failed to sign API server CSR.{0,120}(?:Unauthenticated|token)|invalid bootstrap token/,
         /(?:join|bootstrap|node) token (?:is |has )?(?:expired|invalid|not found|missing)|bootstrapToken or file must be set/,
@@ -118,14 +137,19 @@ export const REGISTER_CAUSES: readonly CauseDefinition[] = [
     meaning: 'The node’s IAM identity is refused: aws-auth, access entries or kops-controller.',
     replace: 'no',
     yieldsTo: ['join-token-invalid', 'certificate-expired', 'clock-skew', 'instance-credentials-missing'],
-    summaries: ['The cluster does not accept the role {role}: {detail}', 'The cluster does not accept this machine’s identity: {detail}'],
+    summaries: [
+      'The cluster does not accept the role {role}: {detail}',
+      'The cluster does not accept this machine’s identity: {detail}',
+    ],
     steps: {
       kops: ['See why it was refused: `kubectl -n kube-system logs -l k8s-app=kops-controller --tail 50`'],
       eks: [
         'Look for the node role in `aws eks list-access-entries --cluster-name {cluster} --region {region}` and `kubectl -n kube-system get configmap aws-auth -o yaml`',
         'Add it if it is missing: `aws eks create-access-entry --cluster-name {cluster} --principal-arn {roleArn} --type EC2_LINUX --region {region}`',
       ],
-      any: ['Check that the cluster knows the instance’s role (not its profile), and that the user data names this cluster.'],
+      any: [
+        'Check that the cluster knows the instance’s role (not its profile), and that the user data names this cluster.',
+      ],
     },
     signatures: [
       ...proof(
@@ -133,8 +157,13 @@ export const REGISTER_CAUSES: readonly CauseDefinition[] = [
         /(?:kops-controller|bootstrap) returned status code 40[13]|failed to verify token|bootstrap \S+ verify err/,
         /does not contain acceptable node role|ARN is not mapped|identity is not mapped/,
       ),
-      ...sign(/callback (?:challenge )?failed|You must be logged in to the server|the server has asked for the client to provide credentials/),
-      ...hint({ unless: ['registered'] }, /Failed to make webhook authenticator request|Unable to authenticate the request.{0,60}invalid bearer token/),
+      ...sign(
+        /callback (?:challenge )?failed|You must be logged in to the server|the server has asked for the client to provide credentials/,
+      ),
+      ...hint(
+        { unless: ['registered'] },
+        /Failed to make webhook authenticator request|Unable to authenticate the request.{0,60}invalid bearer token/,
+      ),
     ],
   },
   {
@@ -161,7 +190,10 @@ export const REGISTER_CAUSES: readonly CauseDefinition[] = [
         /certificate signing request (?:\S+ )?(?:is|was) (?:denied|not approved)|certificate request was not signed/,
         /timed out waiting for .{0,40}(?:client certificate|CSR)\b|cannot watch on the certificate signing request/,
       ),
-      ...hint({ unless: ['registered'], lasts: 60 }, /Waiting for client certificate to be issued|No valid client certificate is found/),
+      ...hint(
+        { unless: ['registered'], lasts: 60 },
+        /Waiting for client certificate to be issued|No valid client certificate is found/,
+      ),
     ],
   },
   {
@@ -173,8 +205,12 @@ export const REGISTER_CAUSES: readonly CauseDefinition[] = [
     yieldsTo: ['node-name-mismatch', 'version-skew', 'csr-not-approved', 'join-token-invalid', 'certificate-expired'],
     summaries: ['The API refuses the user {user}: {detail}', 'The API refuses the node: {detail}'],
     steps: {
-      eks: ['Map the node role to the groups system:bootstrappers and system:nodes, or give it an access entry of type EC2_LINUX.'],
-      kubeadm: ['Restore the bootstrap roles and cluster-info on the control plane: `kubeadm init phase bootstrap-token`'],
+      eks: [
+        'Map the node role to the groups system:bootstrappers and system:nodes, or give it an access entry of type EC2_LINUX.',
+      ],
+      kubeadm: [
+        'Restore the bootstrap roles and cluster-info on the control plane: `kubeadm init phase bootstrap-token`',
+      ],
       any: [
         'See what it may do: `kubectl auth can-i --list --as {user}`',
         'A kubelet must be system:node:NAME in the group system:nodes, and the API server needs --authorization-mode=Node,RBAC.',

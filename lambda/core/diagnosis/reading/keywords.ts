@@ -94,7 +94,9 @@ export class KeywordIndex<Item extends { pattern: RegExp }> {
     for (const item of items) {
       for (const text of requiredLiterals(item.pattern)) {
         if (text.length < WINDOW) {
-          throw new Error(`Each alternative needs ${WINDOW} literal characters in a row, not "${text}": ${item.pattern}`);
+          throw new Error(
+            `Each alternative needs ${WINDOW} literal characters in a row, not "${text}": ${item.pattern}`,
+          );
         }
         const { slot, end } = rarestWindow(text);
         const chain = (this.slots[slot] ||= this.chains.length);

@@ -28,11 +28,7 @@ export interface Reading {
 }
 
 type Rule = { pattern: RegExp; order: number } & (
-  | { signal: Signal }
-  | { mark: Mark }
-  | { failure: Failure }
-  | { suspicion: number }
-  | { namesNode: true }
+  { signal: Signal } | { mark: Mark } | { failure: Failure } | { suspicion: number } | { namesNode: true }
 );
 
 const MEMO_SIZE = 8192;
@@ -105,7 +101,8 @@ function interpret(text: Text, structured: boolean, index: KeywordIndex<Rule>): 
   else if (failure) {
     const target = targetIn(text);
     const signal = signalFor(target, failure, text, false);
-    if (!structured && (target === 'unnamed' || DOWNLOADER.test(text.message))) reading.orphan = { failure, text };
+    if (!structured && (target === 'unnamed' || (target === 'artifact' && DOWNLOADER.test(text.message))))
+      reading.orphan = { failure, text };
     else if (signal) reading.signals.push(signal);
   }
   return reading;

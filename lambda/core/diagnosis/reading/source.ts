@@ -15,7 +15,7 @@ const MOST_PIECES = 5;
 const COLLECTOR_FOLD = /^\[joinwatch: (\d{1,9}) lines like the one above\]/;
 /** The collector keeps the first and the last of the lines that it counts. */
 const FOLD_KEEPS = 2;
-/** Once a piece of a wrapped line proves something, joining it to more can only mislead. */
+/** Once a piece of a wrapped line proves something, only an exclusive signature in the whole is worth more. */
 const PROVEN = 'proven';
 const REQUEST = /:\/\/|\d:\d{2,5}\b(?![:.]\d)(?<!\d\d:\d\d)|error|failed|unable|download/i;
 const CURL_TARGETS: Target[] = ['imds', 'instance-role', 'kubernetes-api', 'local-api', 'join-endpoint', 'bystander'];
@@ -86,8 +86,8 @@ export class SourceReader {
       if (!reading) continue;
       const sighting = { source: this.source, line, text };
       for (const mark of reading.marks) if (!this.source.marks.has(mark)) this.ledger.mark(mark, sighting);
-      if (this.found.has(PROVEN)) continue;
       for (const signal of reading.signals) {
+        if (this.found.has(PROVEN) && !signal.exclusive) continue;
         if (!this.found.has(`${signal.cause} ${signal.weight}`)) this.note(signal, reading, sighting, 1);
       }
     }
@@ -99,7 +99,8 @@ export class SourceReader {
 
   private note(signal: Signal, { shape }: Reading, sighting: Sighting, times: number): void {
     this.ledger.signal(signal, shape, sighting, times);
-    this.found.add(signal.weight === PROOF ? PROVEN : `${signal.cause} ${signal.weight}`);
+    this.found.add(`${signal.cause} ${signal.weight}`);
+    if (signal.weight === PROOF) this.found.add(PROVEN);
   }
 
   /** Gives a failure that names no target the nearest one before it. A `set -x` echo is good enough for that. */

@@ -1,5 +1,6 @@
 const MONTHS = 'JanFebMarAprMayJunJulAugSepOctNovDec';
-const TIMESTAMP = /(?:\b([A-Z][a-z]{2}) +(\d{1,2}) |\d{4}[-/](\d\d)[-/](\d\d)[T ]|\b[IWEF](\d\d)(\d\d) )(\d\d):(\d\d):(\d\d)/;
+const TIMESTAMP =
+  /(?:\b([A-Z][a-z]{2}) +(\d{1,2}) |\d{4}[-/](\d\d)[-/](\d\d)[T ]|\b[IWEF](\d\d)(\d\d) )(\d\d):(\d\d):(\d\d)/;
 const SEARCHED = 80;
 
 /** When a line was written, in epoch ms of an arbitrary leap year: syslog and klog name none. */

@@ -17,7 +17,11 @@ export function compileUserRules(rules: readonly UserRule[] = []): UserRules | n
   const compiled = rules.map(({ id, pattern }) => {
     try {
       // An anchored pattern should work whether or not journald put its prefix before the message.
-      return { regex: RE2.compile(pattern), anchored: pattern.includes('^'), signal: { cause: id, weight: PROOF } as const };
+      return {
+        regex: RE2.compile(pattern),
+        anchored: pattern.includes('^'),
+        signal: { cause: id, weight: PROOF } as const,
+      };
     } catch (error) {
       throw new InputError(`The pattern of rule "${id}" is not valid RE2: ${messageOf(error)}`, { cause: error });
     }

@@ -25,12 +25,15 @@ export const FAILURES = [
   {
     kind: 'tls',
     pattern:
-      /x509: (?:certificate (?:signed by|is valid for|is not valid for|relies on)|cannot validate)|certificate signed by unknown|failed to verify certificate|SSL certificate problem|certificate.verify.failed|certificate verification failed|no alternative certificate subject|tls: (?:bad certificate|unknown certificate)|cannot verify \S+ certificate/,
+      /x509: (?:certificate (?:signed by|is valid for|is not valid for|relies on)|cannot validate)|certificate signed by unk|failed to verify certificate|SSL certificate problem|certificate.verify.failed|certificate verification failed|no alternative certificate subject|tls: (?:bad certificate|unknown certificate)|cannot verify \S+ certificate/,
   },
   { kind: 'throttled', pattern: status('429', 'Too Many Requests|toomanyrequests|rate limit exceeded') },
   { kind: 'unauthorized', pattern: status('401', String.raw`\bUnauthorized\b`) },
   { kind: 'forbidden', pattern: status('403', String.raw`403:? (?:- )?Forbidden|\(403\) Forbidden|result: Forbidden`) },
-  { kind: 'missing', pattern: status('404|410', String.raw`404:? (?:- )?Not Found|\(404\) Not Found|410:? Gone\b|result: Not Found`) },
+  {
+    kind: 'missing',
+    pattern: status('404|410', String.raw`404:? (?:- )?Not Found|\(404\) Not Found|410:? Gone\b|result: Not Found`),
+  },
   {
     kind: 'server-error',
     pattern: status(
@@ -38,11 +41,15 @@ export const FAILURES = [
       'Internal Server Error|Bad Gateway|Service (?:Temporarily )?Unavailable|Gateway Time-?out|currently unable to handle the request|an error on the server|apiserver not ready',
     ),
   },
-  { kind: 'refused', pattern: /connection refused|actively refused|connect: no such file or directory|connect: connection refu/ },
+  {
+    kind: 'refused',
+    pattern:
+      /connection refused|actively refused|connect: no such file or directory|connect: connection r(?:ef|e?\W*$)|after \d{1,3} ms: (?:Couldn't|Could not) connect/,
+  },
   {
     kind: 'timeout',
     pattern:
-      /i\/o timeout|(?:connection|operation|connect|read|request) timed out|Client\.Timeout|request canceled while waiting|handshake timeout|no route to host|network is unreachable|host is (?:unreachable|down)|ConnectTimeout|Connect timeout|Read timeout|Timeout was reached|Timeout on http|timed out after \d|Operation too slow|urlopen error timed out|did not properly respond|curl: \((?:7|28)\)|Failed to connect to|Couldn't connect to server|(?:Could not|Unable to) connect to \S+:(?:\d|http)|Cannot initiate the connection|Could not connect to the endpoint|timeout awaiting response/,
+      /i\/o t(?:ime|i?m?\W*$)|connect: no ro|(?:connection|operation|connect|read|request) timed out|Client\.Timeout|request canceled while waiting|handshake timeout|no route to host|network is unreachable|host is (?:unreachable|down)|ConnectTimeout|Connect timeout|Read timeout|Timeout was reached|Timeout on http|timed out after \d|Operation too slow|urlopen error timed out|did not properly respond|curl: \((?:7|28)\)|Failed to connect to|Couldn't connect to server|(?:Could not|Unable to) connect to \S+:(?:\d|http)|Cannot initiate the connection|Could not connect to the endpoint|timeout awaiting response/,
   },
   {
     kind: 'reset',

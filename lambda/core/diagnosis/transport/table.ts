@@ -12,7 +12,16 @@ function row(cause: string, weight: Weight, kinds: FailureKind[], conditions: Co
 
 const DNS = row('dns-failure', PROOF, ['dns']);
 const NO_ANSWER: FailureKind[] = ['refused', 'timeout', 'reset', 'deadline'];
-const ANY_PULL: FailureKind[] = [...NO_ANSWER, 'tls', 'throttled', 'unauthorized', 'forbidden', 'missing', 'server-error', 'pull'];
+const ANY_PULL: FailureKind[] = [
+  ...NO_ANSWER,
+  'tls',
+  'throttled',
+  'unauthorized',
+  'forbidden',
+  'missing',
+  'server-error',
+  'pull',
+];
 
 const CLUSTER: Row = {
   ...DNS,
@@ -26,14 +35,24 @@ const CLUSTER: Row = {
 
 export const TABLE: Record<Target, Row> = {
   bystander: {},
-  'instance-role': { ...row('imds-unreachable', PROOF, NO_ANSWER), ...row('instance-credentials-missing', SIGN, ['missing']) },
-  imds: { ...row('imds-unreachable', PROOF, NO_ANSWER), ...row('imds-unreachable', SIGN, ['unauthorized', 'forbidden', 'server-error']) },
+  'instance-role': {
+    ...row('imds-unreachable', PROOF, NO_ANSWER),
+    ...row('instance-credentials-missing', SIGN, ['missing']),
+  },
+  imds: {
+    ...row('imds-unreachable', PROOF, NO_ANSWER),
+    ...row('imds-unreachable', SIGN, ['unauthorized', 'forbidden', 'server-error']),
+  },
   runtime: row('runtime-unavailable', SIGN, NO_ANSWER, { wrapper: true }),
   'system-registry': { ...DNS, ...row('image-pull-failed', PROOF, ANY_PULL) },
   registry: { ...DNS, ...row('image-pull-failed', SIGN, ANY_PULL) },
   'kubernetes-api': CLUSTER,
   'local-api': { ...CLUSTER, ...row('apiserver-down', SIGN, ['timeout', 'deadline']) },
-  'join-endpoint': { ...CLUSTER, ...row('join-token-invalid', SIGN, ['unauthorized']), ...row('node-unauthorized', SIGN, ['forbidden']) },
+  'join-endpoint': {
+    ...CLUSTER,
+    ...row('join-token-invalid', SIGN, ['unauthorized']),
+    ...row('node-unauthorized', SIGN, ['forbidden']),
+  },
   // The agent's balancer hangs up when it can reach no server.
   'local-balancer': {
     ...CLUSTER,
@@ -42,7 +61,11 @@ export const TABLE: Record<Target, Row> = {
   },
   // Only pods use the service address, and the first of them is the network plugin.
   'service-address': row('cni-not-ready', SIGN, NO_ANSWER, { settles: true }),
-  etcd: { ...DNS, ...row('tls-untrusted', SIGN, ['tls']), ...row('etcd-unhealthy', SIGN, [...NO_ANSWER, 'server-error']) },
+  etcd: {
+    ...DNS,
+    ...row('tls-untrusted', SIGN, ['tls']),
+    ...row('etcd-unhealthy', SIGN, [...NO_ANSWER, 'server-error']),
+  },
   artifact: {
     ...DNS,
     ...row('tls-untrusted', SIGN, ['tls']),
@@ -63,5 +86,11 @@ export const TABLE: Record<Target, Row> = {
     ...row('dns-failure', SIGN, ['dns'], { unless: ['registered'] }),
     ...row('tls-untrusted', SIGN, ['tls'], { unless: ['registered'], wrapper: true }),
     ...row('api-unreachable', HINT, ['timeout'], { unless: ['registered'], with: /dial tcp \S+:443/ }),
+    ...row('apiserver-down', HINT, ['refused'], { unless: ['registered'], with: /dial tcp \S+:443/ }),
+    ...row('node-unauthorized', SIGN, ['unauthorized'], {
+      unless: ['registered'],
+      wrapper: true,
+      with: /(?:^|: |err=")Unauthorized\b/,
+    }),
   },
 };

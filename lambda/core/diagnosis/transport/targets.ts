@@ -12,14 +12,15 @@ const SYSTEM_IMAGE = any(
   /\[ERROR ImagePull|\[preflight\]|config\/images|siderolabs\/installer|protokube|kops-controller/,
 );
 /** The kubelet or the runtime, pulling for some pod. */
-const POD_PULL = /ErrImagePull|ImagePullBackOff|PullImage|Back-off pulling|kuberuntime_|pod_workers|\bkubelet\b|trying next host/i;
+const POD_PULL =
+  /ErrImagePull|ImagePullBackOff|PullImage|Back-off pulling|kuberuntime_|pod_workers|\bkubelet\b|trying next host/i;
 
 const TARGETS = [
   [
     'bystander',
     any(
       /:(?:102[45]\d|9099|8181|50051|6167[89]|4317|8132)\b|localhost:8080|probe(?:Type| failed| for)|prober\.go/,
-      /metrics\.k8s\.io|calling webhook|OpenAPI|available_controller|status code: \d+, request id: ?\S*$/,
+      /metrics\.k8s\.io|calling webhook|OpenAPI|available_controller|^status code: \d+, request id/,
       /(?:ssm|ssmmessages|ec2messages|logs|monitoring)\.[\w-]+\.amazonaws|snapcraft|motd\.ubuntu|(?:metrics|updates)\.bottlerocket|discovery\.talos/,
       /Error proxying data|error dialing backend|Remotedialer|to proxy" |websocket: |watch of \S+ ended|watch ended with/,
     ),
@@ -37,7 +38,7 @@ const TARGETS = [
     any(
       /\/api\/v1\b|\/apis\/[\w.]+\/v\d|:[68]443\b|\.eks\.amazonaws\.com|\bapi\.internal\.|\/(?:healthz|readyz|livez|version|api)\?timeout/,
       /API server|apiserver|reflector\.go|Failed to (?:list|watch) \*|ensure (?:node )?lease|node status|Unable to (?:write event|connect to the server)/,
-      /CSINode|certificate signing request|cluster-info|Unable to register node|^api (?:dns|tcp|tls|https)/,
+      /CSINode|certificate signing request|cluster-info|Unable to register node|error execution phase|^api (?:dns|tcp|tls|https)/,
     ),
   ],
   [

@@ -28,7 +28,10 @@ export function cite({ source, line, text }: Sighting, repeats = 1): Citation {
 export function citeTallies(tallies: Tally[], most = MOST_CITATIONS): Citation[] {
   const lines = new Map<string, Citation>();
   for (const { first, count } of tallies) {
-    for (const [sighting, repeats] of [[first, count], [first.context, 1]] as const) {
+    for (const [sighting, repeats] of [
+      [first, count],
+      [first.context, 1],
+    ] as const) {
       const place = `${sighting?.line} ${sighting?.source.name}`;
       if (sighting && lines.size < most && !lines.has(place)) lines.set(place, cite(sighting, repeats));
     }

@@ -68,12 +68,22 @@ export function conclude(ledger: Ledger, facts: Facts, options: DiagnoseOptions)
   // A vaguer form of the same fault often holds what the deeper line lacks, such as the URL that was refused.
   const vaguer = others.filter(({ cause }) => yieldsTo(cause, best.cause)).flatMap(({ observations }) => observations);
   const own = valuesFor(best);
-  const values = { ...valuesOf(vaguer), ...background, ...own, ...knownValues(facts), node: own.node ?? background.node };
-  const needed = best.observations.flatMap(({ signal }) => (signal.needs ?? []).flatMap((name) => progress.find(name) ?? []));
+  const values = {
+    ...valuesOf(vaguer),
+    ...background,
+    ...own,
+    ...knownValues(facts),
+    node: own.node ?? background.node,
+  };
+  const needed = best.observations.flatMap(({ signal }) =>
+    (signal.needs ?? []).flatMap((name) => progress.find(name) ?? []),
+  );
   const corroboration = [...needed.slice(0, 1), ...vaguer.slice(0, 1).map(({ tally }) => tally)];
   const evidence = citeCandidate(best, corroboration, facts.checks ?? []);
   const advice = best.checks.flatMap((check) => (check.advice ? [safe(check.advice)] : []));
-  const steps = definition ? stepsFor(definition, installer, values) : [fillStep('Read the bootstrap’s log: `{bootstrapLog}`', installer, values)];
+  const steps = definition
+    ? stepsFor(definition, installer, values)
+    : [fillStep('Read the bootstrap’s log: `{bootstrapLog}`', installer, values)];
   return {
     cause: best.cause,
     confidence: CONFIDENCE[best.weight],

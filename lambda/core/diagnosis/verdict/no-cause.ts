@@ -15,16 +15,20 @@ const WHAT_FAILED: Record<Failure, string> = {
   vanished: 'The Node registered and then vanished',
 };
 
-const CONSOLE = 'Read the console: `aws ec2 get-console-output --instance-id {instance} --latest --output text --region {region}`';
+const CONSOLE =
+  'Read the console: `aws ec2 get-console-output --instance-id {instance} --latest --output text --region {region}`';
 const BOOTSTRAP = 'Read the bootstrap’s log: `{bootstrapLog}`';
 const KUBELET = 'Read the kubelet’s log from its start, where the first error is: `{kubeletLog}`';
 const NODE = 'Look at the Node and its events: `kubectl describe node {node}`';
 const CONTROLLER = 'Read the cloud controller’s log, and the network plugin’s on this Node.';
-const COLLECT = 'Or gather all of it: run the script from `joinwatch collector` on the machine, and give its output to `joinwatch diagnose -`';
+const COLLECT =
+  'Or gather all of it: run the script from `joinwatch collector` on the machine, and give its output to `joinwatch diagnose -`';
 
 export function describeChanges(changes: Difference[] = []): string[] {
   if (changes.length === 0) return [];
-  const listed = changes.slice(0, MOST_CHANGES).map(({ field, before, after }) => abridge(safe(`${field} (${before} → ${after})`), 200));
+  const listed = changes
+    .slice(0, MOST_CHANGES)
+    .map(({ field, before, after }) => abridge(safe(`${field} (${before} → ${after})`), 200));
   const rest = changes.length > MOST_CHANGES ? `, and ${changes.length - MOST_CHANGES} more` : '';
   return [`Since the last instance of its group joined, this changed: ${listed.join(', ')}${rest}.`];
 }
@@ -44,7 +48,9 @@ function success(ledger: Ledger, progress: Progress): Answer | null {
     summary: ready
       ? 'The Node registered and became Ready, and no join failure follows.'
       : 'The Node registered, and no failure follows. The logs end before it became Ready.',
-    evidence: citeTallies([progress.find('registered'), ready].flatMap((tally) => (tally ? [{ ...tally, count: 1 }] : []))),
+    evidence: citeTallies(
+      [progress.find('registered'), ready].flatMap((tally) => (tally ? [{ ...tally, count: 1 }] : [])),
+    ),
     nextSteps: [],
   };
 }
@@ -56,17 +62,27 @@ export function withoutCause(ledger: Ledger, progress: Progress, stages: StageRe
   const furthest = stages.findLast(({ status }) => status === 'passed')?.stage;
   const suspects = citeTallies(ledger.suspects());
   const lastGood = furthest && progress.passed().get(furthest);
-  const logs = progress.has('registered') || failure === 'vanished' ? [NODE, CONTROLLER, KUBELET] : progress.has('kubelet-running') ? [KUBELET, BOOTSTRAP] : [BOOTSTRAP, KUBELET, CONSOLE];
+  const logs =
+    progress.has('registered') || failure === 'vanished'
+      ? [NODE, CONTROLLER, KUBELET]
+      : progress.has('kubelet-running')
+        ? [KUBELET, BOOTSTRAP]
+        : [BOOTSTRAP, KUBELET, CONSOLE];
   const unanswered = checks.flatMap(({ status, advice }) => (status === 'not-checked' && advice ? [safe(advice)] : []));
   return {
     cause: 'unknown',
     confidence: 'low',
     summary: [
-      failure ? `${WHAT_FAILED[failure]}, and the evidence does not show why.` : 'The evidence shows neither a cause nor a finished join.',
+      failure
+        ? `${WHAT_FAILED[failure]}, and the evidence does not show why.`
+        : 'The evidence shows neither a cause nor a finished join.',
       furthest ? `The furthest stage passed is ${furthest}.` : 'No stage is seen to pass.',
       ...describeChanges(changes),
     ].join(' '),
     evidence: suspects.length === 0 && lastGood ? [cite(lastGood)] : suspects,
-    nextSteps: [...[...logs, COLLECT].map((step) => fillStep(step, progress.installer, values)), ...unanswered.slice(0, 2)],
+    nextSteps: [
+      ...[...logs, COLLECT].map((step) => fillStep(step, progress.installer, values)),
+      ...unanswered.slice(0, 2),
+    ],
   };
 }

@@ -8,7 +8,7 @@ import { timeOf } from '../reading/timestamps.js';
 import { isAfter, type Progress } from './progress.js';
 
 /** A network plugin that is not up this long after the Node registered is no longer just starting. */
-const SETTLING_SECONDS = 90;
+const SETTLING_SECONDS = 75;
 /** Without timestamps, this many repeats count as lasting. */
 const LASTING_REPEATS = 8;
 /** Fewer failed calls than this, on a Node that became Ready, are a blip. */
@@ -28,20 +28,22 @@ function isStillSettling(tally: Tally, progress: Progress): boolean {
   const { failure } = progress.facts;
   if (failure) return failure !== 'not-ready';
   const registration = progress.find('registered');
-  if (!registration) return progress.has('node-not-found') && !progress.has('node-existed');
+  if (!registration) return progress.has('registering') && !progress.has('node-existed');
   if (isAfter(registration.first, tally.last) === true && registration.first.source === tally.last.source) return true;
   const waited = secondsBetween(registration.first.text, tally.last.text);
   return waited !== null && waited < SETTLING_SECONDS;
 }
 
 function cancels(mark: Mark, { cause, weight }: Signal, progress: Progress): boolean {
-  if (mark.name === 'ready') return progress.healthy;
-  if (mark.name !== 'registered') return (mark.cancels ?? []).includes(cause) || (weight < PROOF && (mark.doubts ?? []).includes(cause));
-  return !findDefinition(cause)?.outlivesRegistration;
+  const outlives = findDefinition(cause)?.outlives;
+  if (mark.name === 'ready') return progress.healthy && outlives !== 'readiness';
+  if (mark.name !== 'registered')
+    return (mark.cancels ?? []).includes(cause) || (weight < PROOF && (mark.doubts ?? []).includes(cause));
+  return outlives === undefined;
 }
 
 function hasRecovered(signal: Signal, { last }: Tally, progress: Progress): boolean {
-  const outlives = findDefinition(signal.cause)?.outlivesRegistration ?? false;
+  const outlives = findDefinition(signal.cause)?.outlives;
   return [...progress.marks].some(([mark, anywhere]) => {
     if (!cancels(mark, signal, progress)) return false;
     const here = last.source.marks.get(mark);

@@ -11,10 +11,22 @@ const LEAD_IN = 150;
 
 /** For each value, the first pattern that matches gives it. */
 const FINDERS: Record<string, RegExp[]> = {
-  url: [/\b((?:https?|s3):\/\/[^\s"'<>?\\)\]]{0,400}[\w/])/],
-  endpoint: [/https?:\/\/(?:[^\s/@"]{1,200}@)?([\w.-]+(?::\d+)?)/, /dial tcp ([\w.-]+:\d+)/, /to the server ([\w.-]+:\d+)/],
-  host: [/https?:\/\/(?:[^\s/@"]{1,200}@)?([\w.-]+)/, /(?:connect(?:ing)? to|host=') ?([\w-]+\.[\w.-]+)/i, /dial tcp ([\d.]+):/],
-  name: [/lookup ([\w-]+\.?[\w.-]*\w)/, /resolv(?:e|ing)(?: host(?: address)?)?:? '?([\w-]+\.[\w.-]*\w)/i, /(?:https?:\/\/|host=')([\w.-]+)/],
+  url: [/(?<!xmlns="|out to |see |guide at )\b((?:https?|s3):\/\/[^\s"'<>?\\)\]]{0,400}[\w/])/],
+  endpoint: [
+    /https?:\/\/(?:[^\s/@"]{1,200}@)?([\w.-]+(?::\d+)?)/,
+    /dial tcp ([\w.-]+:\d+)/,
+    /to the server ([\w.-]+:\d+)/,
+  ],
+  host: [
+    /https?:\/\/(?:[^\s/@"]{1,200}@)?([\w.-]+)/,
+    /(?:connect(?:ing)? to|host=') ?([\w-]+\.[\w.-]+)/i,
+    /dial tcp ([\d.]+):/,
+  ],
+  name: [
+    /lookup ([\w-]+\.?[\w.-]*\w)/,
+    /resolv(?:e|ing)(?: host(?: address)?)?:? '?([\w-]+\.[\w.-]*\w)/i,
+    /(?:https?:\/\/|host=')([\w.-]+)/,
+  ],
   image: [/image[ =]"([^\s"]{1,300})"/i, /pull image ([^\s"]{1,300}\w)/i, /ref(?:erence)?[ =]"([^\s"]{1,300})"/],
   role: [/:assumed-role\/([\w+=,.@-]+)/, /:role\/(?:[\w-]+\/){0,8}([\w+=,.@-]+)/],
   roleArn: [/\b(arn:aws[\w-]*:iam::\d+:role\/[\w+=,.@/-]+)/],

@@ -46,7 +46,9 @@ function gather(ledger: Ledger, progress: Progress): Candidate[] {
   }
   for (const candidate of candidates.values()) {
     const { observations, checks } = candidate;
-    observations.sort((a, b) => b.signal.weight - a.signal.weight || Number(a.signal.wrapper ?? 0) - Number(b.signal.wrapper ?? 0));
+    observations.sort(
+      (a, b) => b.signal.weight - a.signal.weight || Number(a.signal.wrapper ?? 0) - Number(b.signal.wrapper ?? 0),
+    );
     const fromLines = observations[0]?.signal.weight ?? 0;
     const support = checks.length > 0 ? 1 : 0;
     candidate.weight = checks.some(({ proves }) => proves) ? PROOF : (Math.min(PROOF, fromLines + support) as Weight);
@@ -57,7 +59,10 @@ function gather(ledger: Ledger, progress: Progress): Candidate[] {
 const isProvenByCheck = ({ checks }: Candidate): boolean => checks.some(({ proves }) => proves);
 
 function isWrapper(candidate: Candidate): boolean {
-  return !isProvenByCheck(candidate) && candidate.observations.every(({ signal }) => signal.wrapper ?? signal.weight === HINT);
+  return (
+    !isProvenByCheck(candidate) &&
+    candidate.observations.every(({ signal }) => signal.wrapper ?? signal.weight === HINT)
+  );
 }
 
 export function yieldsTo(cause: string, deeper: string): boolean {

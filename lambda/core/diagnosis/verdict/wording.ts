@@ -10,7 +10,8 @@ const INERT = /^\w[\w@%+=:,./-]{0,500}$/;
 const STAND_INS: Values = { instance: 'INSTANCE_ID', name: 'HOST_NAME', node: 'NODE_NAME', endpoint: 'HOST:PORT' };
 
 export function summarise({ summaries }: CauseDefinition, values: Values): string {
-  const isKnown = (template: string): boolean => [...template.matchAll(PLACEHOLDER)].every(([, name = '']) => values[name]);
+  const isKnown = (template: string): boolean =>
+    [...template.matchAll(PLACEHOLDER)].every(([, name = '']) => values[name]);
   return (summaries.find(isKnown) ?? '{detail}').replace(PLACEHOLDER, (_, name: string) => values[name] ?? '');
 }
 
