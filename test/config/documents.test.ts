@@ -27,6 +27,7 @@ describe('a document', () => {
     ['with non-breaking spaces', YAML.replaceAll(' ', '\u00a0')],
     ['with curly quotes', curly(YAML).replace('20m', '‘20m’')],
     ['between document markers', `---\n${YAML}---\n`],
+    ['in a Markdown fence', `\`\`\`yaml\n${YAML}\`\`\`\n`],
     ['as JSON with tabs', JSON.stringify(CONTENT, null, '\t')],
     ['as JSON with comments', `// "top\n${JSON_TEXT.replace('"prod",', '"prod", /* it\'s\n */ // more')}`],
     ['as JSON with trailing commas', JSON_TEXT.replace(/(["}\]])\n/g, '$1,\n')],
@@ -75,7 +76,7 @@ describe('a document', () => {
   it('is refused if its aliases multiply or it nests without end', () => {
     const levels = Array.from({ length: 9 }, (_, n) => `l${n + 1}: &l${n + 1} [${Array(9).fill(`*l${n}`)}]`);
     expect(refusalOf(() => readDocument(save(['l0: &l0 x', ...levels].join('\n'))))).toContain('alias count');
-    expect(refusalOf(() => readDocument(save('['.repeat(20_000))))).toContain('joinwatch.yaml: ');
+    expect(refusalOf(() => readDocument(save('['.repeat(20_000))))).toContain('brackets nest 100 deep');
   });
 
   it('is refused if it is missing or a folder', () => {

@@ -74,6 +74,11 @@ describe('a valid configuration', () => {
     expect(names(to({ type: 'sns', name: 'ops', topicArn: TOPIC }))).toEqual(['ops', 'sns', 'eventbridge']);
   });
 
+  it("makes a rule's summary one plain line, and drops the line break that ends a block pattern", () => {
+    const written = rule({ pattern: `${RULE.pattern}\n`, summary: '\x1b[32mVault\tis\ndown.\n' });
+    expect(parse(written).rules).toEqual([RULE]);
+  });
+
   it("replaces on built-in causes and on the user's own", () => {
     const replaceOn = ['unknown', 'vault-down'];
     expect(parse({ ...cluster({ replaceOn }), rules: [RULE] }).clusters[0].replaceOn).toEqual(replaceOn);

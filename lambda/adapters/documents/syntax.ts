@@ -4,6 +4,8 @@ import { looksLikeCredential, quote } from '../../core/config/wording.js';
 import { InputError, messageOf } from '../../core/errors.js';
 
 const TAB_WIDTHS = [2, 4, 8];
+const MARKDOWN_FENCE = /^(\s*)```\w* *(\n[\s\S]*\n)```\s*$/;
+const ENDLESS_NESTING = /(?:[[{]\s*){100}/;
 const JSON_START = /^\s*(\/[/*]|[{[])/;
 // Strings come first, so that what looks like a comment within one is left alone.
 const JSON_TOKEN =
@@ -82,7 +84,7 @@ function toObjects(value: unknown): unknown {
 function adviceFor(line: string): string {
   if (/[“”‘’]/.test(line)) return ' Use straight quotes, not curly ones.';
   if (/^[\s-]*\*/.test(line)) return ' A pattern that starts with * needs quotes.';
-  return /".*\\/.test(line) ? ' Double a backslash, or use single quotes.' : '';
+  return /^[^"]*".*\\/.test(line) ? ' Double a backslash, or use single quotes.' : '';
 }
 
 function parseYaml(text: string, origin: string): unknown {
@@ -139,7 +141,9 @@ function parseWithTabs(text: string, origin: string): unknown {
 }
 
 export function parseDocument(text: string, origin: string): unknown {
-  const source = JSON_START.test(text) ? plainJson(text) : text;
+  if (ENDLESS_NESTING.test(text)) throw new InputError(`${origin}: brackets nest 100 deep or more.`);
+  const unfenced = text.replace(MARKDOWN_FENCE, '$1$2');
+  const source = JSON_START.test(unfenced) ? plainJson(unfenced) : unfenced;
   try {
     return parseYaml(source, origin);
   } catch (error) {

@@ -2,6 +2,7 @@
 import { RE2JS } from 're2js';
 import * as z from 'zod';
 import { messageOf } from '../errors.js';
+import { printable } from '../printable.js';
 import { DAY } from '../time.js';
 import { clusterSchema } from './cluster-schema.js';
 import { destinationSchema } from './destination-schema.js';
@@ -41,7 +42,12 @@ const ruleSchema = z.strictObject({
       if (fault !== undefined) context.addIssue({ code: 'custom', message: fault });
     })
     .describe('A regular expression in RE2 syntax, tested against each log line.'),
-  summary: z.string().trim().min(1).max(500).describe('What an alert says when the pattern matches.'),
+  summary: z
+    .string()
+    .overwrite((text) => printable(text).replace(/\s+/g, ' ').trim())
+    .min(1)
+    .max(500)
+    .describe('What an alert says when the pattern matches.'),
   runbook: link.optional().describe('The URL of your runbook for it.'),
 });
 
