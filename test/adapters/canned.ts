@@ -18,20 +18,21 @@ function useScript<Request>(read: (received: Received) => Request) {
       canned.requests = [];
     },
   };
-  beforeAll(async () => {
+  // A server for each test, so that a request which one test abandons never reaches the next.
+  beforeEach(async () => {
     ({ url: canned.url, stop } = await serve((received) => {
       const request = read(received);
       const step = steps[Math.min(canned.requests.push(request), steps.length) - 1];
       return typeof step === 'function' ? step(request) : step;
     }));
   });
-  afterAll(() => stop());
+  afterEach(() => stop());
   return canned;
 }
 
 export function useCannedAws() {
   const aws = useScript<AwsCall & Received>((received) => ({ ...received, ...readAwsCall(received) }));
-  beforeAll(() => {
+  beforeEach(() => {
     process.env.AWS_ENDPOINT_URL = aws.url;
   });
   return aws;

@@ -29,6 +29,13 @@ describe('listing Nodes', () => {
     expect(api.requests[0].headers).toMatchObject({ 'accept-encoding': 'gzip', authorization: 'Bearer t' });
   });
 
+  test('follows a token that comes after the items, and none that an item holds', async () => {
+    const items = [{ metadata: { ...metadata('a'), annotations: { continue: 'decoy' } } }];
+    api.answer(json({ kind: 'NodeList', items, metadata: { continue: 'x' } }), page(['b']));
+    expect(await nodeNames()).toEqual(['a', 'b']);
+    expect(api.requests.map(({ query }) => query.continue)).toEqual([undefined, 'x']);
+  });
+
   test('starts afresh after a 410, ignoring the token that it offers', async () => {
     api.answer(page(['old'], 'x'), status(410, 'Expired', { metadata: { continue: 'loose' } }), page(['new']));
     expect(await nodeNames()).toEqual(['new']);
@@ -67,6 +74,7 @@ describe('listing Nodes', () => {
     ['a Node without a name', 'incomplete', [page(['a', ''])]],
     ['broken gzip', 'incomplete', [zipped(gzipSync(page(['a']).body).subarray(0, 30))]],
     ['a token that repeats', 'incomplete', [page(['a'], 'x')]],
+    ['gzip of no bytes', 'incomplete', [zipped(Buffer.alloc(0))]],
   ])('fails on %s as %s', async (_, fault, script) => {
     api.answer(...script);
     const error = await failureOf(api.cluster().nodes());

@@ -2,6 +2,7 @@
 import type { Envelope } from '../../lambda/core/alerts/alert.js';
 import { ConflictError, ServiceError } from '../../lambda/core/errors.js';
 import { readCollectorReply } from '../../lambda/core/evidence/collector/reply.js';
+import { testAlert } from '../../lambda/core/notify/test-alert.js';
 import type { ReconcilerPorts } from '../../lambda/core/ports.js';
 
 export const FLEET = {
@@ -41,8 +42,8 @@ export function describePorts(makeWorld: () => World | Promise<World>) {
 
   test('an empty question has an empty answer, not everything', async () => {
     const { compute, scaling, commands, cluster, table } = ports;
-    const asked = [compute.instances, scaling.groups, scaling.members, commands.reachable, cluster.nodeEvents];
-    expect(await Promise.all([...asked, table.getMany].map((ask) => ask([])))).toEqual(Array(6).fill([]));
+    const ofAws = [compute.instances([]), scaling.groups([]), scaling.members([]), commands.reachable([])];
+    expect(await Promise.all([...ofAws, cluster.nodeEvents([]), table.getMany([])])).toEqual(Array(6).fill([]));
   });
 
   describe('Compute', () => {
@@ -148,8 +149,13 @@ export function describePorts(makeWorld: () => World | Promise<World>) {
   });
 
   test('AlertQueue keeps each destination in order', async () => {
+    const alert = testAlert(
+      { name: 'demo', mode: 'notify' },
+      { partition: 'aws', account: '1', region: 'us-east-1' },
+      0,
+    );
     const sent = ['1', '2', '3'].flatMap((id) =>
-      ['slack', 'pager'].map((destination) => ({ destination, alert: { id, incidentId: 'x' } }) as Envelope),
+      ['slack', 'pager'].map((destination) => ({ destination, alert: { ...alert, id } })),
     );
     for (const envelope of sent) await ports.queue.send(envelope);
     const byDestination = (envelopes: Envelope[]) =>
@@ -166,11 +172,12 @@ function describeTable(table: () => World['ports']['table']) {
     const item = (sk: string, more = {}) => ({ pk, sk, format: 1, revision: 1, body: {}, ...more });
     const keysOf = async (query: object) => (await table().query({ pk, ...query })).map(({ sk }) => sk);
 
-    test('returns a copy of what was put', async () => {
+    test('returns what was put, as it was then', async () => {
       const body = { text: '', none: null, list: [1.5, true, { at: 1_798_191_528_000 }], absent: undefined };
       const stored = item('a', { expiresAt: 4_000_000_000, body });
-      await table().put(structuredClone(stored), 0);
-      ((await table().get({ pk, sk: 'a' })).body as typeof body).list.pop();
+      const given = structuredClone(stored);
+      await table().put(given, 0);
+      (given.body as typeof body).list.pop();
       expect(await table().get({ pk, sk: 'a' })).toEqual(stored);
       expect(await table().get({ pk, sk: 'b' })).toBeUndefined();
     });

@@ -1,4 +1,5 @@
 import { GetSecretValueCommand, SecretsManagerClient } from '@aws-sdk/client-secrets-manager';
+import { detectEncoding } from '../encoding.js';
 import { call, clientConfig, required, type ClientOptions } from './call.js';
 
 const ACTION = 'secretsmanager:GetSecretValue';
@@ -11,13 +12,10 @@ export async function readSecret(id: string, clientOptions: ClientOptions = {}):
   try {
     const command = new GetSecretValueCommand({ SecretId: id });
     const { SecretString, SecretBinary } = await call(ACTION, (options) => client.send(command, options));
-    return SecretString ?? decode(required(ACTION, 'value', SecretBinary));
+    if (SecretString !== undefined) return SecretString;
+    const bytes = required(ACTION, 'value', SecretBinary);
+    return new TextDecoder(detectEncoding(bytes)).decode(bytes);
   } finally {
     client.destroy();
   }
-}
-
-/** A file stored with `fileb://` from PowerShell is UTF-16. */
-function decode(bytes: Uint8Array): string {
-  return new TextDecoder(bytes[0] === 0xff && bytes[1] === 0xfe ? 'utf-16le' : 'utf-8').decode(bytes);
 }

@@ -1,11 +1,10 @@
 // GETs against the API server. client-node supplies TLS, proxies and credentials. Its generated API classes are
 // left out: they build a model of every field of every Node, and read a page that is no list as an empty one.
-import http, { type IncomingMessage } from 'node:http';
+import http, { type Agent, type IncomingMessage } from 'node:http';
 import https, { type RequestOptions } from 'node:https';
 import { buffer } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { promisify } from 'node:util';
-import { gunzip } from 'node:zlib';
+import { gunzipSync } from 'node:zlib';
 import type { KubeConfig } from '@kubernetes/client-node';
 import * as z from 'zod';
 import { ClusterError, type ClusterFault } from '../../core/errors.js';
@@ -20,30 +19,39 @@ const RETRIED_CODES = new Set(['ECONNRESET', 'EPIPE', 'EAI_AGAIN']);
 /** Our end of TLS is at fault: the wrong CA, the wrong name, or a key that does not load. */
 const SETUP_CODES = /SELF_SIGNED|UNABLE_TO_(VERIFY|GET_ISSUER)|CERT_SIGNATURE|ALTNAME|^ERR_(OSSL|INVALID)/;
 const MAX_BODY_BYTES = 128 * 2 ** 20;
+const MAX_PAGE_GUESS = 16 * 2 ** 20;
 const MAX_MESSAGE_LENGTH = 400;
 
 export interface Reply {
   status: number;
-  /** Undefined if it is not JSON. */
-  body: unknown;
+  body: Buffer;
 }
 
 export type Get = (path: string, query?: Record<string, string>) => Promise<Reply>;
 
 const statusSchema = z.object({ kind: z.literal('Status'), message: z.string(), reason: z.string().optional() });
 
+function jsonOf({ body }: Reply): unknown {
+  try {
+    return JSON.parse(body.toString());
+  } catch {
+    return undefined;
+  }
+}
+
 /** The API server's own account of a failure, as against a load balancer's. */
-export function statusOf({ body }: Reply): z.infer<typeof statusSchema> | undefined {
-  return statusSchema.safeParse(body).data;
+export function statusOf(reply: Reply): z.infer<typeof statusSchema> | undefined {
+  return statusSchema.safeParse(jsonOf(reply)).data;
 }
 
 /** The body of a successful reply, if it has the expected shape. */
 export function bodyOf<T>(reply: Reply, schema: z.ZodType<T>, what: string): T {
   if (reply.status !== 200) throw refusal(reply, what);
-  const parsed = schema.safeParse(reply.body);
+  const json = jsonOf(reply);
+  const parsed = schema.safeParse(json);
   if (parsed.success) return parsed.data;
   const where = parsed.error.issues[0]?.path.join('.');
-  const why = reply.body === undefined ? 'it is not JSON' : `unexpected ${where || 'content'}`;
+  const why = json === undefined ? 'it is not JSON' : `unexpected ${where || 'content'}`;
   throw new ClusterError('incomplete', `the Kubernetes API's reply is not a ${what}: ${why}`);
 }
 
@@ -65,19 +73,16 @@ function fieldsOf(error: unknown): { code: string; message: string } {
 }
 
 function faultOf(code: string): ClusterFault {
-  if (code.startsWith('Z_') || code === 'ERR_BUFFER_TOO_LARGE') return 'incomplete';
+  if (code.startsWith('Z_') || code.startsWith('ERR_BUFFER_') || code === 'ERR_OUT_OF_RANGE') return 'incomplete';
   return SETUP_CODES.test(code) ? 'misconfigured' : 'unreachable';
 }
 
-async function readBody(response: IncomingMessage): Promise<unknown> {
+async function readBody(response: IncomingMessage): Promise<Buffer> {
   const sent = await buffer(response);
-  const zipped = response.headers['content-encoding'] === 'gzip';
-  const bytes = zipped ? await promisify(gunzip)(sent, { maxOutputLength: MAX_BODY_BYTES, chunkSize: 2 ** 20 }) : sent;
-  try {
-    return JSON.parse(bytes.toString());
-  } catch {
-    return undefined;
-  }
+  if (response.headers['content-encoding'] !== 'gzip') return sent;
+  // gzip ends with the unpacked size. Room for all of it saves copying megabytes for each page.
+  const chunkSize = Math.min(sent.readUInt32LE(sent.length - 4), MAX_PAGE_GUESS) + 1024;
+  return gunzipSync(sent, { maxOutputLength: MAX_BODY_BYTES, chunkSize });
 }
 
 function send(url: URL, options: RequestOptions): Promise<Reply> {
@@ -115,6 +120,9 @@ async function requestOptions(config: KubeConfig, signal: AbortSignal): Promise<
   } catch (error) {
     throw new ClusterError('misconfigured', `the kubeconfig's credentials cannot be used: ${fieldsOf(error).message}`);
   }
+  // One connection serves all the pages of a read, and none is left to go stale while Lambda is frozen.
+  const agent = Object.assign(options.agent as Agent, { keepAlive: true });
+  signal.addEventListener('abort', () => agent.destroy());
   return options;
 }
 

@@ -1,8 +1,10 @@
+import { setImmediate as letRequestLeave } from 'node:timers/promises';
 import * as z from 'zod';
 import { ClusterError } from '../../core/errors.js';
-import { bodyOf, type Get } from './api.js';
+import { bodyOf, type Get, type Reply } from './api.js';
 
 const PAGE_SIZE = 500;
+const PEEK_BYTES = 2048;
 const GONE = 410;
 
 export interface ListRequest<T> {
@@ -19,6 +21,11 @@ function fieldSelector(fields: Record<string, string>): string {
     .join(',');
 }
 
+/** A list's metadata precedes its items, so the next page can be on its way while this one is parsed. */
+function peekToken({ body }: Reply): string | undefined {
+  return /^[^[]*"continue":"([^"\\]+)"/.exec(body.toString('utf8', 0, PEEK_BYTES))?.[1];
+}
+
 /** Undefined if the snapshot expired part-way. */
 async function readPages<T>(get: Get, { path, kind, item, fields }: ListRequest<T>): Promise<T[] | undefined> {
   const pageSchema = z.object({
@@ -31,18 +38,23 @@ async function readPages<T>(get: Get, { path, kind, item, fields }: ListRequest<
   const query = { limit: String(PAGE_SIZE), ...(fields && { fieldSelector: fieldSelector(fields) }) };
   const pages: T[][] = [];
   const tokens = new Set<string>();
-  let token = '';
-  do {
-    tokens.add(token);
-    const reply = await get(path, token === '' ? query : { ...query, continue: token });
-    if (reply.status === GONE) return undefined;
+  let reply = await get(path, query);
+  while (reply.status !== GONE) {
+    const peeked = reply.status === 200 ? peekToken(reply) : undefined;
+    const early = peeked === undefined ? undefined : get(path, { ...query, continue: peeked });
+    // If this page proves bad, nobody waits for the next.
+    early?.catch(() => undefined);
+    await letRequestLeave();
+
     const page = bodyOf(reply, pageSchema, kind);
     pages.push(page.items ?? []);
-    token = page.metadata.continue ?? '';
-    if (token !== '' && tokens.has(token))
-      throw new ClusterError('incomplete', `the ${kind}'s pages go round in a circle`);
-  } while (token !== '');
-  return pages.flat();
+    const token = page.metadata.continue;
+    if (!token) return pages.flat();
+    if (tokens.has(token)) throw new ClusterError('incomplete', `the ${kind}'s pages go round in a circle`);
+    tokens.add(token);
+    reply = await (early && token === peeked ? early : get(path, { ...query, continue: token }));
+  }
+  return undefined;
 }
 
 /** One consistent snapshot, whole, or a ClusterError. */

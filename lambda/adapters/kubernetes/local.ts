@@ -4,6 +4,7 @@ import { delimiter, dirname, join, resolve } from 'node:path';
 import { KubeConfig } from '@kubernetes/client-node/dist/config.js';
 import { InputError } from '../../core/errors.js';
 import type { Cluster } from '../../core/ports.js';
+import { detectEncoding } from '../encoding.js';
 import { createCluster } from './cluster.js';
 
 export interface LocalOptions {
@@ -16,7 +17,7 @@ function load(path: string): KubeConfig {
   const config = new KubeConfig();
   try {
     const bytes = readFileSync(path);
-    const text = new TextDecoder(bytes[0] === 0xff && bytes[1] === 0xfe ? 'utf-16le' : 'utf-8').decode(bytes);
+    const text = new TextDecoder(detectEncoding(bytes)).decode(bytes);
     config.loadFromString(text.trim() === '' ? '{}' : text);
   } catch (error) {
     // The first line only: the rest quotes the file, which holds credentials.
