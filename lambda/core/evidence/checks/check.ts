@@ -1,6 +1,7 @@
 import type { ClusterConfig } from '../../config.js';
 import type { CheckResult } from '../../diagnosis/types.js';
 import type { ClusterNode, Instance, NodeEvent } from '../../machines.js';
+import { quoteForShell } from '../../shell.js';
 import type { Lookups } from './lookups.js';
 
 export interface CheckSubject {
@@ -55,7 +56,7 @@ export function notChecked(detail: string, advice?: string): Verdict {
 function quote(value: string | number): string {
   // A backtick or a line break would end the code span that the command is shown in.
   const word = String(value).replace(/[`\p{Cc}]/gu, '?');
-  return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
+  return /^--[a-z-]+$/.test(word) ? word : quoteForShell(word);
 }
 
 type Words = string | number | string[];
