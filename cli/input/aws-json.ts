@@ -3,7 +3,11 @@
 import { formatOf } from './formats.js';
 
 const OUTPUT_FIELD = /"(?:Output|Standard(?:Output|Error)Content)"\s{0,16}:\s{0,16}"/;
-const ENVELOPE_LINE = /^\s*(?:[{}[\],\s]*|"\w+"\s*:\s*(?:"[^"]{0,200}"|[\d.-]+|null|[{[]),?\s*|(?:```|~~~)\w*\s*)$/;
+/** All that the two replies hold besides the logs, and a Markdown fence. */
+const ENVELOPE =
+  /"(?:InstanceId|Timestamp|Output|CommandId|Comment|PluginName|ResponseCode|(?:Document|Execution|Status|Standard|CloudWatch)\w{0,24})"\s*:\s*(?:"[^"]{0,1024}"|[\w.-]+)?|(?:```|~~~)\w*|[{}[\],\s]/g;
+/** More than this is a log of JSON lines that happens to have such a field. */
+const MAX_OUTPUTS = 100;
 const ESCAPES: Record<string, string> = { n: '\n', r: '\r', t: '\t', b: '\b', f: '\f' };
 
 export function holdsAwsOutput(head: string): boolean {
@@ -27,6 +31,7 @@ export function splitAwsOutput(text: string): { outputs: string[]; around: strin
   let around = '';
   let position = 0;
   for (let field = fields.exec(text); field; field = fields.exec(text)) {
+    if (outputs.length === MAX_OUTPUTS) return { outputs: [], around: text };
     const end = endOfString(text, fields.lastIndex);
     const escaped = text.slice(fields.lastIndex, end);
     const output = unescape(escaped);
@@ -35,9 +40,7 @@ export function splitAwsOutput(text: string): { outputs: string[]; around: strin
     position = fields.lastIndex = end + 1;
   }
   around += text.slice(position);
-  const isEnvelope = (line: string): boolean =>
-    line.length < 2048 && (ENVELOPE_LINE.test(line.trim()) || OUTPUT_FIELD.test(line));
-  return { outputs, around: around.split('\n').every(isEnvelope) ? '' : around };
+  return { outputs, around: around.replace(ENVELOPE, '') === '' ? '' : around };
 }
 
 /** `--query Output` prints the bare value: a JSON string, or with `--output text` perhaps base64. */

@@ -3,10 +3,12 @@ import { DamageError, type Chunks } from './chunks.js';
 
 /** Deflate packs at most about 1,000 to 1, so one step unpacks to at most 16 MiB. */
 const STEP_BYTES = 16 * 1024;
+/** Large, since each costs a trip to another thread, and a bomb is measured by unpacking it. */
+const OUTPUT_BYTES = 512 * 1024;
 
 /** Driven step by step: a piped stream drops what it has buffered when it meets damage, and that is the log's end. */
 export async function* gunzip(source: Chunks): AsyncGenerator<Buffer> {
-  const stream = createGunzip({ chunkSize: 64 * 1024 });
+  const stream = createGunzip({ chunkSize: OUTPUT_BYTES });
   const unpacked: Buffer[] = [];
   let failure: NodeJS.ErrnoException | undefined;
   let ended = false;

@@ -2,6 +2,7 @@
 import { InputError } from '../../lambda/core/errors.js';
 import type { Bundle } from '../../lambda/core/evidence/bundle.js';
 import type { Gap } from '../../lambda/core/evidence/findings.js';
+import { redact } from '../../lambda/core/evidence/redact.js';
 import { printable } from '../../lambda/core/printable.js';
 import type { Chunks } from './chunks.js';
 import { decode } from './decode.js';
@@ -36,7 +37,7 @@ export async function readLogs(
   const skip = (reason: string): void => void reading.skipped.set(reason, (reading.skipped.get(reason) ?? 0) + 1);
 
   async function deliver(wanted: string, machine: string, text: Chunks<string>): Promise<void> {
-    const base = printable(wanted).replace(/\s/g, ' ');
+    const base = redact(printable(wanted)).replace(/\s/g, ' ');
     const count = (uses.get(`${machine}\n${base}`) ?? 0) + 1;
     uses.set(`${machine}\n${base}`, count);
     let log: ReturnType<LogSink> | undefined;

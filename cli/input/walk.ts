@@ -7,6 +7,9 @@ import type { Input } from './inputs.js';
 import { Allowance, checkDepth, LimitError, LIMITS, MIB } from './limits.js';
 import { isNoLogByName, type Member } from './members.js';
 
+/** A tar header can hold a name of megabytes. */
+const MAX_NAME_LENGTH = 512;
+
 export interface Place {
   /** For citations. */
   name: string;
@@ -58,7 +61,10 @@ class Walker {
   constructor(private readonly visitor: Visitor) {}
 
   async member(parent: Omit<Item, 'chunks'>, { path, size, open, file }: Member): Promise<void> {
-    const inside = path.replace(/^(?:\.?\/)+/, '').replace(/\s/g, ' ');
+    const inside = path
+      .slice(-MAX_NAME_LENGTH)
+      .replace(/^(?:\.?\/)+/, '')
+      .replace(/\s/g, ' ');
     const name = parent.prefix + inside;
     const place = { name, label: `${parent.label.replace(/\/+$/, '')}/${inside}`, named: false };
     this.#allowance.takeMember(parent.label);

@@ -28,6 +28,17 @@ describe('console output', () => {
     expect(texts['node.log']).not.toContain('boot begins');
   });
 
+  it('loses nothing of a JSON log that has an Output field too', async () => {
+    const line = '{"Timestamp":"10:00","Output":"done","error":"disk is full"}\n';
+    expect((await read(file(line))).texts['node.log']).toContain('disk is full');
+    expect((await read(file(line.repeat(500)))).texts).toEqual({ 'node.log': line.repeat(500) });
+  });
+
+  it('is decoded when it is only a table', async () => {
+    const table = 'NAME    STATUS\nnode-a  NotReady\n';
+    expect((await read(file(consoleReply(base64(table))))).texts).toEqual({ 'node.log': table });
+  });
+
   it.each([undefined, ''])('is refused, with advice, when Output is %p', async (output) => {
     await expect(read(file(consoleReply(output)))).rejects.toThrow(/empty console output.*--latest/);
   });
