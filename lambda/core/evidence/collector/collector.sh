@@ -348,7 +348,7 @@ describe_names() {
   credential=$(credential_name)
   emit "host name: ${host_name:-unknown}" "node name: ${node_name:-unknown}" "credential name: ${credential:-unknown}"
   if [ -z "$joined" ] && [ -n "$node_name" ] && [ -n "$credential" ] && [ "system:node:$node_name" != "$credential" ]; then
-    emit "name mismatch: the credential of node \"${credential#system:node:}\" is not allowed to modify node \"$node_name\""
+    emit "name mismatch: the kubelet registers as \"$node_name\" but its credential is \"$credential\""
   fi
 }
 
