@@ -57,6 +57,10 @@ export interface CauseDefinition extends Cause {
   outlives?: 'registration' | 'readiness';
 }
 
+export function anyOf(...patterns: RegExp[]): RegExp {
+  return new RegExp(patterns.map(({ source }) => source).join('|'), 'i');
+}
+
 function weighing(weight: Weight) {
   return (first: Conditions | RegExp, ...rest: RegExp[]): Signature[] =>
     first instanceof RegExp

@@ -153,11 +153,13 @@ const DEFINED = {
     cancels: ['node-uninitialized'],
   },
   'node-initialising': {
-    patterns: [/Initializing node \S+ with cloud|Adding node label from cloud provider|Successfully initialized node/],
+    patterns: [
+      /Initializing node \S+ with cloud|Adding node label from cloud provider|Observed a new Node|Successfully initialized node/,
+    ],
   },
   'cloud-lookup-failed': {
     patterns: [
-      /failed to get (?:provider ID|instance ID from cloud|instance metadata for node)|error syncing '.{0,300}instance not found/,
+      /failed to get (?:provider ID|instance ID from cloud|instance metadata for node)|instance metadata for node.{0,120}not found|error syncing '.{0,300}instance not found/,
     ],
   },
   registering: {
@@ -168,6 +170,9 @@ const DEFINED = {
     patterns: [
       /^State: (?:terminated|shutting-down)|"Name": "terminated"|InvalidInstanceID\.NotFound|Terminating EC2 instance|instance (?:\S+ )?(?:is|was|has been) terminated/,
     ],
+  },
+  'kubelet-not-serving': {
+    patterns: [/:10250\b.{0,200}tls: internal error|no serving certificate available for the kubelet/],
   },
   'workload-oom': { patterns: [/Memory cgroup out of memory|CONSTRAINT_MEMCG|mem_cgroup_out_of_memory/] },
   'proxy-in-use': { patterns: [/uses proxy "|https?_proxy=\w/] },

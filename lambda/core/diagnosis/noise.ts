@@ -1,4 +1,5 @@
 // Lines that look like evidence and are not.
+import { anyOf } from './definition.js';
 
 /** A `set -x` echo, or a script's own text. */
 export const SCRIPT_TEXT =
@@ -9,22 +10,17 @@ export const BYSTANDERS =
   /ssm[ -]agent|ssm-agent-worker|cloudwatch-agent|update-motd|motd-news|metricdog|update[_-]engine|locksmithd|pollinate|fwupd|\bsshd\b|ec2-instance-connect|eic_|hibinit|ubuntu.advantage|esm-cache|fluent-?(?:bit|d)\b|datadog|\[CredentialRefresher\]/i;
 
 /** What healthy machines print while they start. */
-export const HARMLESS = new RegExp(
-  [
-    /^\[WARNING [\w-]+\]|^\[preflight\] WARNING|Command line: /,
-    /unable to get bucket location|scanning all regions|GetBucketLocation in/,
-    /Registration of the \w+ container factory failed|unable to connect to (?:Rkt|CRI-O) api service/,
-    /could not fetch a Kubernetes version from the internet|sudo: unable to resolve host/,
-    /failed to (?:load cni during init|reload cni configuration)|failed looking up .{0,80}ignored/,
-    /skip (?:loading )?plugin|failed to load plugin io\.containerd\.snapshotter|could not use snapshotter/,
-    /Polling for API server readiness|runtime core not ready|Waiting to retrieve kube-proxy configuration/,
-    /response was http\.StatusNotFound|TLS handshake error from|rejected connection (?:on \w+ endpoint|from)/,
-    /Speculative Store Bypass|PCIe Bus Error|Machine check events logged|-- Unit \S+ has/,
-    /Failed to get system container stats|Failed to (?:get|ensure state for) .{0,30}cgroup/,
-  ]
-    .map(({ source }) => source)
-    .join('|'),
-  'i',
+export const HARMLESS = anyOf(
+  /^\[WARNING [\w-]+\]|^\[preflight\] WARNING|Command line: /,
+  /unable to get bucket location|scanning all regions|GetBucketLocation in/,
+  /Registration of the \w+ container factory failed|unable to connect to (?:Rkt|CRI-O) api service/,
+  /could not fetch a Kubernetes version from the internet|sudo: unable to resolve host/,
+  /failed to (?:load cni during init|reload cni configuration)|failed looking up .{0,80}ignored/,
+  /skip (?:loading )?plugin|failed to load plugin io\.containerd\.snapshotter|could not use snapshotter/,
+  /Polling for API server readiness|runtime core not ready|Waiting to retrieve kube-proxy configuration/,
+  /response was http\.StatusNotFound|TLS handshake error from|rejected connection (?:on \w+ endpoint|from)/,
+  /Speculative Store Bypass|PCIe Bus Error|Machine check events logged|-- Unit \S+ has/,
+  /Failed to get system container stats|Failed to (?:get|ensure state for) .{0,30}cgroup/,
 );
 
 /** Printed in nearly every failure, and in most healthy starts. They show trouble, and never name it. */

@@ -40,6 +40,10 @@ export const BOOT_CAUSES: readonly CauseDefinition[] = [
         /(?:System|Instance|AttachedEbs) ?Status\W{1,6}impaired|"Status": "impaired"|StatusCheckFailed/,
         /degradation of the underlying hardware|running on degraded hardware|Server\.InternalError: Internal error on launch/,
       ),
+      ...sign(
+        /\[Hardware Error\]: CPU|GPU has fallen off the bus|Reading reg failed for timeout|hardware memory corruption/,
+      ),
+      ...hint(/blocked for more than \d+ seconds/),
     ],
   },
   {
@@ -64,7 +68,7 @@ export const BOOT_CAUSES: readonly CauseDefinition[] = [
         /needs \d+ ?\wB (?:more space )?on the \S+ filesystem|more space needed on the \S+ filesystem/,
       ),
       ...sign(
-        /^\/dev\/(?!loop|dm-|sr|root )\S+ .{0,50} 100% \/(?:var\S*|tmp|opt|local)?$/,
+        /^\/dev\/(?!loop|dm-|sr|root \S+M )\S+ .{0,50} 100% \/(?:var\S*|tmp|opt|local)?$/,
         /KubeletHasDiskPressure|kubelet has disk pressure|node was low on resource: ephemeral-storage/,
         /failed to garbage collect required amount of images|must evict pod\(s\) to reclaim.{0,20}ephemeral-storage/,
       ),
@@ -98,6 +102,7 @@ export const BOOT_CAUSES: readonly CauseDefinition[] = [
         /line \d+: +\d+ Killed +(?:sudo )?(?:yum|dnf|apt)/,
       ),
       ...hint({ unless: ['workload-oom'] }, /invoked oom-killer/),
+      ...sign({ unless: ['workload-oom'] }, /Killed process \d+ \((?<process>[^)]{1,40})\)|global_oom/),
     ],
   },
   {
@@ -124,6 +129,7 @@ export const BOOT_CAUSES: readonly CauseDefinition[] = [
       ),
       ...proof(
         /VFS: (?:Unable to mount root|Cannot open root device)|Gave up waiting for root/,
+        /UEFI Interactive Shell|could not read the boot disk/,
         /invalid GPT signature|Reading or updating the GPT failed|No bootable (?:device|option)|not a bootable disk/,
         /UNEXPECTED INCONSISTENCY|Failed to mount (?:sysroot\.mount - )?\/sysroot|Failed to start .{0,32}Switch Root/,
         /Warning: Could not boot|you need to load the kernel first|Failed to boot both default and fallback/,
@@ -133,7 +139,7 @@ export const BOOT_CAUSES: readonly CauseDefinition[] = [
         /Dependency failed for .{0,20}(?:Local File Systems|Initrd Root File System|\/sysroot)/,
         /dracut-initqueue.{0,20}timeout|Freezing execution|Cannot open access to console, the root account is locked/,
         /Failed to start .{0,40}(?:File System Check|Prepare Local Filesystem|Resize Data Partition)/,
-        /Metadata corruption detected|Corruption of in-memory data|error: no such partition/,
+        /Metadata corruption detected|Unmount and run xfs_repair|Corruption of in-memory data|error: no such partition/,
         /BUG: (?:unable to handle (?:kernel|page)|kernel NULL pointer)|kernel BUG at |BdsDxe: failed to load/,
       ),
       ...hint(/Timed out waiting for device (?!.{0,20}tty)|\[FAILED\] Failed to mount|Ignition failed/),
@@ -155,6 +161,7 @@ export const BOOT_CAUSES: readonly CauseDefinition[] = [
     },
     signatures: [
       ...proof(
+        /gave up waiting for a network device/,
         /No DHCPOFFERS received|Route info failed|Unable to find a system nic|Did not find a fallback interface/,
         /Device \w+ (?:does not seem to be present|has different MAC address)|Not all expected physical devices present/,
       ),
@@ -196,9 +203,10 @@ export const BOOT_CAUSES: readonly CauseDefinition[] = [
         /Unable to get API token|Failed to get an IMDS token|Fatal error while requesting Ec2 IMDSv2/,
       ),
       ...sign(
-        { except: /\b404\b|no EC2 (?:IMDS|instance) role/i },
+        { except: /\b404\b|no EC2 (?:IMDS|instance) role|instance not found|instance metadata for node/i },
         /IMDS (?:request|session) failed|failed to (?:get|fetch|retrieve) .{0,50}(?:from|in) (?:IMDS|ec2 ?metadata)/,
         /EC2MetadataRequestError|failed to make EC2Metadata request|EC2 ?metadata (?:service )?is (?:not available|unavailable)/,
+        /Failed to get metadata|Error: fetching metadata from provider|Failed to start .{0,30}Metadata (?:Hostname )?Agent/,
         /(?:unable to|failed to|could not|error) (?:query|fetch|read|retriev|get|determin)\w* .{0,60}(?:metadata service|instance metadata|AWS metadata)/,
       ),
       ...hint(/No instance datasource found|Used fallback datasource|No active metadata service found/),
@@ -221,12 +229,14 @@ export const BOOT_CAUSES: readonly CauseDefinition[] = [
     signatures: [
       ...proof(
         { exclusive: true },
-        /current time .{0,40}is before|(?<!or )(?:certificate|cert) (?:\S+ )?is not (?:yet valid|valid yet)/,
+        /current time (?:.{0,40}is bef|19[67]\d)|(?<!or )(?:certificate|cert) (?:\S+ )?is not (?:yet valid|valid yet)/,
         /RequestTimeTooSkewed|Signature (?:expired|not yet current)|RequestExpired|Request has expired/,
         /Release file .{0,200}is not valid yet|difference between the request time and the (?:current|server's) time/,
         /certificate is not yet activated|Token used before issued|token (?:is )?not valid yet/,
       ),
-      ...sign(/clock (?:difference against peer|skew (?:too great|detected))|prober found high clock drift/),
+      ...sign(
+        /System clock wrong by -?\d{3}|clock (?:difference against peer|skew (?:too great|detected))|prober found high clock drift/,
+      ),
       ...hint({ lasts: 120 }, /Waiting for time sync|time query error/),
     ],
   },

@@ -23,8 +23,9 @@ export const BOOTSTRAP_ACCESS_CAUSES: readonly CauseDefinition[] = [
       ...proof(
         { exclusive: true },
         /proxyconnect tcp|Proxy Authentication Required|from proxy after CONNECT|CONNECT tunnel failed|Proxy CONNECT aborted/,
-        /(?:Cannot|Unable to|Failed to) connect to proxy|Tunnel connection failed|Proxy tunneling failed|ProxyError\b/,
+        /(?:Cannot|Unable to) connect to proxy|Failed to connect to proxy(?: URL|[\w.-]* port)|Tunnel connection failed|Proxy tunneling failed|ProxyError\b/,
         /(?:Could ?n.t|Could not) resolve proxy|Invalid response from proxy|Unsupported proxy|invalid proxy address/,
+        /Proxy request sent, awaiting response\.\.\. (?:403|50\d)|Failed to connect to \S+ port 3128/,
         /X-Squid-Error|ERR_ACCESS_DENIED|generated .{0,80}\(squid|unsuccessful tunnel/,
       ),
       // Go reports a refused CONNECT as the bare status text after the URL.
@@ -76,6 +77,7 @@ export const BOOTSTRAP_ACCESS_CAUSES: readonly CauseDefinition[] = [
     title: 'No instance credentials',
     meaning: 'The instance has no instance profile, or no usable credentials.',
     replace: 'sibling',
+    yieldsTo: ['clock-skew'],
     summaries: ['The machine found no usable AWS credentials: {detail}'],
     steps: {
       any: [
@@ -87,6 +89,7 @@ export const BOOTSTRAP_ACCESS_CAUSES: readonly CauseDefinition[] = [
       ...proof(
         /NoCredentialProviders|no valid providers in chain|Unable to locate credentials|NoCredentialsError/,
         /no EC2 (?:IMDS|instance) role found|EC2RoleRequestError|Failed to get the instance profile (?:name|credentials)/,
+        /Error when retrieving credentials from|No credentials specified or obtained/,
         /no providers in chain provided credentials|CredentialsNotLoaded|Could not load credentials from any/,
       ),
       ...sign(
@@ -123,7 +126,7 @@ export const BOOTSTRAP_ACCESS_CAUSES: readonly CauseDefinition[] = [
       ...proof(
         { except: /in your location|<Code>|AccessDeniedException: 403|WithWebIdentity/i },
         /UnauthorizedOperation|is not authorized to perform|not authorized to perform this operation/,
-        /An error occurred \((?:AccessDenied\w*|403)\)|AccessDeniedException|api error (?:AccessDenied|Forbidden)|AccessDenied: (?:Access Denied|User)/,
+        /An error occurred \((?:AccessDenied\w*|403)\)|AccessDeniedException|api error (?:AccessDenied|Forbidden)|AccessDenied:(?: Access Denied| User|$)/,
       ),
       ...sign(/Not authorized to perform sts:AssumeRoleWithWebIdentity|MissingIAMPermissions/),
     ],
@@ -179,6 +182,7 @@ export const BOOTSTRAP_ACCESS_CAUSES: readonly CauseDefinition[] = [
         /retrying request EC2\/DescribeInstances, attempt (?:[3-9]|\d\d)|exceeded max wait time for InstanceCondition/,
       ),
       ...hint(/RequestError: send request failed|Failed to start .{0,30}Generate additional settings for Kubernetes/),
+      ...hint(/failed to retrieve PrivateDnsName after/),
     ],
   },
 ];

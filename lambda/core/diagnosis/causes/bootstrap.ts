@@ -57,6 +57,7 @@ export const BOOTSTRAP_CAUSES: readonly CauseDefinition[] = [
         { except: /application\/node\.eks\.aws|userdata: 'b?'*\.\.\.'/i },
         /Unhandled (?:non-multipart|unknown content-type) \(/,
         /Failed to start .{0,30}Bottlerocket userdata configuration/,
+        /\[talos\].{0,160}failed to (?:validate|load|parse) config|thar-be-settings.{0,80}(?:Failed to render|missing)/,
       ),
       ...sign(
         { except: NOT_FOR_IGNITION },
@@ -68,6 +69,7 @@ export const BOOTSTRAP_CAUSES: readonly CauseDefinition[] = [
         /Invalid cloud-config provided|cloud-config failed schema validation/,
       ),
       ...hint(/Failed to start .{0,40}(?:EKS Nodeadm Config|Ignition \(fetch-offline\))/),
+      ...hint(/yaml: line \d+: |error converting YAML to JSON/),
     ],
   },
   {
@@ -92,7 +94,7 @@ export const BOOTSTRAP_CAUSES: readonly CauseDefinition[] = [
       ...sign(
         { wrapper: true },
         /error building loader|error loading (?:NodeupConfig|InstanceGroup|Cluster|configuration) "|error parsing (?:Cluster|InstanceGroup) "/,
-        /unknown or unsupported distro|error determining OS distribution|failed to build node config|unexpected APIVersion/,
+        /failed to build node config|unexpected APIVersion/,
         /unable to (?:locate|find) asset|found no matching assets|did not find keypair ID|no keypair ?ID (?:found )?for/,
         /invalid node config|failed to load node config|newer than datastore and could cause a cluster outage/,
         /unable to get (?:the )?component config|invalid configuration for GroupVersionKind|uses an? (?:old|deprecated) API spec: .{0,80}use kubeadm v/,
@@ -134,6 +136,13 @@ export const BOOTSTRAP_CAUSES: readonly CauseDefinition[] = [
         /Failed to start .{0,30}(?:Execute cloud user\/final scripts|Cloud-init: Final Stage|EKS Nodeadm Run|Run kops bootstrap)/,
         /Setting generator .{0,60}failed with exit code|got error running nodeup|nodeadm.{0,80}Command failed/,
         /Error occurred in Start-EKSBootstrap|Script execution finished with exit code [1-9]/,
+      ),
+      ...sign(
+        { wrapper: true },
+        /Cidr must be provided when ip-family|Invalid (?:IpFamily|--ip-family)|containerd is the only supported container runtime/,
+      ),
+      ...hint(
+        /cloud-final\.service: (?:Main process exited|Failed with result)|error running task "|\[eks-bootstrap\] ERROR/,
       ),
     ],
   },

@@ -101,6 +101,7 @@ export const CONNECT_CAUSES: readonly CauseDefinition[] = [
         /error while parsing file: .{0,120}(?:encryption|provider)|(?:enable|disable)-admission-plugins plugin "[^"]*" is unknown|unknown admission plugin/,
         /invalid (?:authentication|authorization) config|failed to (?:initialize|apply) admission|failed to read plugin config/,
         /service-account-(?:issuer|signing-key-file).{0,60}(?:required flag|must be)|--etcd-servers must be specified/,
+        /error creating self-signed certificates|failed to listen on \S+443: .{0,60}cannot assign/,
         /authorization-mode "[^"]*" is not a valid mode|failed to load auth(?:entication|orization) configuration|oidc-issuer-url and oidc-client-id/,
         /(?:unknown (?:shorthand )?flag|invalid argument .{0,120}for):? "?(?<flag>--(?:insecure-(?:port|bind)|admission-control|enable-admission|service-account-|oidc-|audit-|etcd-|encryption-provider|enable-swagger|basic-auth-file|kubelet-https|experimental-encryption|runtime-config|storage-|target-ram|requestheader-|api-audiences|secure-port|service-cluster-ip)[\w-]*)/,
       ),

@@ -32,6 +32,7 @@ export const DOWNLOAD_CAUSES: readonly CauseDefinition[] = [
       /export control (?:regulations|laws|restrictions)|block all IP addresses that are located in|US sanctions|embargoed countr/,
       /block(?:s|ed)? access from your country|banned the country or region|Unavailable For Legal Reasons/,
       /(?:blocked|denied|restricted|prohibited) (?:in|from|for|based on|due to) your (?:location|country|region)/,
+      /due to (?:geographic|trade|export) (?:restrictions|controls|sanctions)/,
       /unsupported_country|geo-?(?:blocked|restricted|restriction)/,
     ),
   },
@@ -96,7 +97,7 @@ export const DOWNLOAD_CAUSES: readonly CauseDefinition[] = [
       ],
     },
     signatures: hint(
-      /All downloads failed; sleeping|^\[ERROR\] +Download failed|== (?:Failed to download|Download failed)/,
+      /All downloads failed; sleeping|^\[ERROR\] +Download failed|== (?:Failed to (?:download|curl)|Download failed)/,
     ),
   },
   {
@@ -116,7 +117,7 @@ export const DOWNLOAD_CAUSES: readonly CauseDefinition[] = [
     signatures: [
       ...proof(
         { except: EMPTY_FILE_HASH },
-        /but hash did not match expected|is corrupted; \w+ \S+ doesn't match expected|Hash validation of .{0,300}failed/,
+        /but hash did not match expected|corrupted[;,] \w+ \S+ doesn't match expected|Hash validation of .{0,300}failed/,
         /checksum for .{0,200}(?:did not|does not|doesn't) match|computed checksums? did NOT match|Download sha256 does not match/,
         /Hash Sum mismatch|hash verification failed|Failed to validate (?:decompressed )?hash|File has unexpected size/,
       ),
@@ -158,13 +159,17 @@ export const DOWNLOAD_CAUSES: readonly CauseDefinition[] = [
         /NO_PUBKEY|EXPKEYSIG|KEYEXPIRED|no valid OpenPGP data found|following signatures (?:were invalid|couldn't be verified)/,
         /One of the configured repositories failed|Cannot find a valid baseurl|Failed to download metadata for repo|No more mirrors to try/,
         /No package \S+ available|No match for argument|No package matching|Error: Package: |Problem: (?:package|cannot install|problem with)/,
+        /error update packages|\[Errno 2\] No such file or directory: '\/var\/cache\/(?:dnf|yum)/,
         /Failed to update apt cache|error fetching the list of available packages|Cannot retrieve (?:repository metadata|metalink)/,
         /Failed to install (?:the following )?packages|Error unpacking rpm package|error: Failed dependencies/,
       ),
       ...hint(
         /Failed to run module package.update|Running module package.update.{0,200}failed|Package (?:update|upgrade) failed/,
       ),
-      ...hint({ lasts: 120 }, /Waiting for cache lock|Another app is currently holding the yum lock/),
+      ...hint(
+        { unless: ['packages-installed', 'kubelet-running'] },
+        /Waiting for cache lock|Another app is currently holding the yum lock/,
+      ),
     ],
   },
   {

@@ -3,7 +3,7 @@ import { hint, proof, sign, type CauseDefinition } from '../definition.js';
 const KUBELET_LOG = 'Read the kubelet’s log: `{kubeletLog}`';
 /** Preflight checks whose failure is another cause's evidence. */
 const OTHER_PREFLIGHT_CHECKS =
-  /\[ERROR (?:CRI|ImagePull|KubeletVersion|KubernetesVersion|Service-(?:Docker|containerd)|IsDockerSystemdCheck|ExternalEtcd\w*)\]|docker info/i;
+  /\[ERROR (?:CRI|ImagePull|KubeletVersion|KubernetesVersion|Service-(?:Docker|containerd)|IsDockerSystemdCheck|ExternalEtcd\w*)\]|docker info|cgroup/i;
 const OTHER_PROGRAMS =
   /kube-apiserver|apiserver\b.{0,12}(?:Error|flag)|kube-controller|kube-scheduler|kube-proxy|\betcd\b|kubectl|helm/i;
 /** Printed in full by a healthy kubelet too, until kubeadm has written them. */
@@ -72,8 +72,8 @@ export const KUBELET_CAUSES: readonly CauseDefinition[] = [
         /misconfiguration: kubelet cgroup driver|is different from docker cgroup/,
         /expected cgroupsPath to be of format|cgroup-parent for systemd cgroup should be a valid slice|invalid slice name/,
         /configured to not run on a host using cgroup v1|cgroup v1 (?:support )?is (?:unsupported|not supported|no longer)/,
-        /\[ERROR SystemVerification\]: .{0,40}cgroups? |Following Cgroup subsystem not mounted|cgroups? v2 .{0,30}(?:not supported|unsupported)/,
-        /(?:Failed to start ContainerManager|failed to run Kubelet|level=fatal|\bFATA\b).{0,200}(?:cgroup|mountpoint for \w+ not found)/,
+        /\[ERROR SystemVerification\]: .{0,40}cgroups?\b|Following Cgroup subsystem not mounted|cgroups? v2 .{0,30}(?:not supported|unsupported)/,
+        /(?:Failed to start ContainerManager|failed to run Kubelet|level=fatal|\bFATA\b).{0,200}(?:cgroup|root container \[?kubepods|mountpoint for \w+ not found)/,
       ),
       ...sign(
         { except: /level=warn/i },
@@ -115,6 +115,11 @@ export const KUBELET_CAUSES: readonly CauseDefinition[] = [
       ...hint(
         /Some fatal errors occurred|FATAL: Module (?:br_netfilter|overlay) not found|Failed to apply container_runtime_exec_t/,
       ),
+      ...proof(/unsupported distro|error determining OS distribution|Unsupported (?:host arch|architecture)/),
+      ...sign(
+        /could not determine distro|cannot identify distro|unhandled (?:\/etc\/)?os-release info|Can not find systemd or openrc/,
+        /CPU does not support x86-64|cannot execute binary file|GLIBC_[\d.]+' not found|error while loading shared libraries/,
+      ),
     ],
   },
   {
@@ -136,7 +141,7 @@ export const KUBELET_CAUSES: readonly CauseDefinition[] = [
     signatures: [
       ...proof(
         /\[ERROR (?:CRI|Service-Docker|Service-containerd)\]|unknown service runtime\.v1|CRI v1 (?:runtime|image) API is not implemented/,
-        /containerd: failed to load TOML|failed to load TOML(?: from)?:? ?\/etc\/containerd|failed to load plugin io\.containerd\.(?:grpc\.v1\.cri|cri\.v1)/,
+        /containerd: failed to (?:load|unmarshal) TOML|failed to load TOML(?: from)?:? ?\/etc\/containerd|failed to load plugin io\.containerd\.(?:grpc\.v1\.cri|cri\.v1)/,
         /failed to load plugin.{0,20}io\.containerd\.(?:grpc\.v1\.cri|cri\.v1)|invalid (?:disabled )?plugin (?:config|key URI|URI)/,
         /failed to start daemon: |Error starting daemon: |unable to configure the Docker daemon|Invalid containerd config passed/,
         /(?:failed to run Kubelet|failed to create kubelet).{0,160}(?:docker|runtime|\bCRI\b|containerd)/,
@@ -146,6 +151,7 @@ export const KUBELET_CAUSES: readonly CauseDefinition[] = [
         { wrapper: true },
         /container runtime is not running|Cannot connect to the Docker daemon|docker service is not active|failed to get docker (?:info|version)/,
         /Failed to start .{0,30}(?:containerd container runtime|Docker Application Container Engine|Container Runtime Interface)/,
+        /(?:Version|Status) from runtime service failed|Container runtime sanity check failed/,
         /containerd exited: exit status|no runtime for "\w+" is configured|snapshotter cannot be enabled for/,
         /(?:runc|containerd-shim[\w-]*|nvidia-container-runtime)"?: (?:executable file not found|no such file|symbol lookup error)/,
       ),
@@ -190,6 +196,7 @@ export const KUBELET_CAUSES: readonly CauseDefinition[] = [
       ...sign(
         { wrapper: true, except: NOT_WRITTEN_YET },
         /unable to load (?:bootstrap kubeconfig|client CA file)|invalid kubeconfig|failed to run Kubelet.{0,60}(?:invalid|unable to (?:load|read|parse))/,
+        /kubelet exited: (?:invalid|failed to (?:parse|validate|load))|built-in cloud providers are disabled/,
         /Failed to start ContainerManager|could not restore state from checkpoint|No api server defined - no node status/,
       ),
       ...hint({ except: NOT_WRITTEN_YET }, /failed to run Kubelet: (?!could not init cloud)\w/),

@@ -7,7 +7,8 @@ const NODE_DELETED = [
   /Deleting node (?<node>\S+) because it(?:'s not present| does not exist)/,
 ];
 const NETWORK_PLUGIN_NOT_READY = [
-  /NetworkPluginNotReady|cni plugin not initialized|cni config uninitialized|network plugin is not ready/,
+  /NetworkPluginNotReady|cni plugin not initialized|cni config uninitialize|network plugin is not ready/,
+  /runtime network not ready/,
   /no networks? (?:config )?found in \/etc\/cni|No CNI configuration file in/,
 ];
 
@@ -89,7 +90,7 @@ export const READY_CAUSES: readonly CauseDefinition[] = [
       ...sign({ lasts: 60 }, /waiting for removal of node\.cloudprovider/),
       ...sign(
         /failed to get (?:provider ID|instance metadata|instance ID from cloud provider|node modifiers from cloud provider)/,
-        /(?:did not have|does not have|has no|without a?) ?ProviderID|providerID (?:is )?(?:empty|not set|missing)|Waiting for a node with matching ProviderID/,
+        /(?:did not have|does not have|has no|without a?) ?ProviderID|providerID (?:is )?(?:empty|not set|missing)|node with matching ProviderID/,
         /error syncing '[^']*': .{0,120}(?:instance not found|provided node ip|failed to find kubelet node IP)/,
       ),
     ],
@@ -119,6 +120,7 @@ export const READY_CAUSES: readonly CauseDefinition[] = [
         /failed to connect service ":50051"|(?:Timed out waiting|Failed to wait) for IPAM daemon|127\.0\.0\.1:50051: connect: connection refused/,
         /restarting failed container[= ](?:aws-node|aws-vpc-cni-init|calico-node|cilium-agent|kube-flannel|install-cni|weave)/,
         /^(?:\S+ +)?(?:aws-node|calico-node|cilium|kube-flannel|canal|weave-net)\S* .{0,60}(?:CrashLoopBackOff|Error)/,
+        /calico\/node is not ready|unable to connect to Cilium (?:daemon|agent)|failed to (?:setup|set up) (?:network for sandbox|pod "[^"]*" network)/,
         /flannel\/subnet\.env: no such file|\/var\/lib\/calico\/nodename: no such file|pod cidr not assigned|failed to find plugin "[\w-]+" in path/,
       ),
       ...sign({ settles: true, wrapper: true }, ...NETWORK_PLUGIN_NOT_READY),

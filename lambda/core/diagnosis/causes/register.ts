@@ -22,7 +22,7 @@ export const REGISTER_CAUSES: readonly CauseDefinition[] = [
     },
     signatures: [
       ...proof(/failed to find ClusterID|no ClusterID found|Found multiple cluster tags|clusterID tags did not match/),
-      ...sign(/Tag "?KubernetesCluster"? nor|no clusterID filtering applied/),
+      ...sign(/Tag "?KubernetesCluster"? nor|no clusterID filtering applied|missing expected cluster tag/),
     ],
   },
   {
@@ -78,7 +78,7 @@ export const REGISTER_CAUSES: readonly CauseDefinition[] = [
     signatures: [
       ...proof(
         { exclusive: true },
-        /node "(?<credential>[^"]*)" (?:is not allowed to|cannot) (?:modify|read|update) node "(?<node>[^"]*)"/,
+        /node "(?<credential>[^"]*)" (?:is not allowed to|cannot) (?:modify|read|update) (?:node )?"(?<node>[^"]*)"/,
         /"(?<node>[^"]{1,253})" is forbidden: User "system:node:(?<credential>(?!\k<node>")[^"]*)" cannot \w+ (?:resource ")?(?:csinodes|leases|nodes)/,
         /can only access (?:CSINode|node lease) with the same name|is not allowed to modify node|node "?\S+ cannot modify node/,
         /User "system:node:"|unknown node for user|system:node:\{\{\w+\}\}"|could not determine node from user/,
@@ -115,7 +115,7 @@ export const REGISTER_CAUSES: readonly CauseDefinition[] = [
         /could not find a JWS signature|no JWS signed token|failed to verify JWS signature|token id \S+ is invalid for this cluster/,
         /bootstrap token .{0,80}(?:was not of the form|is invalid|has expired)|token .{0,60}was not of form|bootstrapToken\S*: Invalid value/,
         /failed to retrieve configuration from server: (?:not authorized|.{0,80}401)|token is required|token must not be empty/,
-        /failed to (?:decode|load kubeconfig from) (?:join )?token|wrong token type|no join token given|invalid token format|failed to normalize (?:server )?token/,
+        /failed to (?:decode|load kubeconfig from) (?:join )?token|wrong token type|no join.token given|token is not valid|invalid token format|failed to normalize (?:server )?token/,
         /encrypted with different token|v1-(?:k3s|rke2)\/\S+ 401 Unauthorized|(?:failed to (?:validate|get) (?:server|agent) \w+|Waiting to retrieve agent configuration).{0,120}(?:not authorized|401 Unauthorized)/,
         /(?:unable to fetch the kubeadm-config ConfigMap|cannot create certificate signing request|Failed while requesting a signed certificate).{0,200}Unauthorized/,
         /Secret "kubeadm-certs" was not found|error (?:downloading|decoding) (?:certs|secret data).{0,120}message authentication failed/,
@@ -155,6 +155,7 @@ export const REGISTER_CAUSES: readonly CauseDefinition[] = [
       ...proof(
         { exclusive: true },
         /(?:kops-controller|bootstrap) returned status code 40[13]|failed to verify token|bootstrap \S+ verify err/,
+        /msg="access denied".{0,200}sts getCallerIdentity failed/,
         /does not contain acceptable node role|ARN is not mapped|identity is not mapped/,
       ),
       ...sign(
@@ -194,6 +195,8 @@ export const REGISTER_CAUSES: readonly CauseDefinition[] = [
         { unless: ['registered'], lasts: 60 },
         /Waiting for client certificate to be issued|No valid client certificate is found/,
       ),
+      // A serving request pends on many healthy clusters; it is a fault once the kubelet is seen to lack the certificate.
+      ...hint({ needs: ['kubelet-not-serving'] }, /(?:kubelet-serving|system:node:).{0,200} Pending$/),
     ],
   },
   {
@@ -227,6 +230,10 @@ export const REGISTER_CAUSES: readonly CauseDefinition[] = [
         { except: PASSING_REFUSALS, unless: ['registered'] },
         /User "(?:system:node:[^"]+|system:anonymous|kubelet[^"]*|arn:aws[^"]+)" cannot (?:list|get|create|watch|update|patch) (?!path)/,
         /(?:nodes|csinodes\S*|leases\S*) "[^"]+" is forbidden: (?!User "system:(?:kube-|serviceaccount))/,
+      ),
+      ...sign(
+        { needs: ['registering'], unless: ['registered'], except: PASSING_REFUSALS },
+        /Failed to (?:list|watch) \*.{0,200}is forbidden: User "(?!system:)/,
       ),
     ],
   },

@@ -7,6 +7,8 @@ export interface Sighting {
   line: number;
   /** Not yet redacted. */
   text: string;
+  /** The lines that were joined into `text`, if it was wrapped. */
+  pieces?: string[];
   /** The earlier line that says who was asked. */
   context?: Sighting;
 }

@@ -20,7 +20,7 @@ export interface Reading {
   marks: Mark[];
   nodeName?: string;
   /** A failed request that does not say who was asked; the lines before it may. */
-  orphan?: { failure: Failure; text: Text };
+  orphan?: { failure: Failure; text: Text; target: Target };
   /** 0 for an ordinary line, 1 for a known symptom, 2 for an error, 3 for a fatal one. */
   suspicion: number;
   /** Lines of one shape are folded together. */
@@ -32,8 +32,17 @@ type Rule = { pattern: RegExp; order: number } & (
 );
 
 const MEMO_SIZE = 8192;
-/** Tools that print an error on a line of its own, and have no other reason to. */
-const DOWNLOADER = /^(?:curl: \(|HTTP request sent|ERROR \d{3})/;
+const REQUEST = /:\/\/|[a-z\d]:\d{2,5}\b(?![:.]\d)(?<!\d\d:\d\d)|error|failed|unable|download/i;
+/** curl and wget fetch a file, even from an AWS host name, unless they ask one of these. */
+const SERVICES: Target[] = [
+  'imds',
+  'instance-role',
+  'kubernetes-api',
+  'local-api',
+  'join-endpoint',
+  'service-address',
+  'bystander',
+];
 
 let rules: KeywordIndex<Rule> | undefined;
 const memo = new Map<string, Reading | null>();
@@ -58,11 +67,11 @@ function applies({ except, with: also }: Conditions, { full }: Text): boolean {
   return !except?.test(full) && (also?.test(full) ?? true);
 }
 
-/** A target that was `inferred` from other lines is short of proof. */
-export function signalFor(target: Target, failure: Failure, text: Text, inferred: boolean): Signal | undefined {
+/** A target that is not `certain`, being taken from other lines, is short of proof. */
+export function signalFor(target: Target, failure: Failure, text: Text, certain: boolean): Signal | undefined {
   const cell = TABLE[target][failure.kind];
   if (!cell || !applies(cell, text)) return undefined;
-  const weight = inferred && cell.weight > SIGN && !DOWNLOADER.test(text.message) ? SIGN : cell.weight;
+  const weight = !certain && cell.weight > SIGN ? SIGN : cell.weight;
   const key = `${target} ${failure.kind} ${weight}`;
   const signal = cellSignals.get(key) ?? { ...cell, weight, pattern: failure.pattern };
   cellSignals.set(key, signal);
@@ -70,9 +79,17 @@ export function signalFor(target: Target, failure: Failure, text: Text, inferred
 }
 
 /** The program's name is left out of the message, and must not hide what anchored patterns look for. */
-export function targetIn({ message, full }: Text): Target {
+function targetIn({ message, full }: Text): Target {
   const target = targetOf(full);
   return target === 'unnamed' && message !== full ? targetOf(message) : target;
+}
+
+/** Whom a line shows being asked, for the sake of a later failure that says only that it came from `client`. */
+export function requestIn(line: string, client: Target): Target | undefined {
+  const target = REQUEST.test(line) ? targetIn(textOf(parseEntry(line))) : 'unnamed';
+  if (target === 'unnamed' && !(client === 'http-client' && line.includes('://'))) return undefined;
+  if (target === 'http-client' && !line.includes('://')) return undefined;
+  return client === 'http-client' && !SERVICES.includes(target) ? 'artifact' : target;
 }
 
 function interpret(text: Text, structured: boolean, index: KeywordIndex<Rule>): Reading | null {
@@ -96,13 +113,15 @@ function interpret(text: Text, structured: boolean, index: KeywordIndex<Rule>): 
   if (BYSTANDERS.test(text.full) || HARMLESS.test(text.message)) return { ...reading, signals: [], suspicion: 0 };
 
   reading.shape = shapeOf(text.message);
-  const exclusive = reading.signals.find((signal) => signal.exclusive && !signal.needs);
+  const [exclusive] = reading.signals
+    .filter((signal) => signal.exclusive && !signal.needs)
+    .sort((a, b) => b.weight - a.weight);
   if (exclusive) reading.signals = reading.signals.filter(({ cause }) => cause === exclusive.cause);
   else if (failure) {
     const target = targetIn(text);
-    const signal = signalFor(target, failure, text, false);
-    if (!structured && (target === 'unnamed' || (target === 'artifact' && DOWNLOADER.test(text.message))))
-      reading.orphan = { failure, text };
+    const signal = signalFor(target, failure, text, true);
+    const isOrphan = target === 'http-client' || (target === 'unnamed' && !structured);
+    if (isOrphan && failure.kind !== 'unspecified') reading.orphan = { failure, text, target };
     else if (signal) reading.signals.push(signal);
   }
   return reading;

@@ -1,32 +1,31 @@
 // Reads one log into the ledger, with what a line owes to its neighbours: wrapping, and who was asked.
 import { PROOF } from '../definition.js';
-import type { Target } from '../transport/targets.js';
 import type { Ledger, Sighting, SourceLedger } from './ledger.js';
-import { parseEntry, startsEntry, stripColours, textOf } from './normalise.js';
-import { read, signalFor, targetIn, type Reading, type Signal } from './read.js';
+import { startsEntry, stripColours } from './normalise.js';
+import { read, requestIn, signalFor, type Reading, type Signal } from './read.js';
 import type { UserRules } from './user-rules.js';
 
 /** How far back an error looks for its request. curl's progress meter alone takes three lines. */
 const CONTEXT_LINES = 5;
-/** A shorter line was not wrapped. */
+/** A line outside these lengths was not wrapped. */
 const NARROWEST_TERMINAL = 56;
 const WIDEST_TERMINAL = 320;
-const MOST_PIECES = 5;
+const MOST_PIECES = 4;
 const COLLECTOR_FOLD = /^\[joinwatch: (\d{1,9}) lines like the one above\]/;
 /** The collector keeps the first and the last of the lines that it counts. */
 const FOLD_KEEPS = 2;
-/** Once a piece of a wrapped line proves something, only an exclusive signature in the whole is worth more. */
-const PROVEN = 'proven';
-const REQUEST = /:\/\/|\d:\d{2,5}\b(?![:.]\d)(?<!\d\d:\d\d)|error|failed|unable|download/i;
-const CURL_TARGETS: Target[] = ['imds', 'instance-role', 'kubernetes-api', 'local-api', 'join-endpoint', 'bystander'];
+/** An editor wraps between words, a terminal within them. */
+const JOINERS = [' ', ''];
 
 export class SourceReader {
   private readonly source: SourceLedger;
   private number = 0;
   private readonly recent: string[] = [];
-  /** The lines since the last that clearly began an entry, and the causes already found in them. */
-  private pieces: string[] = [];
-  private readonly found = new Set<string>();
+  /** How many of the latest lines may be pieces of one. */
+  private pieces = 0;
+  /** The last line at which each cause was seen, and at which any was proven. */
+  private readonly seenAt = new Map<string, number>();
+  private provenAt = 0;
 
   constructor(
     private readonly ledger: Ledger,
@@ -40,16 +39,11 @@ export class SourceReader {
     const line = stripColours(raw);
     const folded = line.startsWith('[joinwatch') ? COLLECTOR_FOLD.exec(line) : null;
     if (folded) this.readLine(this.lineAt(this.number), Math.max(0, Number(folded[1]) - FOLD_KEEPS));
-    const continues = !folded && this.continuesEntry(line);
-    this.number++;
-    if (!continues) {
-      this.pieces.length = 0;
-      if (this.found.size > 0) this.found.clear();
-    }
-    if (!folded) this.readLine(line, 1);
-    this.pieces.push(line);
-    if (continues) this.readWrapped();
-    this.recent[this.number % (CONTEXT_LINES + 1)] = line;
+    this.pieces = this.continuesEntry(line) ? Math.min(this.pieces + 1, MOST_PIECES) : 1;
+    this.recent[++this.number % (CONTEXT_LINES + 1)] = line;
+    if (folded) return;
+    this.readLine(line, 1);
+    if (this.pieces > 1) for (const joiner of JOINERS) this.readWrapped(joiner);
   }
 
   private lineAt(number: number): string {
@@ -57,11 +51,9 @@ export class SourceReader {
   }
 
   private continuesEntry(line: string): boolean {
-    const { length } = this.pieces.at(-1) ?? '';
+    const { length } = this.lineAt(this.number);
     if (length === 0 || length > WIDEST_TERMINAL || line === '' || line.length > WIDEST_TERMINAL) return false;
-    if (startsEntry(line) || (length < NARROWEST_TERMINAL && !/^\s+[a-z]/.test(line))) return false;
-    if (this.pieces.length === MOST_PIECES) this.pieces.shift();
-    return true;
+    return !startsEntry(line) && (length >= NARROWEST_TERMINAL || /^\s+[a-z]/.test(line));
   }
 
   private readLine(text: string, times: number): void {
@@ -71,53 +63,51 @@ export class SourceReader {
     const sighting: Sighting = { source: this.source, line: this.number, text };
     for (const signal of ownSignals ?? []) this.ledger.signal(signal, '', sighting, times);
     if (!reading) return;
-    this.noteMarks(reading, sighting);
+    for (const mark of reading.marks) this.ledger.mark(mark, sighting);
     if (reading.nodeName) this.ledger.nodeName(reading.nodeName);
     for (const signal of reading.signals) this.note(signal, reading, sighting, times);
-    if (reading.orphan) this.adopt(reading, sighting, times);
+    if (reading.orphan) this.adopt(reading, reading.orphan, sighting, times);
     if (reading.suspicion > 0) this.ledger.suspect(reading.suspicion, reading.shape, sighting, times);
   }
 
-  /** A terminal wraps within words and an editor between them, so both joins are read. */
-  private readWrapped(): void {
-    const line = this.number - this.pieces.length + 1;
-    for (const text of [this.pieces.join(''), this.pieces.map((piece) => piece.trim()).join(' ')]) {
-      const reading = read(text);
-      if (!reading) continue;
-      const sighting = { source: this.source, line, text };
-      for (const mark of reading.marks) if (!this.source.marks.has(mark)) this.ledger.mark(mark, sighting);
-      for (const signal of reading.signals) {
-        if (this.found.has(PROVEN) && !signal.exclusive) continue;
-        if (!this.found.has(`${signal.cause} ${signal.weight}`)) this.note(signal, reading, sighting, 1);
-      }
-    }
+  private joined(count: number, joiner: string): Sighting {
+    const line = this.number - count + 1;
+    const pieces = Array.from({ length: count }, (_, offset) => this.lineAt(line + offset));
+    return { source: this.source, line, text: pieces.join(joiner), pieces };
   }
 
-  private noteMarks({ marks }: Reading, sighting: Sighting): void {
-    for (const mark of marks) this.ledger.mark(mark, sighting);
+  /** Notes only what no piece said alone, and cites the fewest pieces that say it. */
+  private readWrapped(joiner: string): void {
+    const whole = this.joined(this.pieces, joiner);
+    const reading = read(whole.text);
+    if (!reading) return;
+    for (const mark of reading.marks) if (!this.source.marks.has(mark)) this.ledger.mark(mark, whole);
+    for (const signal of reading.signals) {
+      if ((this.seenAt.get(signal.cause) ?? 0) >= whole.line) continue;
+      if (this.provenAt >= whole.line && !signal.exclusive) continue;
+      const shorter = Array.from({ length: this.pieces - 2 }, (_, extra) => this.joined(extra + 2, joiner));
+      this.note(signal, reading, shorter.find(({ text }) => read(text)?.signals.includes(signal)) ?? whole, 1);
+    }
   }
 
   private note(signal: Signal, { shape }: Reading, sighting: Sighting, times: number): void {
     this.ledger.signal(signal, shape, sighting, times);
-    this.found.add(`${signal.cause} ${signal.weight}`);
-    if (signal.weight === PROOF) this.found.add(PROVEN);
+    this.seenAt.set(signal.cause, this.number);
+    if (signal.weight === PROOF) this.provenAt = this.number;
   }
 
   /** Gives a failure that names no target the nearest one before it. A `set -x` echo is good enough for that. */
-  private adopt(reading: Reading, sighting: Sighting, times: number): void {
-    if (!reading.orphan) return;
-    const { failure, text } = reading.orphan;
-    const own = targetIn(text);
-    let target: Target = 'unnamed';
+  private adopt(reading: Reading, orphan: NonNullable<Reading['orphan']>, sighting: Sighting, times: number): void {
+    let { target } = orphan;
     let context: Sighting | undefined;
     for (let line = this.number - 1; line >= Math.max(1, this.number - CONTEXT_LINES) && !context; line--) {
-      const earlier = this.lineAt(line);
-      target = REQUEST.test(earlier) ? targetIn(textOf(parseEntry(earlier))) : 'unnamed';
-      if (target !== 'unnamed') context = { source: this.source, line, text: earlier };
+      const asked = requestIn(this.lineAt(line), orphan.target);
+      if (!asked) continue;
+      target = asked;
+      context = { source: this.source, line, text: this.lineAt(line) };
     }
-    // curl fetches a file even from an AWS host name.
-    if (own === 'artifact' && !CURL_TARGETS.includes(target)) target = own;
-    const signal = signalFor(target, failure, text, target !== own);
+    const certain = orphan.target === 'http-client' || context?.line === this.number - 1;
+    const signal = signalFor(target, orphan.failure, orphan.text, certain);
     if (signal) this.note(signal, reading, { ...sighting, context }, times);
   }
 }

@@ -33,6 +33,19 @@ const CLUSTER: Row = {
   ...row('api-unreachable', SIGN, ['deadline']),
 };
 
+function download(weight: Weight): Row {
+  return {
+    ...DNS,
+    ...row('tls-untrusted', SIGN, ['tls']),
+    ...row('artifact-forbidden', weight, ['unauthorized', 'forbidden']),
+    ...row('artifact-not-found', weight, ['missing']),
+    ...row('artifact-unreachable', weight, [...NO_ANSWER, 'throttled', 'server-error']),
+    ...row('artifact-unreachable', HINT, ['unspecified'], {
+      with: /error downloading|Failed to (?:download|curl)|Download failed/i,
+    }),
+  };
+}
+
 export const TABLE: Record<Target, Row> = {
   bystander: {},
   'instance-role': {
@@ -42,6 +55,7 @@ export const TABLE: Record<Target, Row> = {
   imds: {
     ...row('imds-unreachable', PROOF, NO_ANSWER),
     ...row('imds-unreachable', SIGN, ['unauthorized', 'forbidden', 'server-error']),
+    ...row('imds-unreachable', HINT, ['unspecified'], { unless: ['metadata-read', 'kubelet-running'] }),
   },
   runtime: row('runtime-unavailable', SIGN, NO_ANSWER, { wrapper: true }),
   'system-registry': { ...DNS, ...row('image-pull-failed', PROOF, ANY_PULL) },
@@ -58,6 +72,7 @@ export const TABLE: Record<Target, Row> = {
     ...CLUSTER,
     ...row('api-unreachable', SIGN, NO_ANSWER, { wrapper: true }),
     ...row('join-token-invalid', PROOF, ['unauthorized']),
+    ...row('node-name-taken', SIGN, ['forbidden'], { with: /kubelet\.crt/ }),
   },
   // Only pods use the service address, and the first of them is the network plugin.
   'service-address': row('cni-not-ready', SIGN, NO_ANSWER, { settles: true }),
@@ -66,13 +81,9 @@ export const TABLE: Record<Target, Row> = {
     ...row('tls-untrusted', SIGN, ['tls']),
     ...row('etcd-unhealthy', SIGN, [...NO_ANSWER, 'server-error']),
   },
-  artifact: {
-    ...DNS,
-    ...row('tls-untrusted', SIGN, ['tls']),
-    ...row('artifact-forbidden', PROOF, ['unauthorized', 'forbidden']),
-    ...row('artifact-not-found', PROOF, ['missing']),
-    ...row('artifact-unreachable', PROOF, [...NO_ANSWER, 'throttled', 'server-error']),
-  },
+  artifact: download(PROOF),
+  // With no address in sight, a download is only the likeliest thing.
+  'http-client': download(SIGN),
   'aws-api': {
     ...DNS,
     ...row('tls-untrusted', SIGN, ['tls']),

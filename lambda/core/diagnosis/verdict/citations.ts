@@ -6,7 +6,7 @@ import type { Candidate } from './weigh.js';
 
 const MOST_CITATIONS = 5;
 const MOST_CHECKS = 2;
-const LONGEST_CITATION = 700;
+const LONGEST_CITATION = 1000;
 
 /** All text passes through here on its way out, before any of it is cut. */
 export function safe(text: string): string {
@@ -25,16 +25,23 @@ export function cite({ source, line, text }: Sighting, repeats = 1): Citation {
   return repeats > 1 ? { ...citation, repeats } : citation;
 }
 
+/** A wrapped line is cited as it stands in the file, unless a secret in it might straddle the pieces. */
+function physicalLines(sighting: Sighting): Sighting[] {
+  const { pieces, line, text } = sighting;
+  if (!pieces || safe(text) !== printable(text)) return [sighting];
+  return pieces.map((piece, offset) => ({ ...sighting, line: line + offset, text: piece }));
+}
+
 export function citeTallies(tallies: Tally[], most = MOST_CITATIONS): Citation[] {
   const lines = new Map<string, Citation>();
+  const add = (sighting: Sighting, repeats: number): void => {
+    const place = `${sighting.line} ${sighting.source.name}`;
+    if (lines.size < most && !lines.has(place)) lines.set(place, cite(sighting, repeats));
+  };
   for (const { first, count } of tallies) {
-    for (const [sighting, repeats] of [
-      [first, count],
-      [first.context, 1],
-    ] as const) {
-      const place = `${sighting?.line} ${sighting?.source.name}`;
-      if (sighting && lines.size < most && !lines.has(place)) lines.set(place, cite(sighting, repeats));
-    }
+    if (lines.size === most) break;
+    for (const sighting of physicalLines(first)) add(sighting, count);
+    if (first.context) add(first.context, 1);
   }
   return [...lines.values()];
 }
