@@ -1,6 +1,8 @@
 // One whole pass over 5,000 Nodes in a real kube-apiserver, against a bare list of them in the same run.
 // AWS is simulated, and its work counts toward the pass. Needs the integration rig.
+import { execFile } from 'node:child_process';
 import { createHash } from 'node:crypto';
+import { promisify } from 'node:util';
 import { gunzipSync } from 'node:zlib';
 import pMap from 'p-map';
 import { eventsBetween } from '../cli/simulator/event-feed.js';
@@ -54,7 +56,7 @@ async function secondsOf(work: () => Promise<unknown>): Promise<number> {
 }
 
 /** All 5,000 launch at once. The pass two minutes later finds them joined, and a later one sweeps them. */
-async function round(connection: Connection) {
+async function launchFleet(connection: Connection) {
   const simulation = newSimulation();
   const { world } = simulation;
   const [{ ports, settings }] = simulation.reconcilers;
@@ -73,21 +75,37 @@ async function round(connection: Connection) {
       throw new Error(`not the pass that is meant: ${JSON.stringify({ summary, lists, joined })}`);
     }
   }
-  const firstLook = await secondsOf(() => passAt(2 * MINUTE));
+  return { firstLook: () => passAt(2 * MINUTE), sweep: () => passAt(5 * MINUTE) };
+}
+
+async function timeRound(connection: Connection) {
+  const fleet = await launchFleet(connection);
+  const firstLook = await secondsOf(fleet.firstLook);
   const bare = await secondsOf(() => bareList(connection));
-  const sweep = await secondsOf(() => passAt(5 * MINUTE));
-  return { firstLook, bare, sweep };
+  return { firstLook, bare, sweep: await secondsOf(fleet.sweep) };
+}
+
+/** In a process of its own, so that the garbage of the set-up and of the bare lists is not counted. */
+async function peakMegabytes(connection: Connection): Promise<number> {
+  const args = [...process.execArgv, process.argv[1], JSON.stringify(connection)];
+  return Number((await promisify(execFile)(process.execPath, args)).stdout);
+}
+
+async function printOwnPeak(connection: Connection): Promise<void> {
+  const fleet = await launchFleet(connection);
+  await fleet.firstLook();
+  await fleet.sweep();
+  console.log(process.resourceUsage().maxRSS / 1024);
 }
 
 const median = (values: number[]) => values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)];
 
 function report(what: string, value: number, target: number, unit: string, note = ''): void {
   console.log(`  ${what}: ${value.toFixed(2)}${unit} (target: at most ${target}${unit})${note}`);
-  if (value > target) process.exitCode = 1;
+  if (!(value <= target)) process.exitCode = 1;
 }
 
-const kube = new KubernetesRig();
-try {
+async function measure(kube: KubernetesRig): Promise<void> {
   await kube.start();
   await kube.grantJoinwatch();
   await pMap(
@@ -97,10 +115,12 @@ try {
     { concurrency: 16 },
   );
   const connection = { server: kube.url, caData: kube.caData, token: kube.tokenFor() };
+  // First, because Linux starts a child's peak at its parent's size.
+  const memory = await peakMegabytes(connection);
   await bareList(connection);
 
-  const rounds: Awaited<ReturnType<typeof round>>[] = [];
-  while (rounds.length < ROUNDS) rounds.push(await round(connection));
+  const rounds: Awaited<ReturnType<typeof timeRound>>[] = [];
+  while (rounds.length < ROUNDS) rounds.push(await timeRound(connection));
   const reply = await serveReaderRequest({ protocol: READER_PROTOCOL, connection, query: { method: 'nodes' } });
   if (!reply.ok) throw new Error(reply.message);
 
@@ -113,8 +133,13 @@ try {
     const seconds = median(rounds.map((times) => times[pass]));
     report(what, median(rounds.map((times) => times[pass] / times.bare)), MAX_RATIO, 'x', `, ${seconds.toFixed(2)} s`);
   }
-  report('peak memory of this whole process', process.resourceUsage().maxRSS / 1024, MAX_MEMORY_MB, ' MB');
+  report('peak memory of a process that runs both', memory, MAX_MEMORY_MB, ' MB');
   report("the reader's reply", JSON.stringify(reply).length / 1e6, MAX_REPLY_MB, ' MB');
-} finally {
-  await kube.stop();
+}
+
+if (process.argv[2]?.startsWith('{')) {
+  await printOwnPeak(JSON.parse(process.argv[2]));
+} else {
+  const kube = new KubernetesRig();
+  await measure(kube).finally(() => kube.stop());
 }
