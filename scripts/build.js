@@ -40,6 +40,7 @@ const TARGETS = [
     entryPoints: [`lambda/handlers/${name}.ts`],
     outfile: `dist/handlers/${name}/index.mjs`,
     target: 'node24',
+    alias: { '@aws-sdk/credential-provider-node': './lambda/handlers/credentials.ts' },
   })),
   { entryPoints: ['lambda/index.ts'], outfile: 'dist/library.cjs', ...FOR_IMPORT_AND_REQUIRE },
   { entryPoints: ['infra/index.ts'], outfile: 'dist/construct.cjs', ...FOR_IMPORT_AND_REQUIRE },
