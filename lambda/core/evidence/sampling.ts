@@ -31,27 +31,30 @@ export function drawSample(pass: Pass): Watch[] {
   const unjoined = pass.watches.all.filter(
     (watch) => isUnjoined(watch) && watch.action !== 'replaced' && isDueForLook(watch, pass.now),
   );
-  const taken = new Map(
-    [...groupBy(unjoined, cohortOf)].map(([cohort, members]) => [
-      cohort,
-      members.filter(({ sampled }) => sampled).length,
-    ]),
-  );
-  let total = unjoined.filter(({ sampled }) => sampled).length;
-
   const imminent = unjoined.filter((watch) => nextInvestigationAt(pass, watch) - COLLECTOR_LEAD <= pass.now);
-  const inTurn = interleave(groupBy(imminent, cohortOf).values()).sort(
+  const sample = chooseSample(imminent, unjoined);
+  for (const watch of sample) pass.watches.update(watch, { sampled: true });
+  return sample;
+}
+
+/** The candidates that are in the sample or fit into it, most urgent first. Any of `unjoined` may hold a place already. */
+export function chooseSample(candidates: Watch[], unjoined = candidates): Watch[] {
+  const holders = unjoined.filter(({ sampled }) => sampled);
+  const taken = new Map([...groupBy(holders, cohortOf)].map(([cohort, { length }]) => [cohort, length]));
+  let total = holders.length;
+
+  const inTurn = interleave(groupBy(candidates, cohortOf).values()).sort(
     (a, b) => Number(b.controlPlane) - Number(a.controlPlane),
   );
-  for (const watch of inTurn) {
-    if (watch.sampled) continue;
+  return inTurn.filter((watch) => {
+    if (watch.sampled) return true;
     const ofCohort = taken.get(cohortOf(watch)) ?? 0;
-    if (ofCohort >= SAMPLE_PER_COHORT || (ofCohort > 0 && total >= SAMPLE_PER_CLUSTER && !watch.controlPlane)) continue;
-    pass.watches.update(watch, { sampled: true });
+    if (ofCohort >= SAMPLE_PER_COHORT || (ofCohort > 0 && total >= SAMPLE_PER_CLUSTER && !watch.controlPlane))
+      return false;
     taken.set(cohortOf(watch), ofCohort + 1);
     total++;
-  }
-  return inTurn.filter(({ sampled }) => sampled);
+    return true;
+  });
 }
 
 /** The instance whose cause is the commonest among these. */

@@ -93,7 +93,7 @@ export class ClusterRecord {
   }
 }
 
-function blankItem(cluster: string, now: number): ClusterItem {
+export function blankItem(cluster: string, now: number): ClusterItem {
   return {
     cluster,
     installedAt: now,

@@ -25,8 +25,8 @@ const groupRecordSchema = z.object({
 });
 export type GroupRecord = z.infer<typeof groupRecordSchema>;
 
-const PREFIX = 'group#';
-const keyOf = (cluster: string, group: string) => ({ pk: clusterPartition(cluster), sk: PREFIX + group });
+export const GROUP_PREFIX = 'group#';
+const keyOf = (cluster: string, group: string) => ({ pk: clusterPartition(cluster), sk: GROUP_PREFIX + group });
 
 export const GROUP_RECORD: RecordKind<GroupRecord> = {
   schema: groupRecordSchema,
@@ -51,7 +51,7 @@ export class GroupHistory {
     for (const group of missing) this.loaded.set(group, undefined);
     for (const record of records) this.loaded.set(record.value.group, record);
     for (const error of unreadable) {
-      this.loaded.set(error.key.sk.slice(PREFIX.length), 'unreadable');
+      this.loaded.set(error.key.sk.slice(GROUP_PREFIX.length), 'unreadable');
       this.reportUnreadable(error);
     }
   }
