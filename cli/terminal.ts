@@ -31,6 +31,10 @@ export function standardInput(): Terminal['stdin'] {
   return terminal.stdin;
 }
 
+export function printsToTerminal(): boolean {
+  return terminal.stdout.isTTY === true;
+}
+
 // Styles travel as Unicode noncharacters and become escape codes only on the way out,
 // after every escape code that was already in the text has been dropped.
 const SGR_CODES = [1, 2, 22, 31, 32, 33, 36, 39];

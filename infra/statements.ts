@@ -70,5 +70,8 @@ export function publishTo(topicArns: string[]): PolicyStatement[] {
 /** What Lambda's poller and a handler need to work a queue off, setting aside what can never succeed. */
 export function consume({ queue, deadLetters }: QueuePair): PolicyStatement[] {
   const actions = ['sqs:ReceiveMessage', 'sqs:DeleteMessage', 'sqs:GetQueueAttributes', 'sqs:ChangeMessageVisibility'];
-  return [allow(actions, [queue.queueArn]), allow(['sqs:SendMessage'], [deadLetters.queueArn])];
+  return [
+    allow(actions, [queue.queueArn]),
+    allow(['sqs:SendMessage', 'sqs:GetQueueAttributes'], [deadLetters.queueArn]),
+  ];
 }

@@ -4,6 +4,8 @@ import { createQueueConsumer } from '../adapters/aws/queue-consumer.js';
 import { createTable } from '../adapters/aws/table.js';
 import { systemClock } from '../adapters/clock.js';
 import { createTelemetry } from '../adapters/telemetry.js';
+import { isForDoctor, readRequest, type TestResult } from '../core/doctor/protocol.js';
+import { testQueue } from '../core/doctor/queues.js';
 import { messageOf } from '../core/errors.js';
 import { recordEvents } from '../core/intake.js';
 import { parseEvent, type FleetEvent } from '../core/watch/events.js';
@@ -15,7 +17,11 @@ const queue = createQueueConsumer(settings.queue);
 const telemetry = createTelemetry(settings);
 const processor = new BatchProcessor(EventType.SQS);
 
-export async function handler(batch: SQSEvent, context: Context): Promise<SQSBatchResponse> {
+export async function handler(batch: SQSEvent, context: Context): Promise<SQSBatchResponse | TestResult[]> {
+  if (isForDoctor(batch)) {
+    readRequest(batch, 'queue');
+    return testQueue('event', queue.depths());
+  }
   const events: FleetEvent[] = [];
   const malformed = new Map<string, string>();
   for (const { messageId, body } of batch.Records) {

@@ -6,6 +6,9 @@ import { systemClock } from '../adapters/clock.js';
 import { createSender } from '../adapters/destinations/sender.js';
 import { createTelemetry } from '../adapters/telemetry.js';
 import { envelopeSchema, type Envelope } from '../core/alerts/alert.js';
+import { sendTestAlerts } from '../core/doctor/destinations.js';
+import { isForDoctor, readRequest, type TestResult } from '../core/doctor/protocol.js';
+import { testQueue } from '../core/doctor/queues.js';
 import { messageOf } from '../core/errors.js';
 import { deliver } from '../core/notify/deliver.js';
 import { retryDelay } from './retries.js';
@@ -40,7 +43,13 @@ async function notify(record: SQSRecord): Promise<void> {
   }
 }
 
-export async function handler(batch: SQSEvent, context: Context): Promise<SQSBatchResponse> {
+export async function handler(batch: SQSEvent, context: Context): Promise<SQSBatchResponse | TestResult[]> {
+  if (isForDoctor(batch)) {
+    const request = readRequest(batch, 'queue', 'send-test');
+    return request.doctor === 'queue'
+      ? testQueue('alert', queue.depths())
+      : sendTestAlerts(request, ports, settings.destinations);
+  }
   try {
     const options = { context, skipGroupOnError: true, throwOnFullBatchFailure: false };
     return await processPartialResponse(batch, notify, processor, options);

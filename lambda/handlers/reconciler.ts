@@ -10,6 +10,9 @@ import { createTable } from '../adapters/aws/table.js';
 import { systemClock } from '../adapters/clock.js';
 import { connectCluster } from '../adapters/kubernetes/connect.js';
 import { createTelemetry } from '../adapters/telemetry.js';
+import type { ReconcilerSettings } from '../core/config.js';
+import { testCluster } from '../core/doctor/cluster.js';
+import { isForDoctor, readRequest, type TestResult } from '../core/doctor/protocol.js';
 import type { ReconcilerPorts } from '../core/ports.js';
 import { reconcile, type PassSummary } from '../core/reconcile.js';
 import { SECOND } from '../core/time.js';
@@ -34,7 +37,14 @@ const ports: ReconcilerPorts = {
   telemetry,
 };
 
-export async function handler(_event: unknown, context: Context): Promise<PassSummary> {
+export async function handler(
+  event: unknown,
+  context: Context,
+): Promise<PassSummary | ReconcilerSettings | TestResult[]> {
+  if (isForDoctor(event)) {
+    const request = readRequest(event, 'settings', 'cluster');
+    return request.doctor === 'settings' ? settings : testCluster(ports, settings, request.roleArn);
+  }
   try {
     return await reconcile(ports, settings, systemClock.now() + context.getRemainingTimeInMillis() - WIND_DOWN);
   } finally {

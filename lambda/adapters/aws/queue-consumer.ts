@@ -1,9 +1,15 @@
 // What a handler can do with a message besides finishing or failing it.
-import { ChangeMessageVisibilityCommand, SendMessageCommand, SQSClient } from '@aws-sdk/client-sqs';
+import {
+  ChangeMessageVisibilityCommand,
+  GetQueueAttributesCommand,
+  SendMessageCommand,
+  SQSClient,
+} from '@aws-sdk/client-sqs';
 import type { SQSRecord } from 'aws-lambda';
+import type { QueueDepths } from '../../core/doctor/queues.js';
 import { SECOND } from '../../core/time.js';
 import type { QueueUrls } from '../deployment.js';
-import { call, clientConfig } from './call.js';
+import { call, clientConfig, required } from './call.js';
 
 const MAX_REASON_LENGTH = 500;
 
@@ -12,11 +18,26 @@ export interface QueueConsumer {
   setAside(record: SQSRecord, reason: string): Promise<void>;
   /** Hides it for this many milliseconds. The caller then reports it as failed. */
   postpone(record: SQSRecord, delay: number): Promise<void>;
+  depths(): Promise<QueueDepths>;
 }
 
 export function createQueueConsumer({ url, deadLetterUrl }: QueueUrls): QueueConsumer {
   const client = new SQSClient({ ...clientConfig(), useQueueUrlAsEndpoint: false });
+
+  async function depthOf(QueueUrl: string): Promise<number> {
+    const action = 'sqs:GetQueueAttributes';
+    const AttributeNames = ['ApproximateNumberOfMessages' as const, 'ApproximateNumberOfMessagesNotVisible' as const];
+    const command = new GetQueueAttributesCommand({ QueueUrl, AttributeNames });
+    const { Attributes } = await call(action, (options) => client.send(command, options));
+    return AttributeNames.reduce((sum, name) => sum + Number(required(action, name, Attributes?.[name])), 0);
+  }
+
   return {
+    async depths() {
+      const [waiting, dead] = await Promise.all([depthOf(url), depthOf(deadLetterUrl)]);
+      return { waiting, dead, deadLetterUrl };
+    },
+
     async setAside({ body, messageId, attributes: { MessageGroupId } }, reason) {
       const StringValue = reason.slice(0, MAX_REASON_LENGTH).replace(/\p{C}/gu, ' ');
       const command = new SendMessageCommand({

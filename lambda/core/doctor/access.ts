@@ -1,0 +1,84 @@
+// Whether the reconciler can read its cluster, and the fix that suits the way in which it signs in.
+import { plural } from '../alerts/wording.js';
+import type { ClusterConfig } from '../config.js';
+import { ClusterError, ServiceError } from '../errors.js';
+import type { ClusterNode } from '../machines.js';
+import { attempt } from '../pass.js';
+import type { Cluster } from '../ports.js';
+import { quoteForShell } from '../shell.js';
+import { outcomesOf, type TestResult } from './protocol.js';
+
+const APPLY_RBAC = 'Run `joinwatch rbac | kubectl apply -f -`';
+const ANY_NODE = 'joinwatch-doctor';
+
+export function fixForAws(error: Error): string {
+  return error instanceof ServiceError && error.fault === 'denied'
+    ? `Let the function's role call ${error.action}. The stack grants it, so look for a service control policy or a permissions boundary.`
+    : 'Try again in a minute. If it lasts, check AWS Health, and deploy again to restore anything that was deleted.';
+}
+
+export async function testAccess(
+  api: Cluster,
+  cluster: ClusterConfig,
+  roleArn: string,
+): Promise<{ nodes?: ClusterNode[]; results: TestResult[] }> {
+  const { pass, fail } = outcomesOf('kubernetes');
+  const nodes = await attempt(api.nodes());
+  if (nodes instanceof Error) return { results: [fail(nodes.message, fixFor(nodes, cluster, roleArn))] };
+
+  const others: Promise<unknown>[] = [
+    api.nodeEvents([ANY_NODE]),
+    api.signingRequests(),
+    api.systemPods(ANY_NODE),
+    api.awsAuthRoles(),
+  ];
+  const refusal = (await Promise.all(others.map(attempt))).find((result) => result instanceof Error);
+  const listed = `Listed ${plural(nodes.length, 'Node')}${cluster.privateApi ? ' through the reader' : ''}`;
+  return {
+    nodes,
+    results: [
+      refusal
+        ? fail(`${listed}, but ${refusal.message}`, fixFor(refusal, cluster, roleArn))
+        : pass(`${listed}, and can read Events, signing requests and system pods.`),
+    ],
+  };
+}
+
+function fixFor(error: Error, cluster: ClusterConfig, roleArn: string): string {
+  switch (error instanceof ClusterError ? error.fault : 'misconfigured') {
+    case 'unauthorized':
+      return howToSignIn(cluster, roleArn);
+    case 'forbidden':
+      return `${APPLY_RBAC}, and check that joinwatch signs in as a member of the Kubernetes group \`joinwatch\`.`;
+    case 'unreachable':
+      return cluster.privateApi
+        ? `Check that the API is up, and that its security group admits the reader on port ${cluster.privateApi.port} from ${cluster.privateApi.subnetIds.join(', ')}.`
+        : 'Check that the API is up with `kubectl get --raw /readyz`. If it is private, or open to listed addresses only, set `privateApi` and deploy again.';
+    case 'incomplete':
+      return "Check the API server's load and etcd's health, and that no proxy answers in its place.";
+    case 'misconfigured':
+      return howToConfigure(cluster);
+  }
+}
+
+function howToSignIn({ name, access }: ClusterConfig, roleArn: string): string {
+  switch (access.kind) {
+    case 'eks':
+      return `Run \`aws eks create-access-entry --cluster-name ${quoteForShell(name)} --principal-arn ${quoteForShell(roleArn)} --kubernetes-groups joinwatch\`. In CONFIG_MAP mode, map that role to the group in aws-auth instead.`;
+    case 'kubeconfig':
+      return `Store a kubeconfig with a valid token or certificate: \`aws secretsmanager put-secret-value --secret-id ${quoteForShell(access.secret)} --secret-string file://joinwatch.kubeconfig\`.`;
+    case 'iam-authenticator':
+      return `Map ${roleArn} to the group \`joinwatch\` in aws-iam-authenticator, and check that its clusterID is ${access.clusterId}.`;
+  }
+}
+
+function howToConfigure({ name, access }: ClusterConfig): string {
+  switch (access.kind) {
+    case 'eks':
+      return `Check that ${name} is an active EKS cluster in this account and region. Any other cluster needs \`kubeconfig\` or \`endpoint\`.`;
+    case 'kubeconfig':
+      return `Check that the secret ${access.secret} exists in this region, and holds a kubeconfig with its CA and credentials embedded.`;
+    case 'iam-authenticator':
+      return 'Check `endpoint` and `certificateAuthority` against `kubectl config view --minify --flatten`, and deploy again.';
+  }
+}
