@@ -1,0 +1,61 @@
+// What the machines of these tests say.
+import { AssociateIamInstanceProfileCommand, EC2Client } from '@aws-sdk/client-ec2';
+import { IAM } from '@aws-sdk/client-iam';
+import { writeCollectorReply } from '../../../cli/simulator/collector-reply.js';
+import { launchGroup, type AwsRig, type KubernetesRig } from '../rig/index.js';
+
+const ARTIFACT = 'https://artifacts.example.org/binaries/kops/1.34.1/linux/amd64/nodeup';
+export const LEAKED_SECRET = 'wJ4lrXUtnF3MI7K7MD3NGbPxRf1CYz9q8w7e6r5t';
+
+/** nodeup's log says only 403. That it is a geo-block is in the body, which the collector fetched. */
+export const GEO_BLOCKED = writeCollectorReply([
+  {
+    name: 'kops-configuration',
+    text: [
+      `+ export S3_SECRET_ACCESS_KEY=${LEAKED_SECRET}`,
+      `I0301 10:00:41.120044    1412 http.go:82] Downloading "${ARTIFACT}"`,
+      `W0301 10:00:41.480215    1412 assetstore.go:251] error downloading url "${ARTIFACT}": error response from "${ARTIFACT}": HTTP 403`,
+      `W0301 10:00:41.480377    1412 main.go:133] got error running nodeup (will retry in 30s): error adding asset "${ARTIFACT}": error response from "${ARTIFACT}": HTTP 403`,
+    ].join('\n'),
+  },
+  {
+    name: 'probe',
+    text: [
+      `download ${ARTIFACT}: HTTP 403`,
+      "download body: <Error><Code>AccessDenied</Code><Message>Access denied.</Message><Details>We're sorry, but this service is not available in your location</Details></Error>",
+    ].join('\n'),
+  },
+]);
+
+/** moto leaves out a launch template's profile, and joinwatch would rightly blame that. */
+async function giveProfile(aws: AwsRig, name: string, ids: string[]) {
+  const iam = aws.client(IAM);
+  const { Role } = await iam.createRole({ RoleName: name, AssumeRolePolicyDocument: '{}' });
+  await iam.createInstanceProfile({ InstanceProfileName: name });
+  await iam.addRoleToInstanceProfile({ InstanceProfileName: name, RoleName: name });
+  for (const InstanceId of ids) {
+    const command = new AssociateIamInstanceProfileCommand({ InstanceId, IamInstanceProfile: { Name: name } });
+    await aws.client(EC2Client).send(command);
+  }
+  const cluster = aws.eksClusters.get('demo');
+  if (cluster) cluster.accessEntries = { ...cluster.accessEntries, [Role.Arn]: { type: 'EC2_LINUX' } };
+}
+
+/** A group of `demo` whose first instances join, and whose others are geo-blocked. */
+export async function launchWorkers(
+  aws: AwsRig,
+  kube: KubernetesRig,
+  { joining = 1, blocked = 1, name = 'workers' } = {},
+) {
+  const tags = { 'kubernetes.io/cluster/demo': 'owned' };
+  const ids = await launchGroup(aws, {
+    name,
+    size: joining + blocked,
+    tags,
+    userData: '#!/bin/bash\n/opt/kops/bin/nodeup\n',
+  });
+  await giveProfile(aws, name, ids);
+  for (const id of ids.slice(0, joining)) await kube.addNode({ name: id, instanceId: id });
+  for (const id of ids.slice(joining)) aws.agents.set(id, { output: GEO_BLOCKED });
+  return { joined: ids.slice(0, joining), blocked: ids.slice(joining) };
+}
