@@ -18,15 +18,34 @@ interface CommandSpec {
   load(): Promise<{ run(...args: never[]): Promise<number> | number }>;
 }
 
+const ACCOUNT: OptionSpec[] = [
+  ['--profile <name>', 'the AWS profile (default: as for the AWS CLI)'],
+  ['--region <region>', 'the AWS region (default: as for the AWS CLI)'],
+];
+const INSTALLATION: OptionSpec[] = [['--stack <name>', "the installation's stack (default: the only one)"], ...ACCOUNT];
+const INVESTIGATION: OptionSpec[] = [
+  ['--ssm', 'with nothing deployed, run the read-only collector through SSM'],
+  ['--no-ssm', "send no command, not even an installation's collector"],
+  ['--config <file>', 'judge by this configuration, not the deployed one'],
+  ['--kubeconfig <file>', 'read the cluster with this kubeconfig'],
+  ['--context <name>', 'read the cluster with this kubectl context'],
+  ...INSTALLATION,
+];
+const ONE_CLUSTER: OptionSpec = ['--cluster <name>', 'the cluster (default: the only one)'];
+const ONLY_CLUSTER: OptionSpec = ['--cluster <name>', 'only this cluster'];
+const TOPIC: OptionSpec[] = [
+  ['--cause <id>', 'only alerts about this cause'],
+  ['--incident <id>', "only alerts about this open incident's cause"],
+];
+const REPORT: OptionSpec = ['--html <file>', 'also write a report, with the proving lines marked'];
+const FORCE: OptionSpec = ['--force', 'replace the file if it exists'];
+
 // Each command is loaded only when it runs, so that `diagnose` never waits for an SDK.
 const COMMANDS: CommandSpec[] = [
   {
     usage: 'diagnose <paths...>',
     summary: 'Name the cause from log files, folders, bundles, or - for standard input',
-    options: [
-      ['--config <file>', 'use the rules and runbookBaseUrl of this configuration'],
-      ['--html <file>', 'also write a report, with the proving lines marked'],
-    ],
+    options: [['--config <file>', 'use the rules and runbookBaseUrl of this configuration'], REPORT],
     examples: [
       'joinwatch diagnose kubelet.log cloud-init-output.log',
       'joinwatch diagnose eks_i-0123456789abcdef0.tar.gz --html report.html',
@@ -46,6 +65,89 @@ const COMMANDS: CommandSpec[] = [
     summary: 'Replay a fleet in which two instances fail to join',
     examples: ['joinwatch demo'],
     load: () => import('./commands/demo.js'),
+  },
+  {
+    usage: 'check <instance-id>',
+    summary: 'Investigate one instance now, and say what joinwatch would do. Needs nothing deployed',
+    options: [['--cluster <name>', 'the cluster that it should join (default: by its tags)'], REPORT, ...INVESTIGATION],
+    examples: [
+      'joinwatch check i-0123456789abcdef0',
+      'joinwatch check i-0123456789abcdef0 --ssm --context prod --html report.html',
+    ],
+    load: () => import('./commands/check.js'),
+  },
+  {
+    usage: 'scan',
+    summary: 'List every instance that is no Ready Node, and every Node without an instance, with causes',
+    requiredOptions: [['--cluster <name>', "the name in the instances' cluster tag"]],
+    options: INVESTIGATION,
+    examples: ['joinwatch scan --cluster prod', 'joinwatch scan --cluster prod.example.com --ssm --context prod'],
+    load: () => import('./commands/scan.js'),
+  },
+  {
+    usage: 'incidents [show] [id]',
+    summary: 'List open and recent incidents, or show one with the decisions about its instances',
+    options: [ONLY_CLUSTER, ['--all', 'also list those resolved over a day ago'], REPORT, ...INSTALLATION],
+    examples: ['joinwatch incidents', 'joinwatch incidents show 20260105-3fa9c1d27b --html report.html'],
+    load: () => import('./commands/incidents.js'),
+  },
+  {
+    usage: 'evidence <instance-id>',
+    summary: 'Fetch what was saved of an instance, even after it is gone',
+    options: [['--output <file>', 'save the bundle here'], FORCE, REPORT, ONLY_CLUSTER, ...INSTALLATION],
+    examples: [
+      'joinwatch evidence i-0123456789abcdef0 --output evidence.json',
+      'joinwatch evidence i-0123456789abcdef0 | joinwatch diagnose -',
+    ],
+    load: () => import('./commands/evidence.js'),
+  },
+  {
+    usage: 'mute',
+    summary: "Hold back a cluster's alerts for a while",
+    requiredOptions: [['--for <duration>', 'how long, such as 30m or 2h']],
+    options: [ONE_CLUSTER, ...TOPIC, ['--reason <text>', 'why, for whoever looks next'], ...INSTALLATION],
+    examples: ['joinwatch mute --cluster prod --for 2h', 'joinwatch mute --incident 20260105-3fa9c1d27b --for 8h'],
+    load: () => import('./commands/mute.js'),
+  },
+  {
+    usage: 'unmute',
+    summary: "End a cluster's mutes early",
+    options: [ONE_CLUSTER, ...TOPIC, ...INSTALLATION],
+    examples: ['joinwatch unmute --cluster prod', 'joinwatch unmute --cluster prod --cause disk-full'],
+    load: () => import('./commands/unmute.js'),
+  },
+  {
+    usage: 'pause',
+    summary: 'Stop replacing instances in a cluster. Alerts go on',
+    requiredOptions: [['--reason <text>', 'why; alerts repeat it']],
+    options: [
+      ONE_CLUSTER,
+      ['--for <duration>', 'end it after this long (default: at `joinwatch resume`)'],
+      ...INSTALLATION,
+    ],
+    examples: ['joinwatch pause --cluster prod --reason "control plane upgrade" --for 2h'],
+    load: () => import('./commands/pause.js'),
+  },
+  {
+    usage: 'resume',
+    summary: 'End a pause, and lift the replacements-failing brake',
+    options: [ONE_CLUSTER, ...INSTALLATION],
+    examples: ['joinwatch resume --cluster prod'],
+    load: () => import('./commands/resume.js'),
+  },
+  {
+    usage: 'init',
+    summary: 'Write a commented configuration for the clusters of this account and region',
+    options: [['--output <file>', 'where, or - for standard output (default: joinwatch.yaml)'], FORCE, ...ACCOUNT],
+    examples: ['joinwatch init', 'joinwatch init --profile staging --output staging.yaml'],
+    load: () => import('./commands/init.js'),
+  },
+  {
+    usage: 'doctor',
+    summary: 'Test an installation through its own functions, with their roles and network',
+    options: [['--send-test', 'also send a marked alert to every destination'], ONLY_CLUSTER, ...INSTALLATION],
+    examples: ['joinwatch doctor', 'joinwatch doctor --stack JoinWatch --send-test'],
+    load: () => import('./commands/doctor.js'),
   },
   {
     usage: 'explain <id>',

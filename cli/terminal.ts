@@ -46,6 +46,11 @@ function paint(open: number, close: number): (text: string) => string {
   return (text) => (hasColour(terminal.stdout) ? mark(open) + text + mark(close) : text);
 }
 
+/** The columns that styled text takes up. */
+export function visibleLength(text: string): number {
+  return text.length - (text.split(MARKS).length - 1) / 2;
+}
+
 function hasColour(output: Output): boolean {
   return output.isTTY === true && !terminal.env.NO_COLOR && terminal.env.TERM !== 'dumb';
 }

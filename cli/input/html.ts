@@ -71,7 +71,7 @@ function merged(first: ExcerptedSource, second: ExcerptedSource): ExcerptedSourc
 }
 
 /** `--html *.log`, with the page's name forgotten, would otherwise destroy the first log. */
-function refuseToOverwriteLog(path: string): void {
+export function refuseToOverwriteLog(path: string): void {
   if (!existsSync(path) || !statSync(path).isFile() || /\.html?$/i.test(path)) return;
   const [start] = readChunks(path);
   if (!start || start.toString('latin1', 0, 15) === '<!doctype html>') return;

@@ -7,18 +7,16 @@ import type { ReconcilerPorts, Table } from '../ports.js';
 import { quoteForShell } from '../shell.js';
 import { activePause } from '../store/controls.js';
 import { UnreadableItemError } from '../store/records.js';
-import { formatDuration, formatInstant, MINUTE } from '../time.js';
+import { formatDuration, formatInstant } from '../time.js';
 import { instanceIdOf, NodeIndex } from '../watch/matching.js';
 import { corroborate, doubtAbout } from '../watch/sight.js';
 import { clusterTagKeys } from '../watch/tags.js';
 import { fixForAws, testAccess } from './access.js';
 import { callRoll, countStandings, takeCensus, type Census } from './census.js';
 import { testReplacement, testSsm } from './groups.js';
-import { emptyMemory, recall, type Memory } from './memory.js';
+import { emptyMemory, FRESH_HEARTBEAT, recall, type Memory } from './memory.js';
 import { outcomesOf, type TestResult } from './protocol.js';
 
-/** Two passes may be missed. */
-const FRESH_HEARTBEAT = 3 * MINUTE;
 const MEND_ITEMS = 'Deploy the release that wrote it, or delete that item from the table.';
 
 export async function testCluster(
@@ -55,10 +53,7 @@ async function testStore(
   now: number,
 ): Promise<{ memory: Memory; results: TestResult[] }> {
   const { fail } = outcomesOf('table');
-  const memory = await attempt(recall(table, cluster, now)).catch((error: unknown) => {
-    if (error instanceof UnreadableItemError) return error;
-    throw error;
-  });
+  const memory = await recall(table, cluster, now);
   if (memory instanceof Error) {
     const fix = memory instanceof UnreadableItemError ? MEND_ITEMS : fixForAws(memory);
     return { memory: emptyMemory(cluster), results: [fail(memory.message, fix)] };

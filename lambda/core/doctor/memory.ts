@@ -1,10 +1,15 @@
 // What an installation has stored about one cluster, read without a lease and never written back.
+import { ServiceError } from '../errors.js';
 import type { Table } from '../ports.js';
 import { blankItem, ClusterRecord, type ClusterItem } from '../store/cluster-item.js';
 import { clusterPartition } from '../store/partitions.js';
-import { Records, type UnreadableItemError } from '../store/records.js';
+import { Records, UnreadableItemError } from '../store/records.js';
+import { MINUTE } from '../time.js';
 import { GROUP_PREFIX, GROUP_RECORD, type GroupRecord } from '../watch/group-history.js';
 import { WATCH, WATCH_PREFIX, type Watch } from '../watch/watch.js';
+
+/** Two passes may be missed. */
+export const FRESH_HEARTBEAT = 3 * MINUTE;
 
 export interface Memory {
   item: ClusterItem;
@@ -20,7 +25,15 @@ export function emptyMemory(cluster: string): Memory {
   return { item: blankItem(cluster, 0), watches: new Map(), groups: new Map(), unreadable: [] };
 }
 
-export async function recall(table: Table, cluster: string, now: number): Promise<Memory> {
+/** The error, if the table or the cluster's own item cannot be read. */
+export function recall(table: Table, cluster: string, now: number): Promise<Memory | Error> {
+  return read(table, cluster, now).catch((error: unknown) => {
+    if (error instanceof ServiceError || error instanceof UnreadableItemError) return error;
+    throw error;
+  });
+}
+
+async function read(table: Table, cluster: string, now: number): Promise<Memory> {
   const pk = clusterPartition(cluster);
   const [{ item }, watches, groups] = await Promise.all([
     ClusterRecord.open(table, cluster, now),

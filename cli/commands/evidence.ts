@@ -1,0 +1,38 @@
+import { InputError } from '../../lambda/core/errors.js';
+import type { AccountOptions } from '../live/account.js';
+import { readInstanceId } from '../live/arguments.js';
+import { connect } from '../live/connect.js';
+import { findBundle } from '../live/evidence.js';
+import { reportWriter, saveFile } from '../live/files.js';
+import { namesOf, requireStack, selectClusters } from '../live/stacks.js';
+import { print, printJson, printsToTerminal } from '../terminal.js';
+import { renderEvidence } from '../views/check.js';
+
+interface Options extends AccountOptions {
+  cluster?: string;
+  output?: string;
+  force?: boolean;
+  html?: string;
+}
+
+export async function run(written: string, options: Options): Promise<number> {
+  const id = readInstanceId(written);
+  const writeReport = reportWriter(options.html);
+  const account = await connect(options);
+  const stack = await requireStack(account, options.stack);
+  const bundle = await findBundle(account.evidence(stack.bucket), namesOf(selectClusters(stack, options.cluster)), id);
+  if (!bundle) {
+    const why = 'It is kept only for instances that were investigated in depth, and only for the `retention`.';
+    throw new InputError(
+      `stack ${stack.name} has no evidence of ${id}. ${why} If it still runs: \`joinwatch check ${id}\`.`,
+    );
+  }
+  const path = options.output === '-' ? undefined : options.output;
+  if (path !== undefined) saveFile(path, `${JSON.stringify(bundle, null, 2)}\n`, options.force);
+  writeReport?.(bundle);
+  // A pipe wants the bundle, but whole logs as JSON are no use to someone at a terminal.
+  const isPiped = options.output === '-' || (path === undefined && !writeReport && !printsToTerminal());
+  if (options.json || isPiped) printJson(bundle);
+  else print(renderEvidence(bundle, path !== undefined));
+  return 0;
+}

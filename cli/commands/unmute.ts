@@ -1,0 +1,17 @@
+import { muteAlerts } from '../../lambda/core/store/controls.js';
+import { openControl, readStatus, type ControlOptions } from '../live/controls.js';
+import { describeTopic, printChange } from '../views/controls.js';
+
+export async function run(options: ControlOptions): Promise<number> {
+  const control = await openControl(options);
+  const { table, cluster, topic, by, now } = control;
+  const ending = (await readStatus(control)).mutes.filter((mute) => topic === null || mute.topic === topic);
+  for (const mute of ending)
+    await muteAlerts(table, cluster.name, { by, reason: '', topic: mute.topic, at: now, until: now });
+  const news =
+    ending.length > 0
+      ? `Unmuted ${ending.map((mute) => describeTopic(mute.topic)).join(' and ')} in ${cluster.name}.`
+      : `${cluster.name} has no mute${topic === null ? '' : ` just for ${describeTopic(topic)}`}.`;
+  printChange(news, await readStatus(control), now, options);
+  return 0;
+}

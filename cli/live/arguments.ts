@@ -1,0 +1,31 @@
+// What people type, checked before anything is asked of AWS.
+import { quote } from '../../lambda/core/config/wording.js';
+import { InputError } from '../../lambda/core/errors.js';
+import { redact } from '../../lambda/core/evidence/redact.js';
+import { oneLine } from '../../lambda/core/notify/fit.js';
+import { DAY, formatDuration, MINUTE, parseDuration } from '../../lambda/core/time.js';
+import { instanceId } from '../../lambda/core/watch/events.js';
+
+const LONGEST_EXPIRY = 90 * DAY;
+const MAX_REASON_LENGTH = 300;
+
+/** Also takes a Node's providerID or an instance's ARN, as people paste them. */
+export function readInstanceId(written: string): string {
+  const id = written.trim().split('/').at(-1) ?? '';
+  if (instanceId.safeParse(id).success) return id;
+  throw new InputError(`${quote(written)} is not an instance id such as i-0123456789abcdef0.`);
+}
+
+export function readExpiry(written: string): number {
+  const duration = parseDuration(written);
+  if (duration !== undefined && duration >= MINUTE && duration <= LONGEST_EXPIRY) return duration;
+  const range = `from ${formatDuration(MINUTE)} to ${formatDuration(LONGEST_EXPIRY)}`;
+  throw new InputError(`--for takes a duration ${range}, such as 30m or 2h, not ${quote(written)}.`);
+}
+
+/** It is stored, and repeated in alerts. */
+export function readReason(written: string): string {
+  const reason = oneLine(written);
+  if (reason !== '' && reason.length <= MAX_REASON_LENGTH) return redact(reason);
+  throw new InputError(`--reason takes 1 to ${MAX_REASON_LENGTH} characters.`);
+}

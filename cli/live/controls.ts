@@ -1,0 +1,93 @@
+// What `pause`, `resume`, `mute` and `unmute` share: the cluster that is meant, and what holds for it now.
+import { isResolved } from '../../lambda/core/alerts/incident.js';
+import { quote, suggest } from '../../lambda/core/config/wording.js';
+import type { Mode } from '../../lambda/core/config.js';
+import { CAUSES } from '../../lambda/core/diagnosis/catalogue.js';
+import { InputError } from '../../lambda/core/errors.js';
+import type { Table } from '../../lambda/core/ports.js';
+import { FAILED_REPLACEMENTS_LIMIT, failedInARow } from '../../lambda/core/remediation/ledger.js';
+import { ClusterRecord } from '../../lambda/core/store/cluster-item.js';
+import { activePause } from '../../lambda/core/store/controls.js';
+import { formatInstant } from '../../lambda/core/time.js';
+import type { Account, AccountOptions } from './account.js';
+import { connect } from './connect.js';
+import { deployedSettings } from './deployed-settings.js';
+import { findIncident } from './incidents.js';
+import { requireStack, selectCluster, selectClusters, type DeployedCluster } from './stacks.js';
+
+export interface ControlOptions extends AccountOptions {
+  cluster?: string;
+  cause?: string;
+  incident?: string;
+}
+
+export interface Control {
+  table: Table;
+  cluster: DeployedCluster;
+  /** What `--cause` or `--incident` selects; null for the whole cluster. */
+  topic: string | null;
+  by: string;
+  now: number;
+}
+
+export interface ClusterStatus {
+  cluster: string;
+  mode: Mode;
+  lastPassAt: string | null;
+  pause: { by: string; reason: string; until: string | null } | null;
+  mutes: { by: string; reason: string; topic: string | null; until: string }[];
+  /** Those held by the `replacements-failing` brake. */
+  brakedGroups: string[];
+}
+
+/** Writes nothing, and rejects unless the installation has that cluster, cause or incident. */
+export async function openControl(options: ControlOptions): Promise<Control> {
+  if (options.cause !== undefined && options.incident !== undefined)
+    throw new InputError('give only one of --cause and --incident.');
+  const account = await connect(options);
+  const stack = await requireStack(account, options.stack);
+  const table = account.table(stack.table);
+  const incident =
+    options.incident === undefined
+      ? undefined
+      : await findIncident(table, selectClusters(stack, options.cluster), options.incident);
+  const cluster = selectCluster(stack, incident?.cluster ?? options.cluster);
+  if (options.cause !== undefined) await requireCause(account, cluster, options.cause);
+  if (incident && isResolved(incident))
+    throw new InputError(`incident ${incident.id} is resolved. For later ones like it, give --cause.`);
+  // The last part of an ARN is a person's name far more often than the rest is of use.
+  const by = account.caller.replace(/^.*:(user\/|assumed-role\/)?/, '');
+  return { table, cluster, topic: incident?.topic ?? options.cause ?? null, by, now: account.clock.now() };
+}
+
+async function requireCause(account: Account, cluster: DeployedCluster, cause: string): Promise<void> {
+  const builtIn = CAUSES.map(({ id }) => id).filter((id) => id !== 'none');
+  if (builtIn.includes(cause)) return;
+  const all = [...builtIn, ...(await deployedSettings(account, cluster)).rules.map(({ id }) => id)];
+  if (!all.includes(cause))
+    throw new InputError(`there is no cause ${quote(cause)}. ${suggest(cause, all, '`joinwatch causes` lists them.')}`);
+}
+
+export async function readStatus({
+  table,
+  cluster,
+  now,
+}: Pick<Control, 'table' | 'cluster' | 'now'>): Promise<ClusterStatus> {
+  const { item } = await ClusterRecord.open(table, cluster.name, now);
+  const pause = activePause(item, now);
+  const groups = new Set(item.replacements.map(({ group }) => group));
+  return {
+    cluster: cluster.name,
+    mode: cluster.mode,
+    lastPassAt: item.heartbeatAt === null ? null : formatInstant(item.heartbeatAt),
+    pause: pause && {
+      by: pause.by,
+      reason: pause.reason,
+      until: pause.until === null ? null : formatInstant(pause.until),
+    },
+    mutes: item.mutes
+      .filter(({ until }) => now < until)
+      .map(({ by, reason, topic, until }) => ({ by, reason, topic, until: formatInstant(until) })),
+    brakedGroups: [...groups].filter((group) => failedInARow(item, group) >= FAILED_REPLACEMENTS_LIMIT),
+  };
+}

@@ -1,0 +1,28 @@
+// The files that live commands write. None replaces a file that the user did not mean to lose.
+import { writeFileSync } from 'node:fs';
+import { InputError } from '../../lambda/core/errors.js';
+import { renderReport, type Report } from '../../lambda/core/report/html.js';
+import { reasonFor } from '../input/disk.js';
+import { refuseToOverwriteLog } from '../input/html.js';
+import { progress } from '../terminal.js';
+
+export function alreadyThere(path: string): InputError {
+  return new InputError(`${path} exists. Give --force to replace it, or another name with --output.`);
+}
+
+export function saveFile(path: string, text: string, overwrite: boolean | undefined): void {
+  try {
+    writeFileSync(path, text, { flag: overwrite ? 'w' : 'wx' });
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code === 'EEXIST') throw alreadyThere(path);
+    throw new InputError(`cannot write ${path}: ${reasonFor(error)}`, { cause: error });
+  }
+  progress(`Wrote ${path}`);
+}
+
+/** Refuses a bad `--html` at once, before the slow work. */
+export function reportWriter(path: string | undefined): ((report: Report) => void) | undefined {
+  if (path === undefined) return undefined;
+  refuseToOverwriteLog(path);
+  return (report) => saveFile(path, renderReport(report), true);
+}

@@ -1,0 +1,72 @@
+// What a reconciler would do about an instance, by asking its own guards.
+import type { Mode } from '../../lambda/core/config.js';
+import { isMember, whyIgnored, type Sighting } from '../../lambda/core/doctor/census.js';
+import { attempt } from '../../lambda/core/pass.js';
+import { Fleet, instanceFacts } from '../../lambda/core/remediation/facts.js';
+import { objectionTo, type Objection } from '../../lambda/core/remediation/guards.js';
+import type { Reason } from '../../lambda/core/remediation/reasons.js';
+import { NO_GROUP } from '../../lambda/core/watch/watch.js';
+import type { Account } from './account.js';
+import type { Look } from './look.js';
+
+export interface Prospect {
+  mode: Mode;
+  /** For an instance that is still starting: if it is no Ready Node when its grace ends. */
+  action: 'none' | 'alert' | 'would-replace' | 'replace';
+  reason: Reason | null;
+  detail: string;
+  advice: string | null;
+}
+
+export async function prospectIn(mode: Mode, account: Account, look: Look, sighting: Sighting): Promise<Prospect> {
+  const idle = whyIdle(look, sighting);
+  if (idle !== undefined) return { mode, action: 'none', reason: null, detail: idle, advice: null };
+
+  const { watch, standing } = sighting;
+  const view = { ...look.view, cluster: { ...look.view.cluster, mode } };
+  const joinedTemplates = [
+    ...(look.memory.groups.get(watch.group ?? NO_GROUP)?.joinedTemplates ?? []),
+    ...look.watches.flatMap(
+      (other) => (other.group === watch.group && other.state === 'joined' && other.template) || [],
+    ),
+  ];
+  const facts = {
+    ...instanceFacts(view, watch),
+    ...new Fleet(view, look.watches).factsAbout(watch, view.item, joinedTemplates),
+    // One that is still starting is judged as it will stand once a hook has let it go.
+    ...(standing === 'starting' && watch.lifecycle?.startsWith('Pending') && { lifecycle: 'InService' }),
+  };
+  const objection = objectionTo(facts) ?? (await updateUnderWay(account, look, sighting));
+  if (!objection) {
+    const action = mode === 'replace' ? 'replace' : 'would-replace';
+    return { mode, action, reason: null, detail: 'Every guard passes.', advice: null };
+  }
+  // The advice is how to terminate it by hand, which is no advice for an instance that may be healthy.
+  const advice = standing === 'failing' ? objection.advice : null;
+  return { mode, action: 'alert', reason: objection.reason, detail: objection.detail, advice };
+}
+
+function whyIdle({ view, memory }: Look, { watch, standing }: Sighting): string | undefined {
+  if (standing === 'ready') return 'It is a Ready Node.';
+  if (standing === 'gone') return 'It is gone already.';
+  if (standing === 'ignored') return `No Node is expected: ${whyIgnored(watch)}.`;
+  if (!isMember(view.cluster, watch.instance, view.groups))
+    return `No tag or selector makes it a member of ${view.cluster.name}, so joinwatch does not see it.`;
+  const hadJoined = memory.watches.has(watch.instance.id) && watch.state === 'joined';
+  return hadJoined ? 'It joined earlier, and joinwatch leaves a Node alone from then on.' : undefined;
+}
+
+async function updateUnderWay(
+  { scaling }: Account,
+  { view }: Look,
+  { watch }: Sighting,
+): Promise<Objection | undefined> {
+  const group = view.groups.get(watch.autoScalingGroup ?? '');
+  const updating = group !== undefined && (await attempt(scaling.isUpdating(group)));
+  if (!updating) return undefined;
+  const detail =
+    updating === true
+      ? 'Its group is being updated.'
+      : `Whether its group is being updated is unknown: ${updating.message}`;
+  return { reason: 'not-ours-to-replace', detail, advice: null };
+}

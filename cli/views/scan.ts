@@ -1,0 +1,127 @@
+// A cluster: the count first, then one paragraph for each cause, the commonest first.
+import { plural } from '../../lambda/core/alerts/wording.js';
+import { groupBy } from '../../lambda/core/collections.js';
+import { findCause } from '../../lambda/core/diagnosis/catalogue.js';
+import { clip, oneLine } from '../../lambda/core/notify/fit.js';
+import type { Scan, ScannedInstance, StrayNode } from '../live/scan.js';
+import { style } from '../terminal.js';
+import { blindness, gapsBlock } from './check.js';
+import { ago, block, columns, paragraphs, prose } from './layout.js';
+
+const MAX_ROWS = 12;
+const MAX_GAPS = 4;
+const MAX_LINE_LENGTH = 300;
+
+export function renderScan(scan: Scan): string {
+  const now = Date.parse(scan.scannedAt);
+  const faulty = scan.instances.filter(({ cause }) => cause !== null);
+  const hasControlPlane = (members: ScannedInstance[]) => Number(members.some(({ controlPlane }) => controlPlane));
+  const causes = [...groupBy(faulty, ({ cause }) => cause ?? '')].sort(
+    ([, a], [, b]) => hasControlPlane(b) - hasControlPlane(a) || b.length - a.length,
+  );
+  const innocent = (wanted: string) => scan.instances.filter(({ cause, state }) => cause === null && state === wanted);
+  const example = faulty.find(({ diagnosis }) => diagnosis !== null);
+  const gaps = new Map(scan.instances.flatMap(({ gaps }) => gaps).map((gap) => [gap.why, gap]));
+  return paragraphs(
+    headline(scan),
+    ...causes.map(([cause, members]) => causeBlock(cause, members, now)),
+    ...[...groupBy(scan.nodes, ({ cause }) => cause)].map(([cause, nodes]) => nodesBlock(cause, nodes)),
+    block('Still starting', rows(innocent('starting'), now)),
+    block('No Node expected', rows(innocent('ignored'), now)),
+    gapsBlock([...gaps.values()].slice(0, MAX_GAPS)),
+    example !== undefined && prose(`For all about one instance: \`joinwatch check ${example.instanceId}\``),
+  );
+}
+
+function headline({ cluster, clusterError, counts, nodes, instances }: Scan): string {
+  if (clusterError !== null) {
+    const read = instances.filter(({ diagnosis }) => diagnosis !== null).length;
+    const found = instances.some(({ cause }) => cause !== null) ? '' : ' Their logs show no cause.';
+    return paragraphs(
+      blindness(
+        `it is unknown which of the ${plural(counts.unseen, 'instance')} of ${cluster} are Nodes`,
+        clusterError,
+      ),
+      read > 0 &&
+        prose(
+          `Investigated ${plural(read, 'instance')}: any of the control plane, and the newest of each group.${found}`,
+        ),
+    );
+  }
+  const expected = counts.ready + counts.starting + counts.failing;
+  const strays = nodes.filter(({ cause }) => cause !== null).length;
+  const parts = [
+    expected === 0
+      ? 'no instance that should be a Node'
+      : `${counts.ready.toLocaleString('en-US')} of ${plural(expected, 'instance')} Ready`,
+    counts.failing > 0 && `${counts.failing.toLocaleString('en-US')} failing`,
+    counts.starting > 0 && `${counts.starting.toLocaleString('en-US')} starting`,
+    strays > 0 && `${plural(strays, 'Node')} without an instance`,
+  ];
+  const text = `${cluster}: ${parts.filter(Boolean).join(', ')}`;
+  const faulty = strays > 0 || instances.some(({ cause }) => cause !== null);
+  return style.bold(faulty ? style.red(`✗ ${text}`) : style.green(`✓ ${text}`));
+}
+
+function causeTitle(cause: string, count: string): string {
+  const title = cause === 'unknown' ? 'No cause found' : (findCause(cause)?.title ?? cause);
+  return `${title}  ${style.dim(`${cause} · ${count}`)}`;
+}
+
+function causeBlock(cause: string, members: ScannedInstance[], now: number): string {
+  const examined = members.filter(({ diagnosis }) => diagnosis !== null);
+  const diagnosis = (examined.find(({ confidence }) => confidence === 'high') ?? examined[0])?.diagnosis;
+  const sampled = examined.length < members.length ? `, ${examined.length} investigated` : '';
+  const explanation =
+    diagnosis && diagnosis.cause === cause
+      ? [
+          prose(diagnosis.summary, 2),
+          ...diagnosis.evidence
+            .slice(0, 1)
+            .map(
+              ({ source, line, text }) =>
+                `${style.cyan(`${oneLine(source)}:${line}`)}  ${clip(oneLine(text), MAX_LINE_LENGTH)}`,
+            ),
+          ...diagnosis.nextSteps.slice(0, 1).map((step) => `${style.bold('Next:')} ${prose(step, 8)}`),
+        ]
+      : [];
+  return block(causeTitle(cause, plural(members.length, 'instance') + sampled), [
+    ...explanation,
+    ...rows([...examined, ...members.filter(({ diagnosis }) => diagnosis === null)], now),
+  ]);
+}
+
+function shortened(lines: string[][]): string[] {
+  const more = lines.length - MAX_ROWS;
+  const shown = columns(lines.slice(0, MAX_ROWS)).map((line) => `  ${line}`);
+  return more > 0 ? [...shown, style.dim(`  and ${more.toLocaleString('en-US')} more; --json lists them all`)] : shown;
+}
+
+function rows(instances: ScannedInstance[], now: number): string[] {
+  return shortened(
+    instances.map(({ instanceId, group, controlPlane, launchedAt, failure, ignoredBecause, state, countedWith }) => [
+      instanceId,
+      oneLine(group ?? '') + (controlPlane ? ' (control plane)' : ''),
+      `launched ${ago(launchedAt, now)}`,
+      failure ?? ignoredBecause ?? state,
+      countedWith === null ? '' : style.dim('counted with the sample'),
+    ]),
+  );
+}
+
+function nodesBlock(cause: StrayNode['cause'], nodes: StrayNode[]): string {
+  const lines = shortened(
+    nodes.map(({ name, ready, providerId }) => [
+      name,
+      ready ? 'Ready' : 'NotReady',
+      oneLine(providerId ?? 'no providerID'),
+    ]),
+  );
+  if (cause === null) return block('Nodes that run on no instance of this account and region', lines);
+  const next = `${style.bold('Next:')} ${prose(`\`joinwatch explain ${cause}\``)}`;
+  return block(causeTitle(cause, plural(nodes.length, 'Node')), [
+    prose(findCause(cause)?.meaning ?? '', 2),
+    next,
+    ...lines,
+  ]);
+}
