@@ -72,18 +72,17 @@ async function draft(pass: Pass, situation: Situation): Promise<void> {
   if (!muted) for (const entry of incident.listed) entry.told = true;
 }
 
-async function resolutionOf(
-  { history }: Pass,
-  { groups, topic, lastFailureAt }: Incident,
-): Promise<Alert['resolution']> {
-  if (topic === BLIND_TOPIC) return 'recovered';
+async function resolutionOf({ history, lease }: Pass, incident: Incident): Promise<Alert['resolution']> {
+  const { groups, topic, controlPlane, lastFailureAt } = incident;
+  const isApiBack = lease.item.blind === null && (lease.item.sightRestoredAt ?? 0) > lastFailureAt;
+  if (topic === BLIND_TOPIC || (controlPlane && isApiBack)) return 'recovered';
   await history.load(groups.map(({ name }) => name));
   return groups.every(({ name }) => (history.get(name)?.lastJoinedAt ?? 0) > lastFailureAt) ? 'recovered' : 'unproven';
 }
 
 async function queuePending(pass: Pass, incidents: IncidentBook, incident: Incident): Promise<void> {
   const alert = incident.latest?.alert;
-  if (!alert) return;
+  if (!alert || (incident.unqueued.length === 0 && !isResolved(incident))) return;
   for (const destination of incident.unqueued) {
     const queued = await pass.require(pass.ports.queue.send({ destination, alert }).then(() => true));
     if (queued) incident.unqueued = incident.unqueued.filter((name) => name !== destination);

@@ -80,7 +80,8 @@ export function newsOf(incident: Incident, resolution: Alert['resolution']): str
   if (!latest) return null;
   if (resolution === 'unproven')
     return 'Nothing has failed for 15 minutes, but no instance has joined since, so the fix is unproven.';
-  if (resolution && topic === BLIND_TOPIC) return 'The cluster has been readable for 15 minutes.';
+  const wasOutage = topic === BLIND_TOPIC || (incident.controlPlane && incident.severity === 'critical');
+  if (resolution && wasOutage) return 'The cluster has been readable for 15 minutes.';
   if (resolution)
     return `Nothing has failed for 15 minutes, and ${incident.groups.length > 0 ? 'an instance has joined since' : 'no such Node remains'}.`;
 

@@ -29,8 +29,8 @@ async function look(pass: Pass, watch: Watch): Promise<void> {
   const key = consoleKey(watch.cluster, watch.instance.id);
   const saved = watch.lookedAt === null ? '' : ((await pass.tolerate(ports.evidence.get(key))) ?? '');
   const text = mergeConsoles([saved, latest]);
-  // After a restart, even an empty console must replace the last boot's.
-  if (text !== saved || (watch.restarted && watch.lookedAt === null))
+  // Even an empty first reading is saved: it replaces the last boot's, and later reads always find something.
+  if (text !== saved || watch.lookedAt === null)
     await pass.tolerate(ports.evidence.put(key, text, 'text/plain; charset=utf-8'));
   watches.update(watch, { lookedAt: now });
   if (text === saved) return;

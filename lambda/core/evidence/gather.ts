@@ -55,8 +55,11 @@ export class Gatherer {
 
   async gather(subject: Subject): Promise<Gathered> {
     const { watch, node, events, clusterReadable, controlPlaneInstances, hostLogs, baseline } = subject;
-    const { instance, tagged, controlPlane } = watch;
+    const { tagged, controlPlane } = watch;
     const running = watch.leftAt === null;
+    // An event can tell of a termination before EC2's description does, and deleting that instance's Node is no fault.
+    const lags = !running && watch.instance.state !== 'terminated';
+    const instance: Instance = lags ? { ...watch.instance, state: 'shutting-down' } : watch.instance;
     const [consoleLog, outside, protection] = await Promise.all([
       this.readConsole(instance.id, subject.savedConsole),
       this.checks.run({
@@ -76,7 +79,11 @@ export class Gatherer {
     const sources = [...launchFailure, ...consoleLog.sources, ...hostLogs.sources, ...outside.sources].map(
       ({ name, text }) => ({ name, text: redact(text) }),
     );
-    const gaps = [...consoleLog.gaps, ...hostLogs.gaps].map((gap) => ({ ...gap, why: redact(gap.why) }));
+    const gaps = [...consoleLog.gaps, ...hostLogs.gaps].map((gap) => ({
+      ...gap,
+      why: redact(gap.why),
+      advice: redact(gap.advice),
+    }));
     const changes = baseline ? differences(baseline, blueprintOf(instance, outside.userDataHash)) : [];
     const facts: Bundle['facts'] = {
       // Neither a cluster that we cannot read nor an early departure shows that the join failed.

@@ -1,0 +1,130 @@
+import { muteAlerts } from '../../lambda/core/store/controls.js';
+import { beforePass, geoBlocked, healthy, outcomeOf, replay, simulate, TAGS, worker } from '../support/replay.js';
+
+test('one incident holds every group that fails for one cause', async () => {
+  const { messages } = await replay({ instances: [worker({ group: 'a', count: 2 }), worker({ group: 'b' })] });
+  expect(messages).toMatchObject([
+    {
+      headline: 'demo: 3 instances in 2 groups did not join',
+      groups: [
+        { name: 'a', failed: 2 },
+        { name: 'b', failed: 1 },
+      ],
+    },
+  ]);
+});
+
+test('an incident updates at most every ten minutes, and only with news', async () => {
+  const { told } = await replay({
+    until: '60m',
+    cluster: { mode: 'notify' },
+    instances: [worker({ count: 15, spread: '15m' })],
+  });
+  expect(told).toEqual(['8 opened unknown', '18 updated unknown', '28 updated unknown']);
+});
+
+test('it resolves after 15 quiet minutes, saying whether anything has joined', async () => {
+  const gone = worker({ terminateAt: '10m' });
+  const resolution = async (instances) =>
+    (await replay({ instances })).alerts.map((alert) => `${alert.atSeconds / 60} ${alert.resolution}`);
+  expect(await resolution([gone, healthy()])).toEqual(['8 null', '25 unproven']);
+  expect(await resolution([gone, worker({ launchAt: '12m', readyAt: '13m' })])).toEqual(['8 null', '25 recovered']);
+});
+
+test('a failure after the resolution opens another incident', async () => {
+  const { alerts } = await replay({ until: '40m', instances: [geoBlocked(), geoBlocked({ launchAt: '25m' })] });
+  expect(alerts.map(({ kind }) => kind)).toEqual(['opened', 'resolved', 'opened']);
+  expect(alerts[2].incidentId).not.toBe(alerts[0].incidentId);
+});
+
+test.each([
+  ['one worker replaced', [geoBlocked()], 'info'],
+  ['one worker left failing', [worker(), healthy()], 'warning'],
+  ['a whole small group', [worker({ count: 2 })], 'error'],
+  ['five of a large group', [worker({ count: 5 }), healthy({ count: 20 })], 'error'],
+  [
+    'a control-plane machine, with the API up',
+    [worker({ tags: { ...TAGS, 'k8s.io/role/control-plane': '1' } })],
+    'error',
+  ],
+])('severity follows impact: %s', async (_impact, instances, severity) => {
+  expect((await replay({ instances })).alerts[0].severity).toBe(severity);
+});
+
+test('an outage of every destination delays the alerts, and not the replacement', async () => {
+  const { terminatedAt, told } = await replay({
+    until: '70m',
+    instances: [geoBlocked()],
+    outages: [{ service: 'slack', to: '60m' }],
+  });
+  expect([terminatedAt, told]).toEqual([[8], ['60 opened artifact-geo-blocked', '60 resolved artifact-geo-blocked']]);
+});
+
+test('an outage of the queue loses no alert, not even behind an unsent resolution', async () => {
+  const instances = [geoBlocked(), geoBlocked({ launchAt: '18m' })];
+  const { told } = await replay({ until: '35m', instances, outages: [{ service: 'sqs', from: '20m', to: '30m' }] });
+  expect(told.map((line) => line.split(' ', 2).join(' '))).toEqual(['8 opened', '30 resolved', '30 opened']);
+});
+
+/** What each destination received, as "minute kind". */
+async function received(simulation) {
+  const heard = {};
+  simulation.notifier.sender = {
+    send: async ({ name }, { kind }) => void (heard[name] ??= []).push(`${simulation.world.time / 60_000} ${kind}`),
+  };
+  await outcomeOf(simulation);
+  return heard;
+}
+
+test('a destination hears of its clusters, from its least severity to the resolution', async () => {
+  const pager = { type: 'pagerduty', secret: 'key', minSeverity: 'error' };
+  const settings = {
+    clusters: [{ name: 'demo' }, { name: 'other' }],
+    destinations: [pager, { ...pager, name: 'theirs', clusters: ['other'] }],
+  };
+  const instances = [
+    worker({ terminateAt: '20m' }),
+    worker({ count: 4, launchAt: '5m', terminateAt: '20m' }),
+    healthy(),
+  ];
+  const heard = await received(simulate({ until: '40m', settings, instances }));
+  expect(heard).toEqual({
+    sns: ['8 opened', '18 updated', '35 resolved'],
+    eventbridge: heard.sns,
+    pagerduty: ['18 updated', '35 resolved'],
+  });
+});
+
+describe('a mute', () => {
+  const muted = (scenario, topic, from, minutes) =>
+    received(
+      beforePass(simulate(scenario), from, ({ table, world }) =>
+        muteAlerts(table, 'demo', {
+          by: 'ops',
+          reason: 'known',
+          topic,
+          at: world.clock.now(),
+          until: world.clock.now() + minutes * 60_000,
+        }),
+      ),
+    );
+
+  test('delays the alert to people, and not the event', async () => {
+    expect(await muted({ instances: [worker()] }, null, 0, 20)).toEqual({
+      sns: ['20 opened'],
+      eventbridge: ['8 opened', '20 opened'],
+    });
+  });
+
+  test('of one cause leaves the others alone', async () => {
+    expect((await muted({ instances: [worker()] }, 'disk-full', 0, 20)).sns).toEqual(['8 opened']);
+  });
+
+  test('hides neither a termination nor the end of an incident that people know of', async () => {
+    expect((await muted({ instances: [geoBlocked()] }, null, 0, 60)).sns).toEqual(['23 resolved']);
+    expect((await muted({ instances: [worker({ terminateAt: '10m' })] }, null, 9, 60)).sns).toEqual([
+      '8 opened',
+      '25 resolved',
+    ]);
+  });
+});

@@ -1,0 +1,41 @@
+// npm run simulate [-- --seed N | --from N --seeds COUNT]
+import { parseArgs } from 'node:util';
+import { renderReplay } from '../../cli/views/replay.js';
+import { caseOf } from './cases.js';
+import { runSeed } from './run.js';
+
+const { values } = parseArgs({
+  options: {
+    seed: { type: 'string' },
+    from: { type: 'string', default: '1' },
+    seeds: { type: 'string', default: '10000' },
+  },
+});
+const [from, count] =
+  values.seed === undefined ? [Number(values.from), Number(values.seeds)] : [Number(values.seed), 1];
+if (!Number.isInteger(from) || !Number.isInteger(count) || count < 1) {
+  console.error('--seed, --from and --seeds take whole numbers');
+  process.exit(2);
+}
+
+const totals = { instances: 0, terminations: 0, alerts: 0 };
+let failures = 0;
+for (let seed = from; seed < from + count; seed++) {
+  const { violations, simulation, struck } = await runSeed(seed);
+  if (values.seed !== undefined) {
+    const { scenario, faults } = caseOf(seed);
+    console.log(`${JSON.stringify({ scenario, faults })}\n\n${renderReplay(simulation)}\n`);
+  }
+  totals.instances += simulation.world.machines.length;
+  totals.terminations += simulation.world.terminated.length;
+  totals.alerts += simulation.delivered.size;
+  for (const [fault, hits] of Object.entries(struck)) if (fault !== 'coin') totals[fault] = (totals[fault] ?? 0) + hits;
+  if (violations.length > 0) {
+    failures++;
+    console.log(`Seed ${seed} fails (npm run simulate -- --seed ${seed}):\n  ${violations.slice(0, 5).join('\n  ')}`);
+  }
+  if ((seed - from + 1) % 1000 === 0) console.error(`${seed - from + 1} of ${count}`);
+}
+console.log(totals);
+console.log(`${count - failures} passed, ${failures} failed`);
+process.exitCode = failures > 0 ? 1 : 0;

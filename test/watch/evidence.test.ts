@@ -1,0 +1,116 @@
+import { diagnose } from '../../lambda/core/diagnosis/diagnose.js';
+import { bundleSchema } from '../../lambda/core/evidence/bundle.js';
+import { mergeConsoles } from '../../lambda/core/evidence/console.js';
+import { GEO_LOGS, geoBlocked, healthy, PANIC_LOGS, replay, replayFile, worker } from '../support/replay.js';
+
+test.each([
+  ['geo-blocked', 'artifact-geo-blocked', 'replaced'],
+  ['ignition-given-mime', 'userdata-invalid', 'cause'],
+  ['name-mismatch', 'node-name-mismatch', 'cause'],
+  ['deleted-by-cloud-controller', 'node-deleted-by-ccm', 'registered'],
+  ['control-plane-down', 'apiserver-config-invalid', 'protected'],
+])('%s is diagnosed as %s, and its stored bundle gives the same', async (scenario, cause, fate) => {
+  const { first, simulation } = await replayFile(scenario);
+  expect([first.cause, first.reason ?? first.action]).toEqual([cause, fate]);
+  const bundle = bundleSchema.parse(JSON.parse(simulation.bucket.objects.get(`demo/${first.id}/evidence.json`)));
+  expect(diagnose(bundle).cause).toBe(cause);
+  expect(simulation.bucket.objects.get(`demo/${first.id}/report.html`)).toContain(cause);
+});
+
+test('a fatal cause is told at the first look, and replaced only when the grace ends', async () => {
+  const { told, terminatedAt } = await replayFile('kernel-panic');
+  expect([told[0], terminatedAt]).toEqual(['2 opened boot-failure', [8]]);
+});
+
+test('no secret reaches the bucket, the table or an alert', async () => {
+  const secret = 'wJalrXUtnFEMIK7MDENGbPxRfiCYEXAMPLEKEY99';
+  const leak = `export S3_SECRET_ACCESS_KEY=${secret}\nerror: failed with password=${secret}\n`;
+  const { simulation, messages } = await replay({
+    instances: [worker({ userData: `#!/bin/bash\n${leak}`, logs: { console: leak, nodeup: leak } })],
+  });
+  const everything = JSON.stringify([[...simulation.bucket.objects], simulation.table.items, messages]);
+  expect(everything).toContain('S3_SECRET_ACCESS_KEY');
+  expect(everything).not.toContain(secret);
+});
+
+test('a failed source is named in the alert, and asked again', async () => {
+  const { messages, first } = await replayFile('sources-down');
+  expect(messages[0].gaps).toMatchObject([
+    {
+      source: 'host logs',
+      why: expect.stringContaining('ssm:'),
+      advice: expect.stringContaining('joinwatch collector'),
+    },
+  ]);
+  expect(first).toMatchObject({ cause: 'artifact-geo-blocked', action: 'replaced' });
+});
+
+test('without a bucket the alert still goes, and nothing is replaced until the evidence is stored', async () => {
+  const { told, terminatedAt } = await replay({ instances: [geoBlocked()], outages: [{ service: 's3', to: '10m' }] });
+  expect([told[0], terminatedAt]).toEqual(['8 opened artifact-geo-blocked', [10]]);
+});
+
+test('the alert says how the instance differs from the last that joined', async () => {
+  const { messages } = await replay({
+    instances: [healthy(), worker({ launchAt: '3m', templateVersion: 2, type: 'c7g.large', userData: '#!/bin/sh' })],
+  });
+  expect(messages[0].changes.map(({ field }) => field)).toEqual(['user data', 'template version', 'instance type']);
+});
+
+test("a user's rule names a cause of its own", async () => {
+  const settings = { rules: [{ id: 'vault-sealed', pattern: 'Vault is sealed', summary: 'Vault is sealed.' }] };
+  const { first } = await replay({ settings, instances: [worker({ logs: { console: 'Error: Vault is sealed\n' } })] });
+  expect(first).toMatchObject({ cause: 'vault-sealed', reason: 'cause' });
+});
+
+describe('a burst', () => {
+  test('is sampled, and the rest are counted with the sample', async () => {
+    const { instances, simulation, alerts, terminated } = await replayFile('burst');
+    expect(new Set(instances.map(({ cause, reason }) => `${cause} ${reason}`))).toEqual(
+      new Set(['artifact-geo-blocked mass-failure']),
+    );
+    expect([...simulation.bucket.objects.keys()].filter((key) => key.endsWith('evidence.json'))).toHaveLength(10);
+    expect([terminated, alerts.at(-1).counts.failed, alerts.at(-1).instances.length]).toEqual([[], 200, 20]);
+  });
+
+  test('is sampled for each group and template', async () => {
+    const { instances } = await replay({
+      instances: [
+        worker({ count: 30, logs: GEO_LOGS }),
+        worker({ templateVersion: 2, logs: { kubelet: 'logs/kubelet-bad-flag.log' } }),
+      ],
+    });
+    expect(instances.at(-1).cause).toBe('kubelet-config-invalid');
+  });
+
+  test('of slow but healthy instances does not hide a panic', async () => {
+    const { told } = await replay({
+      until: '7m',
+      instances: [worker({ count: 39, readyAt: '6m' }), worker({ logs: PANIC_LOGS })],
+    });
+    expect(told).toEqual(['3 opened boot-failure']);
+  });
+});
+
+describe('console readings', () => {
+  const lines = (from, to) => Array.from({ length: to - from + 1 }, (_, index) => `line ${from + index}\n`).join('');
+
+  test.each([
+    ['that grow', [lines(1, 3), lines(1, 6)], lines(1, 6)],
+    ['that lag', [lines(1, 6), lines(1, 3)], lines(1, 6)],
+    ['that overlap from the middle of a line', [lines(1, 8), lines(3, 12).slice(3)], lines(1, 12)],
+    ['with nothing in common', [lines(1, 3), lines(7, 9)], lines(1, 3) + lines(7, 9)],
+    ['that are empty', ['', lines(1, 2), ''], lines(1, 2)],
+  ])('%s make one log', (_how, readings, merged) => {
+    expect(mergeConsoles(readings)).toBe(merged);
+  });
+
+  test('keep their start and their end when they are too long', () => {
+    const merged = mergeConsoles([lines(1, 60_000)]);
+    expect([merged.length <= 256 * 1024, merged.startsWith('line 1\n'), merged.endsWith('\nline 60000\n')]).toEqual([
+      true,
+      true,
+      true,
+    ]);
+  });
+});
