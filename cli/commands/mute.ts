@@ -1,13 +1,18 @@
+import { isResolved } from '../../lambda/core/alerts/incident.js';
+import { describeTopic } from '../../lambda/core/doctor/mutes.js';
+import { InputError } from '../../lambda/core/errors.js';
 import { muteAlerts } from '../../lambda/core/store/controls.js';
 import { readExpiry, readReason } from '../live/arguments.js';
 import { openControl, readStatus, type ControlOptions } from '../live/controls.js';
-import { describeTopic, printChange } from '../views/controls.js';
+import { printChange } from '../views/controls.js';
 
 export async function run(options: ControlOptions & { for: string; reason?: string }): Promise<number> {
   const duration = readExpiry(options.for);
   const reason = options.reason === undefined ? '' : readReason(options.reason);
   const control = await openControl(options);
-  const { table, cluster, topic, by, now } = control;
+  const { table, cluster, topic, incident, by, now } = control;
+  if (incident && isResolved(incident))
+    throw new InputError(`incident ${incident.id} is resolved. For later ones like it, give --cause.`);
   await muteAlerts(table, cluster.name, { by, reason, topic, at: now, until: now + duration });
   const caution = cluster.mode === 'replace' ? ' Replacement goes on; `joinwatch pause` stops it.' : '';
   printChange(`Muted ${describeTopic(topic)} in ${cluster.name}.${caution}`, await readStatus(control), now, options);

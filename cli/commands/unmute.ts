@@ -1,6 +1,7 @@
+import { describeTopic } from '../../lambda/core/doctor/mutes.js';
 import { muteAlerts } from '../../lambda/core/store/controls.js';
 import { openControl, readStatus, type ControlOptions } from '../live/controls.js';
-import { describeTopic, printChange } from '../views/controls.js';
+import { printChange } from '../views/controls.js';
 
 export async function run(options: ControlOptions): Promise<number> {
   const control = await openControl(options);

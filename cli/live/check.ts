@@ -1,18 +1,21 @@
 import { runbookFor } from '../../lambda/core/diagnosis/catalogue.js';
 import { STAGES, type CheckResult, type Diagnosis, type Difference } from '../../lambda/core/diagnosis/types.js';
-import { callRoll } from '../../lambda/core/doctor/census.js';
+import { callRoll, type Sighting } from '../../lambda/core/doctor/census.js';
 import { InputError } from '../../lambda/core/errors.js';
+import type { Bundle } from '../../lambda/core/evidence/bundle.js';
 import type { Gap } from '../../lambda/core/evidence/findings.js';
+import { attempt } from '../../lambda/core/pass.js';
 import type { Report } from '../../lambda/core/report/report.js';
 import { formatInstant } from '../../lambda/core/time.js';
 import { progress } from '../terminal.js';
 import type { Account } from './account.js';
+import { findBundle } from './evidence.js';
 import { investigate } from './investigate.js';
-import { lookAt, type LookOptions } from './look.js';
+import { lookAt, type Look, type LookOptions } from './look.js';
 import { prospectIn, type Prospect } from './prospect.js';
 import { summarise, takeNotes, type InstanceSummary } from './results.js';
 import { whereIs } from './stacks.js';
-import { Targets } from './target.js';
+import { Targets, type Note } from './target.js';
 
 export interface CheckedInstance extends InstanceSummary {
   cluster: string;
@@ -48,9 +51,7 @@ export async function checkInstance(
   const sighting = look.sightings.find(({ watch }) => watch.instance.id === id);
   if (!sighting) throw new Error(`the census has lost ${id}`);
 
-  const subjects = sighting.standing === 'ready' ? [] : [sighting];
-  if (subjects.length > 0) progress(`Investigating ${id}…`);
-  const bundle = (await investigate(account, look, subjects, options.ssm, note)).get(id);
+  const bundle = await evidenceOf(account, look, sighting, options.ssm, note);
   const { name: cluster, mode } = target.cluster;
   const summary = summarise(sighting);
   const report: Report = bundle ?? {
@@ -81,7 +82,28 @@ export async function checkInstance(
   return { result, report };
 }
 
-/** The cluster's own word is proof enough, so nothing is read from the machine or sent to it. */
+async function evidenceOf(
+  account: Account,
+  look: Look,
+  sighting: Sighting,
+  ssm: boolean | undefined,
+  note: Note,
+): Promise<Bundle | undefined> {
+  // The cluster's own word is proof enough, so nothing is read from the machine or sent to it.
+  if (sighting.standing === 'ready') return undefined;
+  const { stack, cluster } = look.target;
+  const { id } = sighting.watch.instance;
+  if (stack && sighting.standing === 'gone') {
+    const saved = await attempt(findBundle(account.evidence(stack.bucket), [cluster.name], id));
+    if (saved && !(saved instanceof Error)) {
+      note(`Showing what stack ${stack.name} saved at ${formatInstant(saved.collectedAt)}.`);
+      return saved;
+    }
+  }
+  progress(`Investigating ${id}…`);
+  return (await investigate(account, look, [sighting], ssm, note)).get(id);
+}
+
 function soundNode({ instanceId, node, controlPlane }: InstanceSummary, runbook: string): Diagnosis {
   return {
     cause: 'none',

@@ -1,5 +1,5 @@
 // What `pause`, `resume`, `mute` and `unmute` share: the cluster that is meant, and what holds for it now.
-import { isResolved } from '../../lambda/core/alerts/incident.js';
+import type { Incident } from '../../lambda/core/alerts/incident.js';
 import { quote, suggest } from '../../lambda/core/config/wording.js';
 import type { Mode } from '../../lambda/core/config.js';
 import { CAUSES } from '../../lambda/core/diagnosis/catalogue.js';
@@ -26,6 +26,7 @@ export interface Control {
   cluster: DeployedCluster;
   /** What `--cause` or `--incident` selects; null for the whole cluster. */
   topic: string | null;
+  incident: Incident | undefined;
   by: string;
   now: number;
 }
@@ -53,11 +54,8 @@ export async function openControl(options: ControlOptions): Promise<Control> {
       : await findIncident(table, selectClusters(stack, options.cluster), options.incident);
   const cluster = selectCluster(stack, incident?.cluster ?? options.cluster);
   if (options.cause !== undefined) await requireCause(account, cluster, options.cause);
-  if (incident && isResolved(incident))
-    throw new InputError(`incident ${incident.id} is resolved. For later ones like it, give --cause.`);
-  // The last part of an ARN is a person's name far more often than the rest is of use.
   const by = account.caller.replace(/^.*:(user\/|assumed-role\/)?/, '');
-  return { table, cluster, topic: incident?.topic ?? options.cause ?? null, by, now: account.clock.now() };
+  return { table, cluster, incident, topic: incident?.topic ?? options.cause ?? null, by, now: account.clock.now() };
 }
 
 async function requireCause(account: Account, cluster: DeployedCluster, cause: string): Promise<void> {

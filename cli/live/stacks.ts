@@ -31,7 +31,9 @@ export function tooManyStacks(account: Account, stacks: Stack[]): InputError {
 export async function requireStack(account: Account, name: string | undefined): Promise<Stack> {
   const stacks = await findStacks(account, name).catch((error: unknown) => {
     const mayHelp = name === undefined && error instanceof ServiceError && error.fault === 'denied';
-    throw mayHelp ? new InputError(`${error.message}. With --stack, leave to describe that one is enough.`) : error;
+    throw mayHelp
+      ? new InputError(`${error.message}. --stack NAME needs that permission only for the one stack.`)
+      : error;
   });
   const [stack] = stacks;
   if (!stack) {

@@ -13,7 +13,7 @@ import { renderDiagnosis } from './diagnosis.js';
 import { ago, block, clockTime, paragraphs, prose, roughly } from './layout.js';
 
 const FAILURES: Record<Failure, (node: string | null) => string> = {
-  'never-registered': () => 'It has not registered as a Node.',
+  'never-registered': () => 'It has no Node, and nothing shows that it ever had one.',
   'not-ready': (node) => `Its Node ${node} is not Ready, or not initialised.`,
   vanished: () => 'It registered, but its Node has vanished.',
 };
@@ -34,7 +34,7 @@ export function renderCheck(result: CheckedInstance): string {
   if (state === 'ready') return heading;
   return paragraphs(
     heading,
-    isInnocent ? 'Its logs and checks show no cause for a failure.' : renderDiagnosis(diagnosis, style),
+    isInnocent ? 'What could be read of it shows no fault.' : renderDiagnosis(diagnosis, style),
     ...findings(result.changes, result.checks, result.gaps),
     prospects(result),
   );

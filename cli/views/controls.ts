@@ -1,14 +1,8 @@
 // What holds for a cluster: its pause, its brakes and its mutes.
-import { BLIND_TOPIC, DIGEST_TOPIC } from '../../lambda/core/alerts/topics.js';
+import { describeTopic } from '../../lambda/core/doctor/mutes.js';
 import type { ClusterStatus } from '../live/controls.js';
 import { print, printJson, style } from '../terminal.js';
 import { clockTime, prose, roughly } from './layout.js';
-
-export function describeTopic(topic: string | null): string {
-  if (topic === null) return 'all alerts';
-  if (topic === BLIND_TOPIC) return 'alerts that the cluster cannot be read';
-  return topic === DIGEST_TOPIC ? 'the digest of older instances' : `alerts about ${topic}`;
-}
 
 export function holdsOn({ pause, mutes, brakedGroups }: ClusterStatus, now: number): string[] {
   const terms = ({ by, reason, until }: { by: string; reason: string; until: string | null }) => {

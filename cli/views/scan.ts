@@ -4,11 +4,11 @@ import { groupBy } from '../../lambda/core/collections.js';
 import { findCause } from '../../lambda/core/diagnosis/catalogue.js';
 import { clip, oneLine } from '../../lambda/core/notify/fit.js';
 import type { Scan, ScannedInstance, StrayNode } from '../live/scan.js';
-import { style } from '../terminal.js';
+import { printsToTerminal, style } from '../terminal.js';
 import { blindness, gapsBlock } from './check.js';
 import { ago, block, columns, paragraphs, prose } from './layout.js';
 
-const MAX_ROWS = 12;
+const MAX_ROWS_ON_SCREEN = 10;
 const MAX_GAPS = 4;
 const MAX_LINE_LENGTH = 300;
 
@@ -91,10 +91,13 @@ function causeBlock(cause: string, members: ScannedInstance[], now: number): str
   ]);
 }
 
+/** A pipe gets every row, for grep. */
 function shortened(lines: string[][]): string[] {
-  const more = lines.length - MAX_ROWS;
-  const shown = columns(lines.slice(0, MAX_ROWS)).map((line) => `  ${line}`);
-  return more > 0 ? [...shown, style.dim(`  and ${more.toLocaleString('en-US')} more; --json lists them all`)] : shown;
+  const shown = columns(printsToTerminal() ? lines.slice(0, MAX_ROWS_ON_SCREEN) : lines).map((line) => `- ${line}`);
+  const more = lines.length - shown.length;
+  return more > 0
+    ? [...shown, style.dim(`  and ${more.toLocaleString('en-US')} more; a pipe or --json gets them all`)]
+    : shown;
 }
 
 function rows(instances: ScannedInstance[], now: number): string[] {

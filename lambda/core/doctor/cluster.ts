@@ -15,6 +15,7 @@ import { fixForAws, testAccess } from './access.js';
 import { callRoll, countStandings, takeCensus, type Census } from './census.js';
 import { testReplacement, testSsm } from './groups.js';
 import { emptyMemory, FRESH_HEARTBEAT, recall, type Memory } from './memory.js';
+import { describeTopic } from './mutes.js';
 import { outcomesOf, type TestResult } from './protocol.js';
 
 const MEND_ITEMS = 'Deploy the release that wrote it, or delete that item from the table.';
@@ -87,7 +88,7 @@ function testControls({ item }: Memory, now: number): TestResult[] {
     ...item.mutes
       .filter((mute) => now < mute.until)
       .map((mute) =>
-        outcomesOf('mute', mute.topic).warn(`Alerts are muted${until(mute.until)} by ${mute.by}.`, undo('unmute')),
+        outcomesOf('mute').warn(`${mute.by} muted ${describeTopic(mute.topic)}${until(mute.until)}.`, undo('unmute')),
       ),
   ];
 }
