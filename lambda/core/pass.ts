@@ -9,6 +9,7 @@ import { SECOND } from './time.js';
 import { WatchBook } from './watch/book.js';
 import { GroupHistory } from './watch/group-history.js';
 import type { NodeIndex } from './watch/matching.js';
+import type { Watch } from './watch/watch.js';
 
 /** Time kept back, before the pass must stop, for the steps that follow each kind of work. */
 const RESERVES = { evidence: 22 * SECOND, replacing: 15 * SECOND, saving: 6 * SECOND } as const;
@@ -20,6 +21,8 @@ export class Pass {
   readonly instances = new Map<string, Instance>();
   readonly groups = new Map<string, Group>();
   readonly members = new Map<string, GroupMember>();
+  /** See `findBystanders`. Empty in a sweep. */
+  bystanders = new Map<Watch, Watch>();
   /** Undefined if the cluster could not be read, or nothing needed it. */
   nodes: NodeIndex | undefined;
   /** Something that the pass cannot do without has failed, so it leaves no heartbeat. */

@@ -47,7 +47,9 @@ export async function decideAll(pass: Pass): Promise<Holds> {
   };
 
   const candidates: Watch[] = [];
-  for (const watch of watches.all.filter((watch) => isFailing(watch) && !reportedAlready(watch))) {
+  for (const watch of watches.all.filter(
+    (watch) => isFailing(watch) && !pass.bystanders.has(watch) && !reportedAlready(watch),
+  )) {
     const facts = instanceFacts(view(lease.item), watch);
     const objection = firstObjection(INSTANCE_GUARDS, facts);
     if (objection) hold(watch, objection, facts);
@@ -67,6 +69,11 @@ export async function decideAll(pass: Pass): Promise<Holds> {
         objectionTo(facts) ?? (graceHasEnded(facts) ? await replace(pass, watch, factsFrom) : untilGraceEnds(facts));
       if (why) hold(watch, why, facts);
     }
+  }
+
+  for (const [bystander, spokesman] of pass.bystanders) {
+    const why = holds.get(spokesman);
+    if (why) holds.set(bystander, why);
   }
 
   // The watch takes the new reason only once its record is written, so none is skipped when time runs out.

@@ -53,8 +53,8 @@ export class Records<T> {
     return this.decodeAll(keys.length === 0 ? [] : await this.table.getMany(keys));
   }
 
-  async list(query: ItemQuery): Promise<Listing<T>> {
-    return this.decodeAll(await this.table.query(query));
+  async list(query: ItemQuery, isWanted: (key: ItemKey) => boolean = () => true): Promise<Listing<T>> {
+    return this.decodeAll((await this.table.query(query)).filter(isWanted));
   }
 
   /** Rejects with ConflictError if the item is no longer at `revision`. */

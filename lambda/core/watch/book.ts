@@ -1,10 +1,12 @@
 import pMap from 'p-map';
-import type { Table } from '../ports.js';
+import type { ItemKey, Table } from '../ports.js';
 import { clusterPartition } from '../store/partitions.js';
 import { Records, type Listing, type UnreadableItemError } from '../store/records.js';
 import { byLaunch, WATCH, WATCH_PREFIX, watchKey, type Watch } from './watch.js';
 
 const CONCURRENT_WRITES = 16;
+
+const idOf = ({ sk }: ItemKey) => sk.slice(WATCH_PREFIX.length);
 
 /** The watches that one pass works on. Changes gather in memory, and each write is conditional on what was read. */
 export class WatchBook {
@@ -29,8 +31,9 @@ export class WatchBook {
   }
 
   async loadAll(): Promise<void> {
-    if (!this.complete)
-      this.admit(await this.records.list({ pk: clusterPartition(this.cluster), prefix: WATCH_PREFIX }));
+    if (this.complete) return;
+    const query = { pk: clusterPartition(this.cluster), prefix: WATCH_PREFIX };
+    this.admit(await this.records.list(query, (key) => !this.knows(idOf(key))));
     this.complete = true;
   }
 
@@ -90,7 +93,7 @@ export class WatchBook {
   private admit({ records, unreadable }: Listing<Watch>): void {
     for (const { value, revision } of records) if (!this.watches.has(value.instance.id)) this.insert(value, revision);
     for (const error of unreadable) {
-      const id = error.key.sk.slice(WATCH_PREFIX.length);
+      const id = idOf(error.key);
       if (!this.unreadableIds.has(id)) this.reportUnreadable(error);
       this.unreadableIds.add(id);
     }

@@ -4,6 +4,7 @@ import type { Instance } from '../machines.js';
 import type { Pass } from '../pass.js';
 import { readEventsSince } from '../store/event-log.js';
 import { HOUR, MINUTE, SECOND } from '../time.js';
+import { findBystanders } from './bystanders.js';
 import type { FailedLaunch, FleetEvent } from './events.js';
 import { readGroups } from './lifecycle.js';
 import { belongsTo, clustersNamedBy, placementOf } from './membership.js';
@@ -41,14 +42,18 @@ export async function discover(pass: Pass): Promise<Discovery> {
   await (live ? watches.loadAll() : watches.loadOpen());
   await watches.load([...named, ...intents]);
 
-  const present = watches.all.filter(({ leftAt }) => leftAt === null).map(({ instance }) => instance.id);
+  if (!live) pass.bystanders = findBystanders(watches.all, eventsById);
+  const attended = () => watches.all.filter((watch) => !pass.bystanders.has(watch));
+  const present = attended()
+    .filter(({ leftAt }) => leftAt === null)
+    .map(({ instance }) => instance.id);
   const wanted = [...present, ...named.filter((id) => !watches.knows(id))].filter((id) => !pass.instances.has(id));
   const described = wanted.length === 0 ? [] : await pass.require(ports.compute.instances(wanted));
   for (const instance of described ?? []) pass.instances.set(instance.id, instance);
 
   const launchFailures = events.filter((event) => event.kind === 'launch-failed');
   const groupsRead = await adoptMembers(pass, launchFailures);
-  for (const watch of watches.all) {
+  for (const watch of attended()) {
     const instance = pass.instances.get(watch.instance.id);
     if (instance) refresh(pass, watch, instance);
     else if (described && watch.leftAt === null) noteMissing(pass, watch);

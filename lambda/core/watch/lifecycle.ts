@@ -20,6 +20,7 @@ export async function observeLifecycles(pass: Pass): Promise<void> {
   const concerned = pass.watches.all.filter(
     (watch) =>
       watch.autoScalingGroup !== null &&
+      !pass.bystanders.has(watch) &&
       (isUnjoined(watch) ? isDueForLook(watch, pass.now) : watch.leftAt === null && isWarm(watch)),
   );
   const names = concerned.flatMap((watch) => watch.autoScalingGroup ?? []);

@@ -11,7 +11,10 @@ const REGISTRATION_REASONS = new Set(['RegisteredNode', 'Synced', 'NodeReady', '
 /** Kubernetes and EC2 both round to the second. */
 const ROUNDING = SECOND;
 
-const hostLabel = (name: string) => name.toLowerCase().split('.', 1)[0] ?? '';
+function hostLabel(name: string): string {
+  const dot = name.indexOf('.');
+  return (dot < 0 ? name : name.slice(0, dot)).toLowerCase();
+}
 
 export function instanceIdOf({ providerId }: ClusterNode): string | null {
   return providerId ? providerId.slice(providerId.lastIndexOf('/') + 1) : null;
@@ -43,8 +46,10 @@ export function possibleNames({
 export class NodeIndex {
   private readonly byInstanceId = new Map<string, ClusterNode>();
   private readonly byLabelOrAddress = new Map<string, ClusterNode[]>();
+  private readonly allHaveProviderIds: boolean;
 
   constructor(readonly all: ClusterNode[]) {
+    this.allHaveProviderIds = all.every(({ providerId }) => providerId);
     for (const node of all) {
       const id = instanceIdOf(node);
       // After a rename one instance has two Nodes, and the working one counts.
@@ -60,7 +65,7 @@ export class NodeIndex {
   /** By providerID. Addresses, and so names, are reused: they match only a Node that has none and is younger than the instance. */
   match(instance: Instance): ClusterNode | undefined {
     const exact = this.byInstanceId.get(instance.id);
-    if (exact) return exact;
+    if (exact || this.allHaveProviderIds) return exact;
     const candidates = this.lookalikes(instance, []).filter(
       (node) => !node.providerId && node.createdAt >= instance.firstLaunchedAt - ROUNDING,
     );

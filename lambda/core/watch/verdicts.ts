@@ -22,7 +22,9 @@ export function ownCause({ finding }: Watch): Cause | undefined {
 }
 
 export function passVerdicts(pass: Pass): void {
-  const undecided = pass.watches.all.filter((watch) => isUnjoined(watch) && watch.action !== 'replaced');
+  const undecided = pass.watches.all.filter(
+    (watch) => isUnjoined(watch) && (watch.sampled || !pass.bystanders.has(watch)),
+  );
   for (const watch of undecided) if (watch.finding) judge(pass, watch, ownCause(watch));
 
   // The rest of a burst is counted with its sample.
