@@ -1,6 +1,12 @@
 // Faults of joinwatch itself. They go straight to SNS, because the notifier may be what is broken.
 import { Duration, Stack } from 'aws-cdk-lib';
-import { Alarm, ComparisonOperator, TreatMissingData, type AlarmProps } from 'aws-cdk-lib/aws-cloudwatch';
+import {
+  Alarm,
+  ComparisonOperator,
+  MathExpression,
+  TreatMissingData,
+  type AlarmProps,
+} from 'aws-cdk-lib/aws-cloudwatch';
 import { SnsAction } from 'aws-cdk-lib/aws-cloudwatch-actions';
 import type { ITopic } from 'aws-cdk-lib/aws-sns';
 import type { Construct } from 'constructs';
@@ -11,6 +17,19 @@ export interface Monitored {
   clusters: string[];
   events: QueuePair;
   alerts: QueuePair;
+}
+
+/** Not the oldest message's age: SQS leaves out of that a message that has failed three times. */
+function backlogOf({ queue }: QueuePair): MathExpression {
+  return new MathExpression({
+    label: 'Undelivered alerts',
+    expression: 'waiting + postponed',
+    usingMetrics: {
+      waiting: queue.metricApproximateNumberOfMessagesVisible(),
+      postponed: queue.metricApproximateNumberOfMessagesNotVisible(),
+    },
+    period: Duration.minutes(1),
+  });
 }
 
 export function addAlarms(scope: Construct, topic: ITopic, { clusters, events, alerts }: Monitored): Alarm[] {
@@ -34,8 +53,10 @@ export function addAlarms(scope: Construct, topic: ITopic, { clusters, events, a
       metric: alerts.deadLetters.metricApproximateNumberOfMessagesVisible(),
     }),
     alarm('LateAlerts', "An alert has waited 15 minutes; the notifier's log says which destination fails.", {
-      metric: alerts.queue.metricApproximateAgeOfOldestMessage(),
-      threshold: Duration.minutes(15).toSeconds(),
+      metric: backlogOf(alerts),
+      evaluationPeriods: 15,
+      // SQS's counts are approximate.
+      datapointsToAlarm: 13,
     }),
     alarm('UnreadableDeliveries', 'The notifier cannot read its record of some deliveries, and may repeat them.', {
       metric: metricOf(scope, 'UnreadableItems'),

@@ -46,7 +46,7 @@ export class Notifier extends Construct {
         ...consume(this.queues),
         usePartitions(table, ['dynamodb:GetItem', 'dynamodb:PutItem'], [deliveryPartition('*')]),
         ...publishTo(topics),
-        allow(['events:PutEvents'], buses),
+        allow(['events:DescribeEventBus', 'events:PutEvents'], buses),
         ...readSecrets(this, secrets),
         ...useKey(encryptionKey, ['dynamodb', 'sqs']),
       ],

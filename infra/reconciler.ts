@@ -47,6 +47,7 @@ export class Reconciler extends Construct {
         document,
         alertQueueUrl: alerts.queueUrl,
         reader: this.reader?.functionName,
+        clusters: config.clusters.length,
         core: settingsFor(config, cluster, { partition, account, region }),
       },
       permissions: [

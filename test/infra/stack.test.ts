@@ -8,6 +8,8 @@ import { Secret } from 'aws-cdk-lib/aws-secretsmanager';
 import { Topic } from 'aws-cdk-lib/aws-sns';
 import { readDeployment } from '../../lambda/adapters/deployment.js';
 import { COLLECTOR_SCRIPT } from '../../lambda/core/evidence/collector/script.js';
+import { DeliveryError } from '../../lambda/core/notify/deliver.js';
+import { retryDelay } from '../../lambda/handlers/retries.js';
 import { readSettings } from '../../lambda/handlers/settings.js';
 import { certificate, JoinWatch, newStack, scratch, settingsOf, synth, synthesized } from './support.js';
 
@@ -74,6 +76,18 @@ describe('the stack', () => {
     expect(VisibilityTimeout).toBeGreaterThanOrEqual(6 * plain.handler('Notifier').properties.Timeout);
   });
 
+  it("lets the notifier's backoff run for its whole day before the queue gives up", () => {
+    const delayAt = (attempt, now, error = new Error()) =>
+      retryDelay({ attributes: { SentTimestamp: '0', ApproximateReceiveCount: String(attempt) } }, error, now);
+    let attempt = 1;
+    let now = 0;
+    for (let delay; (delay = delayAt(attempt, now)) !== undefined; attempt++) now += delay;
+    expect(now / 3_600_000).toBeCloseTo(24, 0);
+    expect(attempt).toBeLessThan(plain.one('SQS::Queue', 'NotifierQueue').properties.RedrivePolicy.maxReceiveCount);
+    expect([1, 2, 3].map((each) => delayAt(each, 0))).toEqual([5000, 10_000, 20_000]);
+    expect(delayAt(1, 0, new DeliveryError('busy', { retryAfter: 900_000 }))).toBe(900_000);
+  });
+
   it('ships the collector as one step with no parameters', () => {
     const { Content } = plain.one('SSM::Document').properties;
     expect(Content.parameters).toBeUndefined();
@@ -85,10 +99,10 @@ describe('the stack', () => {
 
   it('sends every alarm straight to a topic that lets CloudWatch publish', () => {
     const alarms = plain.all('CloudWatch::Alarm').map(({ properties }) => properties);
-    expect(alarms.map(({ MetricName, TreatMissingData }) => `${MetricName} ${TreatMissingData}`)).toEqual([
+    expect(alarms.map(({ MetricName = 'backlog', TreatMissingData }) => `${MetricName} ${TreatMissingData}`)).toEqual([
       'ApproximateNumberOfMessagesVisible notBreaching',
       'ApproximateNumberOfMessagesVisible notBreaching',
-      'ApproximateAgeOfOldestMessage notBreaching',
+      'backlog notBreaching',
       'UnreadableItems notBreaching',
       ...Array(2).fill(['Heartbeat breaching', 'UnreadableItems notBreaching']).flat(),
     ]);
@@ -96,6 +110,20 @@ describe('the stack', () => {
     expect(plain.one('SNS::TopicPolicy').properties.PolicyDocument.Statement).toContainEqual(
       expect.objectContaining({ Effect: 'Allow', Principal: { Service: 'cloudwatch.amazonaws.com' } }),
     );
+  });
+
+  it('raises LateAlerts by the backlog, in which an alert that waits for its next try counts', () => {
+    const { Metrics, EvaluationPeriods } = plain.one('CloudWatch::Alarm', 'LateAlerts').properties;
+    const parts = Metrics.flatMap(({ MetricStat }) => MetricStat ?? []);
+    expect(parts.map(({ Metric, Period }) => `${Metric.MetricName} ${Period * EvaluationPeriods}`)).toEqual([
+      'ApproximateNumberOfMessagesVisible 900',
+      'ApproximateNumberOfMessagesNotVisible 900',
+    ]);
+  });
+
+  it('tells each reconciler how many clusters share the EC2 quota', () => {
+    const reconcilers = plain.all('Lambda::Function', 'Cluster').map(settingsOf);
+    expect(reconcilers.map(({ clusters }) => clusters)).toEqual([2, 2]);
   });
 
   it('graphs every metric for each cluster', () => {

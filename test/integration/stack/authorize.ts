@@ -64,6 +64,8 @@ export async function accessesOf(aws: AwsRig, { service, iamAction: action, para
         return [own(`access-entry/${clusterName}/role/${account}/${parameters.principalArn.split('/').at(-1)}/id`)];
       case 'iam:GetInstanceProfile':
         return [{ resource: `arn:${partition}:iam::${account}:instance-profile/${parameters.InstanceProfileName}` }];
+      case 'events:DescribeEventBus':
+        return [own(`event-bus/${parameters.Name}`)];
       case 'events:PutEvents':
         return parameters.Entries.map(({ EventBusName }) => own(`event-bus/${EventBusName}`));
       case 'lambda:InvokeFunction':

@@ -4,7 +4,7 @@ import { GetObjectCommand, S3Client } from '@aws-sdk/client-s3';
 import { CreateSecretCommand, SecretsManagerClient } from '@aws-sdk/client-secrets-manager';
 import { SendMessageCommand, SQSClient } from '@aws-sdk/client-sqs';
 import { testAlert } from '../../../lambda/core/notify/test-alert.js';
-import { DAY, MINUTE } from '../../../lambda/core/time.js';
+import { DAY, HOUR, MINUTE } from '../../../lambda/core/time.js';
 import { createAlertQueue } from '../../../lambda/adapters/aws/alert-queue.js';
 import { startSlackWebhook, textsOf } from '../../support/receivers/slack.js';
 import { groupMembers, until, useAws, useKubernetes } from '../rig/index.js';
@@ -63,9 +63,9 @@ describe('an EKS cluster in replace mode', () => {
 
   it('keeps the evidence of a geo-blocked instance, replaces it, and tells SNS and Slack once each', async () => {
     const { joined, blocked } = await launchWorkers(aws, kube);
-    await stack.run(7);
+    await stack.run(8);
     expect(terminated()).toEqual([]);
-    await stack.run(2);
+    await stack.run(1);
 
     expect(terminated()).toEqual(blocked);
     const { Reservations } = await aws.client(EC2Client).send(new DescribeInstancesCommand({ InstanceIds: blocked }));
@@ -108,7 +108,7 @@ describe('an EKS cluster in replace mode', () => {
     await launchWorkers(aws, kube, { joining: 6, blocked: 4 });
     const reconciler = stack.reconciler('demo');
     const twoAtOnce = () => Promise.all([reconciler.invoke({}), reconciler.invoke({})]);
-    await stack.run(7);
+    await stack.run(8);
     await twoAtOnce();
 
     // One pass's claim is held on the wire until its lease has run out and a second pass has sent a claim too.
@@ -224,7 +224,7 @@ describe('an EKS cluster in replace mode', () => {
         .send(new SendMessageCommand({ QueueUrl: stack.deployment.queues.alerts.url, ...message }));
       await queueAlert('slack-webhook');
       slack.answerNext({ status: 503 });
-      stack.advance(DAY);
+      stack.advance(DAY + HOUR);
       await stack.drain('alerts');
 
       const reasons = (await stack.deadLetters('alerts')).map(

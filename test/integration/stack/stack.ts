@@ -38,6 +38,7 @@ export class DeployedStack {
   #templates = new Map<string, { folder: string; template: object }>();
   #functions = new Map<string, LocalFunction>();
   #clockOffset = 0;
+  #lastAdvance = 0;
   #inbox = '';
 
   constructor(
@@ -66,6 +67,7 @@ export class DeployedStack {
       this.aws.functions.set(FunctionName, (event) => local.invoke(event));
     }
     await this.#listenToTopic();
+    this.#lastAdvance = Date.now();
     return this;
   }
 
@@ -95,8 +97,10 @@ export class DeployedStack {
     return Date.now() + this.#clockOffset;
   }
 
+  /** Counts from the last advance, not from now, so that passes are a minute apart however slow this machine is. */
   advance(milliseconds: number) {
-    this.#clockOffset += milliseconds;
+    this.#lastAdvance += milliseconds;
+    this.#clockOffset = Math.max(this.#clockOffset, this.#lastAdvance - Date.now());
   }
 
   /** Each minute: new instances are announced, intake runs, then each cluster's pass, then the notifier. */
