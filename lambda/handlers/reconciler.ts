@@ -21,8 +21,8 @@ import { readSettings } from './settings.js';
 // For the calls under way when the pass stops. Its lease runs as much longer, and so ends when this function must.
 const WIND_DOWN = 10 * SECOND;
 
-const { stack, table, bucket, document, alertQueueUrl, reader, core: settings } = readSettings('reconciler');
-const clients = createClients();
+const { stack, table, bucket, document, alertQueueUrl, reader, clusters, core: settings } = readSettings('reconciler');
+const clients = createClients({ clusters });
 const telemetry = createTelemetry({ stack, cluster: settings.cluster.name });
 const ports: ReconcilerPorts = {
   clock: systemClock,

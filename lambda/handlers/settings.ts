@@ -20,6 +20,8 @@ export interface HandlerSettings {
     bucket: string;
     document: string;
     alertQueueUrl: string;
+    /** How many the stack watches, which share the EC2 request quota. */
+    clusters: number;
     /** The reader function's name, for a private API. */
     reader?: string;
     core: ReconcilerSettings;

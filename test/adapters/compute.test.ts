@@ -34,6 +34,15 @@ describe('describing instances', () => {
     }
   });
 
+  test('does without managed instances in a region that does not know the parameter', async () => {
+    aws.answer(({ parameters }) =>
+      parameters.IncludeManagedResources ? awsError('ec2', 'UnknownParameter') : page(['i-1']),
+    );
+    const older = compute();
+    expect([await older.liveInstances(), await older.instances(['i-1'])].flat()).toHaveLength(2);
+    expect(aws.requests).toHaveLength(3);
+  });
+
   test('follows tokens through an empty page', async () => {
     aws.answer(page(['i-1'], 'a'), page([], 'b'), page(['i-2']));
     expect(await compute().liveInstances()).toMatchObject([{ id: 'i-1' }, { id: 'i-2' }]);
@@ -119,6 +128,16 @@ describe('the request budget', () => {
     expect(await failureOf(limited.liveInstances())).toMatchObject({ fault: 'throttled' });
     await limited.consoleOutput('i-1', 'snapshot');
     expect(aws.requests.map(({ action }) => action)).toEqual(['DescribeInstances', 'GetConsoleOutput']);
+  });
+
+  test('lets one cluster among twenty read at once the consoles of five failing instances', async () => {
+    aws.answer(consoleReply('boot'));
+    const limited = compute(20);
+    const readings = ids(5).flatMap((id) => [
+      limited.consoleOutput(id, 'snapshot'),
+      limited.consoleOutput(id, 'latest'),
+    ]);
+    expect(await Promise.all(readings)).toEqual(Array(10).fill('boot'));
   });
 
   test('retries a throttled request', async () => {

@@ -8,7 +8,7 @@ import {
 import { ServiceError } from '../../core/errors.js';
 import type { Instance } from '../../core/machines.js';
 import type { Compute } from '../../core/ports.js';
-import { call, required } from './call.js';
+import { call, errorCode, required } from './call.js';
 import type { AwsClients } from './clients.js';
 import { EC2_CALL_TIMEOUT } from './ec2-client.js';
 import { toInstance } from './instance.js';
@@ -19,13 +19,26 @@ const PAGE_SIZE = 1000;
 const LIVE_STATES: Instance['state'][] = ['pending', 'running', 'stopping', 'stopped'];
 
 export function createCompute({ ec2 }: Pick<AwsClients, 'ec2'>): Compute {
-  function describe(filter: Filter): Promise<Instance[]> {
+  let knowsManagedResources = true;
+
+  async function describe(filter: Filter): Promise<Instance[]> {
+    try {
+      return await listInstances(filter, knowsManagedResources);
+    } catch (error) {
+      // EC2 refuses a parameter that has not reached its region, and such a region hides no instances.
+      if (errorCode(error) !== 'UnknownParameter') throw error;
+      knowsManagedResources = false;
+      return listInstances(filter, false);
+    }
+  }
+
+  function listInstances(filter: Filter, includeManaged: boolean): Promise<Instance[]> {
     const action = 'ec2:DescribeInstances';
     return allPages(action, async (NextToken) => {
       const command = new DescribeInstancesCommand({
         Filters: [filter],
         MaxResults: PAGE_SIZE,
-        IncludeManagedResources: true,
+        ...(includeManaged && { IncludeManagedResources: true }),
         NextToken,
       });
       const page = await call(action, (options) => ec2.send(command, options), EC2_CALL_TIMEOUT);

@@ -2,7 +2,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { EC2Client } from '@aws-sdk/client-ec2';
 import { ServiceError } from '../../core/errors.js';
-import { SECOND } from '../../core/time.js';
+import { MINUTE, SECOND } from '../../core/time.js';
 import { clientConfig, isThrottling, type ClientOptions } from './call.js';
 import { TokenBucket } from './token-bucket.js';
 
@@ -16,20 +16,22 @@ const ATTEMPT_TIMEOUT = 15 * SECOND;
 export const EC2_CALL_TIMEOUT = 20 * SECOND;
 
 export interface Ec2Options extends ClientOptions {
-  /** How many clusters the stack watches: each gets an equal part of the fraction. */
+  /** How many clusters the stack watches: each gets an equal part of the rate. */
   clusters?: number;
 }
 
 export function createEc2Client(options: Ec2Options = {}): EC2Client {
-  const share = QUOTA_FRACTION / Math.max(1, options.clusters ?? 1);
+  const perSecond = (QUOTA.perSecond * QUOTA_FRACTION) / Math.max(1, options.clusters ?? 1);
+  // A pass makes its requests together, so it may spend at once what it saved since the last. Were the burst divided
+  // too, one failing cluster among ten idle ones could not read its consoles.
+  const burst = Math.max(1, Math.min(QUOTA.burst * QUOTA_FRACTION, (perSecond * MINUTE) / SECOND));
   const buckets = new Map<string, TokenBucket>();
   const client = new EC2Client(clientConfig(options, ATTEMPT_TIMEOUT));
   client.middlewareStack.add(
     (next, { commandName = '' }) =>
       async (request) => {
         const action = `ec2:${commandName.replace(/Command$/, '')}`;
-        const bucket =
-          buckets.get(action) ?? new TokenBucket(Math.max(1, QUOTA.burst * share), QUOTA.perSecond * share);
+        const bucket = buckets.get(action) ?? new TokenBucket(burst, perSecond);
         buckets.set(action, bucket);
         const wait = bucket.reserve(Date.now(), MAX_WAIT);
         if (wait === undefined) {

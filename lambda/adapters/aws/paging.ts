@@ -1,4 +1,5 @@
 import pMap from 'p-map';
+import { chunks } from '../../core/collections.js';
 import { ServiceError } from '../../core/errors.js';
 
 const CONCURRENCY = 4;
@@ -9,11 +10,7 @@ export async function inChunks<Value, Item>(
   size: number,
   lookUp: (chunk: Value[]) => Promise<Item[]>,
 ): Promise<Item[]> {
-  const distinct = [...new Set(values)];
-  const chunks = Array.from({ length: Math.ceil(distinct.length / size) }, (_, index) =>
-    distinct.slice(index * size, (index + 1) * size),
-  );
-  return (await pMap(chunks, lookUp, { concurrency: CONCURRENCY })).flat();
+  return (await pMap(chunks([...new Set(values)], size), lookUp, { concurrency: CONCURRENCY })).flat();
 }
 
 /** Follows tokens to the end, through empty pages too. */
