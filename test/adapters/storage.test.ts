@@ -41,6 +41,13 @@ describe('the table', () => {
     expect(await createTable('t').query({ pk: 'p' })).toHaveLength(2);
   });
 
+  test("outlasts a hot partition's throttling, with the same write each time", async () => {
+    const throttled = awsError('dynamodb', 'ProvisionedThroughputExceededException');
+    aws.answer(throttled, throttled, throttled, json({}));
+    await createTable('t').put({ ...key('a'), format: 1, revision: 2, body: {} }, 1);
+    expect(aws.requests.map(({ parameters }) => parameters)).toEqual(Array(4).fill(aws.requests[0].parameters));
+  });
+
   test('tells an outage from a conflict', async () => {
     aws.answer(awsError('dynamodb', 'InternalServerError', 'oops', 500));
     const put = createTable('t').put({ ...key('a'), format: 1, revision: 1, body: {} }, 0);

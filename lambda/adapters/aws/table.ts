@@ -13,11 +13,12 @@ import {
 } from '@aws-sdk/lib-dynamodb';
 import { ConflictError, ServiceError } from '../../core/errors.js';
 import type { ItemKey, ItemQuery, StoredItem, Table } from '../../core/ports.js';
-import { call, clientConfig, errorCode, required, type ClientOptions } from './call.js';
+import { call, clientConfig, errorCode, isThrottling, required, type ClientOptions, type SendOptions } from './call.js';
 import { allPages, inChunks } from './paging.js';
 
 const MAX_BATCH_KEYS = 100;
 const UNPROCESSED_DELAYS = [50, 100, 200, 400, 800, 1600];
+const THROTTLED_DELAY = 250;
 
 type Row = Record<string, unknown>;
 type Condition = Pick<PutCommandInput, 'ConditionExpression' | 'ExpressionAttributeValues'>;
@@ -62,6 +63,23 @@ function conflict({ pk, sk }: ItemKey, expected: number | 'any'): ConflictError 
   return new ConflictError(`item ${pk} / ${sk} is no longer at revision ${expected}`);
 }
 
+/**
+ * A cluster's items share one partition, which a burst fills to its limit. The SDK's three attempts would then often
+ * end the pass before its alerts, so this goes on until the call's time is up.
+ */
+function callPatiently<T>(action: string, send: (options: SendOptions) => Promise<T>): Promise<T> {
+  return call(action, async (options) => {
+    for (;;) {
+      try {
+        return await send(options);
+      } catch (error) {
+        if (!isThrottling(error)) throw error;
+        await sleep(THROTTLED_DELAY, undefined, { signal: options.abortSignal });
+      }
+    }
+  });
+}
+
 export function createTable(TableName: string, clientOptions?: ClientOptions): Table {
   const client = DynamoDBDocumentClient.from(new DynamoDBClient(clientConfig(clientOptions)), {
     marshallOptions: { removeUndefinedValues: true },
@@ -102,26 +120,21 @@ export function createTable(TableName: string, clientOptions?: ClientOptions): T
     query(query) {
       const action = 'dynamodb:Query';
       return allPages<StoredItem, Row>(action, async (ExclusiveStartKey) => {
-        const command = new QueryCommand({
-          TableName,
-          ...keyCondition(query),
-          ConsistentRead: true,
-          ExclusiveStartKey,
-        });
-        const page = await call(action, (options) => client.send(command, options));
+        const input = { TableName, ...keyCondition(query), ConsistentRead: true, ExclusiveStartKey };
+        const page = await callPatiently(action, (options) => client.send(new QueryCommand(input), options));
         return { items: required(action, 'items', page.Items).map(toItem), next: page.LastEvaluatedKey };
       });
     },
 
     async put(item, expected) {
       const writeId = randomUUID();
-      const command = new PutCommand({
+      const input = {
         TableName,
         Item: { ...item, writeId },
         ...(expected !== 'any' && orOwnWrite(atRevision(expected), writeId)),
-      });
+      };
       try {
-        await call('dynamodb:PutItem', (options) => client.send(command, options));
+        await callPatiently('dynamodb:PutItem', (options) => client.send(new PutCommand(input), options));
       } catch (error) {
         throw failedCondition(error) ? conflict(item, expected) : error;
       }
