@@ -1,15 +1,26 @@
-import { EventBridgeClient, PutEventsCommand } from '@aws-sdk/client-eventbridge';
+import { DescribeEventBusCommand, EventBridgeClient, PutEventsCommand } from '@aws-sdk/client-eventbridge';
 import type { Alert } from '../../core/alerts/alert.js';
 import { DeliveryError } from '../../core/notify/deliver.js';
 import { renderEvent } from '../../core/notify/event.js';
-import { call, clientConfig, required } from '../aws/call.js';
+import { call, clientConfig, errorCode, required } from '../aws/call.js';
 
 const ACTION = 'events:PutEvents';
 
 export function createEmitter(timeout: number): (busName: string, alert: Alert) => Promise<void> {
   const client = new EventBridgeClient(clientConfig());
 
+  /** PutEvents reports success for a bus that does not exist, and drops the event. In doubt, we send. */
+  async function isMissing(Name: string): Promise<boolean> {
+    if (Name === 'default') return false;
+    const command = new DescribeEventBusCommand({ Name });
+    return call('events:DescribeEventBus', (options) => client.send(command, options), timeout).then(
+      () => false,
+      (error: unknown) => errorCode(error) === 'ResourceNotFoundException',
+    );
+  }
+
   return async (busName, alert) => {
+    if (await isMissing(busName)) throw new DeliveryError(`there is no event bus named ${busName}`);
     const { source, detailType, detail } = renderEvent(alert);
     const command = new PutEventsCommand({
       Entries: [

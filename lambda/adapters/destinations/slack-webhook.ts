@@ -1,8 +1,9 @@
+import * as z from 'zod';
 import type { Alert } from '../../core/alerts/alert.js';
 import type { Depth } from '../../core/notify/message.js';
 import { renderPlainSlack, renderSlack, type SlackMessage } from '../../core/notify/slack.js';
 import type { CredentialKind } from './credentials.js';
-import { isSafeUrl, post } from './http.js';
+import { isSafeUrl, parseJson, post } from './http.js';
 import { isBadPayload, refusalOf, slackError, type SlackRefusal } from './slack-errors.js';
 
 export const WEBHOOK_URL: CredentialKind = {
@@ -11,10 +12,15 @@ export const WEBHOOK_URL: CredentialKind = {
   accepts: isSafeUrl,
 };
 
+/** How Slack's other URLs refuse a message, even with status 200. */
+const apiFailureSchema = z.object({ ok: z.literal(false), error: z.string().optional() });
+
 export async function sendToWebhook(url: string, alert: Alert, depth: Depth, timeout: number): Promise<void> {
   async function attempt({ blocks, ...rest }: SlackMessage): Promise<SlackRefusal | undefined> {
     const json = blocks.length > 0 ? { ...rest, blocks } : rest;
     const { status, body } = await post({ service: 'Slack', url, json, timeout });
+    const failure = apiFailureSchema.safeParse(parseJson(body)).data;
+    if (failure) return refusalOf(status, failure.error);
     // A web page that answers 200 to anything is a wrong URL or a proxy's log-in, and has delivered nothing.
     return status < 300 && !body.trimStart().startsWith('<') ? undefined : refusalOf(status, body);
   }

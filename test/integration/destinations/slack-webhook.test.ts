@@ -60,6 +60,7 @@ test.each([
   ['a redirect', () => ({ status: 307, headers: { location: slack.url } }), /redirect \(307\)/],
   ['an error page that repeats the URL', () => ({ status: 404, body: `Cannot POST ${slack.url}` }), /status 404/],
   ['a log-in page', () => ({ status: 200, body: '<html>Sign in</html>' }), /status 200/],
+  ['a Web API method for a URL', () => ({ status: 200, body: '{"ok":false,"error":"not_authed"}' }), /not_authed/],
   ['an archived channel', () => ({ status: 410, body: 'channel_is_archived' }), /the channel is archived/],
 ])('reports %s without the URL, and delivers on the retry', async (_, mishap, message) => {
   const notifier = await webhook(slack.url, { timeout: 2000 });
