@@ -40,6 +40,26 @@ test('the samples and the rules cover the same events', () => {
   expect(new Set(sampled)).toEqual(new Set(routed));
 });
 
+test.each([
+  ['a difference between desired and actual capacity, shrinking the capacity from 3 to 2.', true],
+  ['an instance refresh.', true],
+  ['an EC2 instance rebalance recommendation.', true],
+  ['an EC2 Spot Instance interruption notice.', true],
+  ['a user request, shrinking the capacity from 3 to 2.', false],
+  ['a user request.', false],
+  ['an EC2 instance status check failure.', false],
+  ['an ELB system health check failure.', false],
+  ['something that AWS adds later.', false],
+])('a departure in response to "%s" is planned: %s', (why, planned) => {
+  const Cause = `At 2026-01-05T08:59:52Z an instance was taken out of service in response to ${why}`;
+  expect(parseEvent(withDetail('autoscaling-terminate-scale-in', { Cause }))).toMatchObject({ kind: 'left', planned });
+});
+
+test.each([undefined, null])('a failed launch is kept when its optional fields are %s', (absent) => {
+  const detail = { EC2InstanceId: absent, StatusMessage: absent, Cause: absent, Destination: absent };
+  expect(parseEvent(withDetail('autoscaling-launch-failed', detail))).toMatchObject({ instanceId: null, message: '' });
+});
+
 test('an instance parked in the warm pool has not left', () => {
   expect(parseEvent(withDetail('autoscaling-terminate-scale-in', { Destination: 'WarmPool' })).kind).toBe('warmed');
 });

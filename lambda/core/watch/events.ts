@@ -42,16 +42,19 @@ export const EVENT_PATTERNS: { source: string[]; detailType: string[]; detail?: 
   { source: ['aws.autoscaling'], detailType: [LAUNCHED, LAUNCH_FAILED, TERMINATED] },
 ];
 
-/** Auto Scaling's causes for letting an instance go that say nothing about its health. */
+/**
+ * Auto Scaling's causes for letting an instance go that say nothing about its health. "A user request, shrinking the
+ * capacity" is not one: that is how Cluster Autoscaler removes an instance that never registered.
+ */
 const PLANNED_EXIT =
-  /shrinking the capacity|instance refresh|rebalanc|balance instances|maximum (instance )?lifetime|spot instance interruption/i;
+  /actual capacity, shrinking|instance refresh|rebalanc|balance instances|max(imum)? (instance )?lifetime|spot instance interruption/i;
 
 export const instanceId = z.string().regex(/^i-[\w-]{1,40}$/, 'expected an instance id');
 const time = z.iso.datetime({ offset: true }).transform((text) => Date.parse(text));
 const activity = {
   AutoScalingGroupName: z.string().min(1).max(255),
-  Destination: z.string().optional(),
-  Cause: z.string().optional(),
+  Destination: z.string().nullish(),
+  Cause: z.string().nullish(),
 };
 
 const rawEventSchema = z.discriminatedUnion('detail-type', [
@@ -76,7 +79,7 @@ const rawEventSchema = z.discriminatedUnion('detail-type', [
       ...activity,
       ActivityId: z.string().min(1).max(128),
       EC2InstanceId: instanceId.or(z.literal('')).nullish(),
-      StatusMessage: z.string().optional(),
+      StatusMessage: z.string().nullish(),
     }),
   }),
 ]);
@@ -95,15 +98,15 @@ export function parseEvent(raw: unknown): FleetEvent {
     case SPOT_WARNING:
       return { kind: 'spot-warning', at, instanceId: event.detail['instance-id'] };
     case LAUNCH_FAILED: {
-      const { EC2InstanceId, AutoScalingGroupName: group, ActivityId: activityId, StatusMessage = '' } = event.detail;
-      const message = redact(StatusMessage).slice(0, MAX_MESSAGE_LENGTH);
+      const { EC2InstanceId, AutoScalingGroupName: group, ActivityId: activityId, StatusMessage } = event.detail;
+      const message = redact(StatusMessage ?? '').slice(0, MAX_MESSAGE_LENGTH);
       return { kind: 'launch-failed', at, instanceId: EC2InstanceId || null, group, activityId, message };
     }
     default: {
-      const { EC2InstanceId: id, Destination, Cause = '' } = event.detail;
+      const { EC2InstanceId: id, Destination, Cause } = event.detail;
       if (Destination === 'WarmPool') return { kind: 'warmed', at, instanceId: id };
       if (event['detail-type'] === LAUNCHED) return { kind: 'in-service', at, instanceId: id };
-      return { kind: 'left', at, instanceId: id, planned: PLANNED_EXIT.test(Cause) };
+      return { kind: 'left', at, instanceId: id, planned: PLANNED_EXIT.test(Cause ?? '') };
     }
   }
 }
