@@ -1,5 +1,6 @@
 import { createClients } from '../../lambda/adapters/aws/clients.js';
 import { createCommands, type CollectorDocument } from '../../lambda/adapters/aws/commands.js';
+import { startCollectors } from '../../lambda/core/evidence/host-logs.js';
 import { awsError } from '../support/aws-wire.js';
 import { json } from '../support/http.js';
 import { failureOf, ids, useCannedAws } from './canned.js';
@@ -71,4 +72,21 @@ test.each([
 test('a denied result is not mistaken for a running command', async () => {
   aws.answer(awsError('ssm', 'AccessDeniedException'));
   expect(await failureOf(commands().collectorResult('c', 'i-1'))).toMatchObject({ fault: 'denied' });
+});
+
+test('a group that IAM keeps us out of costs no other group its collector', async () => {
+  const instance = (id, group) => ({ id, windows: false, tags: { 'aws:autoscaling:groupName': group } });
+  const instances = [instance('i-1', 'tagged'), instance('i-2', 'untagged'), instance('i-3', 'tagged')];
+  aws.answer(
+    json({ InstanceInformationList: instances.map(({ id }) => ({ InstanceId: id, PingStatus: 'Online' })) }),
+    ({ parameters }) =>
+      parameters.InstanceIds.includes('i-2')
+        ? awsError('ssm', 'AccessDeniedException')
+        : json({ Command: { CommandId: 'c' } }),
+  );
+  expect(Object.fromEntries(await startCollectors(commands(), instances))).toMatchObject({
+    'i-1': 'c',
+    'i-2': { gaps: [{ advice: expect.stringContaining('Allow ssm:SendCommand') }] },
+    'i-3': 'c',
+  });
 });

@@ -1,10 +1,11 @@
 // Runs the collector through SSM. It is started in one pass and read in a later one, so no Lambda waits for it.
-import { chunks } from '../collections.js';
+import { chunks, groupBy } from '../collections.js';
 import type { LogSource } from '../diagnosis/types.js';
 import { ServiceError } from '../errors.js';
 import type { Instance } from '../machines.js';
 import { attempt } from '../pass.js';
 import type { Commands } from '../ports.js';
+import { AUTO_SCALING_GROUP_TAG } from '../watch/tags.js';
 import { readCollectorReply } from './collector/reply.js';
 import type { Gap } from './findings.js';
 
@@ -22,8 +23,11 @@ export function nothingFrom(source: string, why: string, advice: string, worthRe
   return { sources: [], gaps: [{ source, why, advice }], worthRetrying };
 }
 
+const isDenial = (result: unknown): result is ServiceError =>
+  result instanceof ServiceError && result.fault === 'denied';
+
 export function failedSource(source: string, error: Error, advice: string): Collected {
-  const denied = error instanceof ServiceError && error.fault === 'denied';
+  const denied = isDenial(error);
   return nothingFrom(
     source,
     error.message,
@@ -53,16 +57,25 @@ export async function startCollectors(
   );
   for (const instance of instances) started.set(instance.id, instance.windows ? windows : offline);
 
+  const groupOf = new Map(instances.map(({ id, tags }) => [id, tags[AUTO_SCALING_GROUP_TAG]]));
+  async function start(ids: string[]): Promise<void> {
+    const commandId = await attempt(commands.startCollector(ids));
+    const byGroup = groupBy(ids, (id) => groupOf.get(id));
+    // One instance without the cluster's tag gets the whole command denied, and tags go by group.
+    if (isDenial(commandId) && byGroup.size > 1) {
+      for (const members of byGroup.values()) await start(members);
+      return;
+    }
+    for (const id of ids)
+      started.set(id, commandId instanceof Error ? failedSource('host logs', commandId, BY_HAND) : commandId);
+  }
+
   const linux = instances.filter((instance) => !instance.windows).map(({ id }) => id);
   const reachable = linux.length === 0 ? [] : await attempt(commands.reachable(linux));
   if (reachable instanceof Error)
     for (const id of linux) started.set(id, failedSource('host logs', reachable, BY_HAND));
   else {
-    for (const ids of chunks(reachable, IDS_PER_COMMAND)) {
-      const commandId = await attempt(commands.startCollector(ids));
-      for (const id of ids)
-        started.set(id, commandId instanceof Error ? failedSource('host logs', commandId, BY_HAND) : commandId);
-    }
+    for (const ids of chunks(reachable, IDS_PER_COMMAND)) await start(ids);
   }
   return started;
 }
