@@ -24,7 +24,14 @@ export function startDiagnosis(options: DiagnoseOptions = {}): RunningDiagnosis 
   return {
     source(name) {
       const reader = new SourceReader(ledger, name, userRules);
-      return splitLines((line) => reader.take(line));
+      const lines = splitLines((line) => reader.take(line));
+      return {
+        write: (text) => lines.write(text),
+        end() {
+          lines.end();
+          reader.close();
+        },
+      };
     },
     finish: (facts = {}) => conclude(ledger, facts, options),
   };

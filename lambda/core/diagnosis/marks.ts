@@ -65,8 +65,15 @@ const DEFINED = {
       /eks-bootstrap\] INFO: complete|nodeadm.{0,80}done!|^nodeup: success$|Finished .{0,30}(?:Run kops bootstrap|EKS Nodeadm Run)/,
     ],
     passes: 'download',
-    cancels: [...NETWORK, ...DOWNLOADS, ...AWS_CALLS, 'bootstrap-config-mismatch', 'bootstrap-never-ran'],
-    doubts: ['package-install-failed', 'userdata-invalid', 'bootstrap-script-failed'],
+    cancels: [
+      ...NETWORK,
+      ...DOWNLOADS,
+      ...AWS_CALLS,
+      'userdata-invalid',
+      'bootstrap-config-mismatch',
+      'bootstrap-never-ran',
+    ],
+    doubts: ['package-install-failed', 'bootstrap-script-failed'],
   },
   'pause-pull': { patterns: [/pulling .{0,200}\/pause\b|pull-image .{0,200}pause/] },
   'pause-pulled': {
@@ -86,6 +93,7 @@ const DEFINED = {
     ],
     passes: 'kubelet',
     cancels: ['bootstrap-never-ran'],
+    doubts: ['kubelet-config-invalid'],
   },
   'apiserver-starting': {
     patterns: [
@@ -174,6 +182,7 @@ const DEFINED = {
   'kubelet-not-serving': {
     patterns: [/:10250\b.{0,200}tls: internal error|no serving certificate available for the kubelet/],
   },
+  'pull-without-credentials': { patterns: [/no basic auth credentials/] },
   'workload-oom': { patterns: [/Memory cgroup out of memory|CONSTRAINT_MEMCG|mem_cgroup_out_of_memory/] },
   'proxy-in-use': { patterns: [/uses proxy "|https?_proxy=\w/] },
   'control-plane': {
@@ -199,7 +208,7 @@ export const MARKS: readonly Mark[] = [
 export const NODE_NAME_PATTERNS = [
   /(?:Attempting to register|Successfully registered|Unable to register) node(?:" node="| "| (?!with ))(?<node>[a-z\d][\w.-]*)/,
   /Unable to register node with API server.{0,1000} node="(?<node>[a-z\d][\w.-]*)/,
-  /(?:Error getting|kubelet\.go:\d+\]|nodelease\.go).{0,120}?nodes? "(?<node>[a-z\d][\w.-]*)" not found/,
+  /(?:Error getting (?:the current )?node.{0,40}?|\d\] )nodes? "(?<node>[a-z\d][\w.-]*)" not found/,
   /csinodes(?:\.storage\.k8s\.io "|\/)(?<node>[a-z\d][\w.-]*)/,
   /Node was previously registered" node="(?<node>[a-z\d][\w.-]*)/,
   /Initializing node (?<node>[a-z\d][\w.-]*) with cloud/,

@@ -1,6 +1,9 @@
 // What the bootstrap needs in order to reach anything: a proxy, names, credentials and AWS's endpoints.
 import { hint, proof, sign, type CauseDefinition } from '../definition.js';
 
+/** Older kubelets look for ECR credentials at every start, on any cloud. */
+const ECR_HELPER = /while getting AWS credentials/i;
+
 export const BOOTSTRAP_ACCESS_CAUSES: readonly CauseDefinition[] = [
   {
     id: 'proxy-misconfigured',
@@ -86,13 +89,16 @@ export const BOOTSTRAP_ACCESS_CAUSES: readonly CauseDefinition[] = [
       ],
     },
     signatures: [
+      ...sign({ needs: ['pull-without-credentials'], with: ECR_HELPER }, /NoCredentialProviders/),
       ...proof(
+        { except: ECR_HELPER },
         /NoCredentialProviders|no valid providers in chain|Unable to locate credentials|NoCredentialsError/,
         /no EC2 (?:IMDS|instance) role found|EC2RoleRequestError|Failed to get the instance profile (?:name|credentials)/,
         /Error when retrieving credentials from|No credentials specified or obtained/,
         /no providers in chain provided credentials|CredentialsNotLoaded|Could not load credentials from any/,
       ),
       ...sign(
+        { except: /WebIdentity/i },
         /failed to (?:refresh cached|retrieve) credentials|get credentials: failed|EmptyStaticCreds|AssumeRoleUnauthorizedAccess/,
         /InvalidClientTokenId|InvalidAccessKeyId|security token included in the request is (?:invalid|expired)/,
         /not able to validate the provided access credentials|SignatureDoesNotMatch/,

@@ -5,7 +5,9 @@ const USER_DATA =
 const BOOTSTRAP_LOG = 'Read the bootstrap’s log: `{bootstrapLog}`';
 /** Ignition says these of user data that is meant for another agent, and carries on. */
 const NOT_FOR_IGNITION = /not a config \((?:empty|found )/i;
-const LOGIN_SCRIPTS = /update-motd|\.bashrc|\/etc\/profile|dhclient|^-bash/i;
+/** The operating system's own scripts, which grumble on healthy machines. */
+const SYSTEM_SCRIPTS =
+  /\.bashrc|^-bash|dhclient|ec2net|\/etc\/(?:profile|sysconfig|rc\.d|init\.d|network|dhcp|cron)\S*: line/i;
 
 export const BOOTSTRAP_CAUSES: readonly CauseDefinition[] = [
   {
@@ -117,13 +119,13 @@ export const BOOTSTRAP_CAUSES: readonly CauseDefinition[] = [
     },
     signatures: [
       ...proof(
-        { wrapper: true, except: LOGIN_SCRIPTS },
+        { wrapper: true, except: SYSTEM_SCRIPTS },
         /: unbound variable|syntax error near unexpected token|unexpected EOF while looking for matching/,
         /syntax error: (?:unexpected|operand expected|invalid arithmetic|".{1,12}" unexpected|unterminated)|bad interpreter|: bad substitution/,
         /Exec format error\. Missing #! in script|\$'.{0,40}r': command not found/,
       ),
       ...sign(
-        { wrapper: true, except: LOGIN_SCRIPTS },
+        { wrapper: true, except: SYSTEM_SCRIPTS },
         /line \d+: .{0,160}(?:command not found|No such file or directory|Permission denied|parameter null or not set|not a valid identifier)/,
         /(?:runcmd|part-\d+|user-data\S*|\.sh): \d+: .{0,100}(?:not found|Illegal option|Bad substitution)/,
         /Boothooks script .{0,120}execution error|Bootstrap command .{0,60}failed|Failed to start .{0,50}bootstrap container/,

@@ -178,7 +178,8 @@ export const CONNECT_CAUSES: readonly CauseDefinition[] = [
     },
     signatures: [
       ...sign({ except: /localhost:8080/i }, /The connection to the server \S+ was refused/),
-      ...hint(/back-off \S+ restarting failed container=kube-apiserver|kube-apiserver is not healthy after/),
+      ...hint(/back-off \S+ restarting failed container=kube-apiserver/),
+      ...sign({ exclusive: true }, /kube-apiserver check failed at|(?:kube-apiserver|API server) is not healthy after/),
     ],
   },
   {

@@ -126,6 +126,8 @@ export const DOWNLOAD_CAUSES: readonly CauseDefinition[] = [
         /(?:checksum|sha256(?:sum)?|sha512|sha1sum|digest) (?:mismatch|(?:does not|doesn't|did not) match|verification failed|validation failed)/,
         /checksums? (?:do|did) not match|invalid checksum|does not match (?:the )?(?:expected )?checksum/,
       ),
+      // nodeup says this of whatever is in its cache, before it downloads.
+      ...hint({ except: EMPTY_FILE_HASH }, /Hash did not match for/),
     ],
   },
   {

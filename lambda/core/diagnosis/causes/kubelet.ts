@@ -151,7 +151,7 @@ export const KUBELET_CAUSES: readonly CauseDefinition[] = [
         { wrapper: true },
         /container runtime is not running|Cannot connect to the Docker daemon|docker service is not active|failed to get docker (?:info|version)/,
         /Failed to start .{0,30}(?:containerd container runtime|Docker Application Container Engine|Container Runtime Interface)/,
-        /(?:Version|Status) from runtime service failed|Container runtime sanity check failed/,
+        /\b(?:Version|Status) from runtime service failed|Container runtime sanity check failed/,
         /containerd exited: exit status|no runtime for "\w+" is configured|snapshotter cannot be enabled for/,
         /(?:runc|containerd-shim[\w-]*|nvidia-container-runtime)"?: (?:executable file not found|no such file|symbol lookup error)/,
       ),

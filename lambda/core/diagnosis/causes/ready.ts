@@ -119,7 +119,7 @@ export const READY_CAUSES: readonly CauseDefinition[] = [
         { settles: true },
         /failed to connect service ":50051"|(?:Timed out waiting|Failed to wait) for IPAM daemon|127\.0\.0\.1:50051: connect: connection refused/,
         /restarting failed container[= ](?:aws-node|aws-vpc-cni-init|calico-node|cilium-agent|kube-flannel|install-cni|weave)/,
-        /^(?:\S+ +)?(?:aws-node|calico-node|cilium|kube-flannel|canal|weave-net)\S* .{0,60}(?:CrashLoopBackOff|Error)/,
+        /^(?:\S+ +)?(?:aws-node|calico-node|cilium|kube-flannel|canal|weave-net)\S* \S+ (?:Init:)?(?:CrashLoopBackOff|Error)/,
         /calico\/node is not ready|unable to connect to Cilium (?:daemon|agent)|failed to (?:setup|set up) (?:network for sandbox|pod "[^"]*" network)/,
         /flannel\/subnet\.env: no such file|\/var\/lib\/calico\/nodename: no such file|pod cidr not assigned|failed to find plugin "[\w-]+" in path/,
       ),

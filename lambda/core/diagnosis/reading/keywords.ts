@@ -1,11 +1,15 @@
 // Finds the few patterns that can match a line, in one pass over it, so that hundreds cost about as much as one.
 // Each pattern is indexed under literal text that every match of it must contain.
 
+import type { Bytes } from './bytes.js';
+
 const WINDOW = 5;
-const BITS_PER_CHARACTER = 5;
-const WINDOW_MASK = 2 ** (WINDOW * BITS_PER_CHARACTER) - 1;
-const TABLE_BITS = 16;
+const SLOTS = 2 ** 18;
 const COMMONEST_FIRST = ' eotrainsdlc0upm1f2bgh.kv/-wy:xjqz';
+/** No keyword is indexed under a piece of these, if it has another: nearly every line would have to be looked at. */
+const EVERYDAY_TEXT =
+  'kubelet[ kubelet.go kubelet_ kubernetes.io/ kube-system containerd container systemd-networkd k8s.io namespace volume ' +
+  'level=info msg= ec2.internal compute.internal .service .mount successfully Started Starting for pod from kernel: node ';
 
 /** Plain text, an escape, a class, a group's opening, or any one character; then a quantifier, if there is one. */
 const TOKEN =
@@ -51,7 +55,11 @@ export function requiredLiterals(pattern: RegExp): string[] {
 
 interface Keyword<Item> {
   text: string;
-  /** Where in the text the indexed window ends. */
+  length: number;
+  /** The codes of its two ends, which rule out most places. */
+  first: number;
+  last: number;
+  /** Where in the text the window ends. */
   end: number;
   item: Item;
   next: Keyword<Item> | undefined;
@@ -63,32 +71,43 @@ const RARITY = new Uint8Array(128).fill(COMMONEST_FIRST.length);
 });
 
 // Keeping five bits of each character folds case. It confuses some other characters too; the pattern has the last word.
-const roll = (window: number, code: number): number => ((window << BITS_PER_CHARACTER) | (code & 31)) & WINDOW_MASK;
-const slotOf = (window: number): number => Math.imul(window, 0x9e3779b1) >>> (32 - TABLE_BITS);
+const roll = (window: number, code: number): number => ((window << 5) | (code & 31)) & 0x1ffffff;
+const slotOf = (window: number): number => Math.imul(window, 0x9e3779b1) >>> 14;
 
-function rarestWindow(text: string): { slot: number; end: number } {
-  let [window, rarity, best, slot, end] = [0, 0, -1, 0, 0];
+const EVERYDAY_WINDOWS = new Set<number>();
+[...EVERYDAY_TEXT].reduce((window, character) => {
+  const next = roll(window, character.charCodeAt(0));
+  EVERYDAY_WINDOWS.add(next);
+  return next;
+}, 0);
+
+function rarestWindow(text: string): { window: number; end: number } {
+  let [window, rarity, best, rarest, end] = [0, 0, -1, 0, 0];
   for (let at = 0; at < text.length; at++) {
     window = roll(window, text.charCodeAt(at));
     rarity += (RARITY[text.charCodeAt(at)] ?? 0) - (at < WINDOW ? 0 : (RARITY[text.charCodeAt(at - WINDOW)] ?? 0));
     if (at < WINDOW - 1 || rarity <= best) continue;
-    best = rarity;
-    slot = slotOf(window);
+    if (best >= 0 && EVERYDAY_WINDOWS.has(window)) continue;
+    best = EVERYDAY_WINDOWS.has(window) ? 0 : rarity;
+    rarest = window;
     end = at;
   }
-  return { slot, end };
+  return { window: rarest, end };
 }
 
-function occursAt(line: string, start: number, text: string): boolean {
-  if (start < 0 || start + text.length > line.length) return false;
-  for (let at = 0; at < text.length; at++) if ((line.charCodeAt(start + at) ^ text.charCodeAt(at)) & 31) return false;
+function occursAt(data: Uint8Array, start: number, { text, length, first, last }: Keyword<unknown>): boolean {
+  if (start < 0 || (((data[start] as number) ^ first) | ((data[start + length - 1] as number) ^ last)) & 31)
+    return false;
+  for (let at = 1; at < length; at++) if (((data[start + at] as number) ^ text.charCodeAt(at)) & 31) return false;
   return true;
 }
 
 export class KeywordIndex<Item extends { pattern: RegExp }> {
-  /** Positions in `chains`; 0 is an empty slot. */
-  private readonly slots = new Uint16Array(2 ** TABLE_BITS);
-  private readonly chains: (Keyword<Item> | undefined)[] = [undefined];
+  /** A bit for each slot in use, few enough to stay in the processor's cache. */
+  private readonly used = new Int32Array(SLOTS / 32);
+  /** For each slot, its last keyword's position in `keywords`. */
+  private readonly heads = new Uint16Array(SLOTS);
+  private readonly keywords: (Keyword<Item> | undefined)[] = [undefined];
 
   constructor(items: readonly Item[]) {
     for (const item of items) {
@@ -98,27 +117,44 @@ export class KeywordIndex<Item extends { pattern: RegExp }> {
             `Each alternative needs ${WINDOW} literal characters in a row, not "${text}": ${item.pattern}`,
           );
         }
-        const { slot, end } = rarestWindow(text);
-        const chain = (this.slots[slot] ||= this.chains.length);
-        this.chains[chain] = { text, end, item, next: this.chains[chain] };
+        const { window, end } = rarestWindow(text);
+        const slot = slotOf(window);
+        const next = this.keywords[this.heads[slot] as number];
+        const keyword = {
+          text,
+          length: text.length,
+          first: text.charCodeAt(0),
+          last: text.charCodeAt(text.length - 1),
+          end,
+          item,
+          next,
+        };
+        this.heads[slot] = this.keywords.push(keyword) - 1;
+        this.used[slot >>> 5] = (this.used[slot >>> 5] as number) | (1 << slot);
       }
     }
   }
 
   /** Whether any pattern might match. With `found`, adds all that might to it. */
-  search(line: string, found?: Set<Item>): boolean {
-    const { slots, chains } = this;
+  search({ data, length }: Bytes, found?: Set<Item>): boolean {
+    const { used } = this;
     let window = 0;
-    for (let at = 0; at < line.length; at++) {
-      window = roll(window, line.charCodeAt(at));
-      const chain = slots[slotOf(window)];
-      if (!chain) continue;
-      for (let keyword = chains[chain]; keyword; keyword = keyword.next) {
-        if (!occursAt(line, at - keyword.end, keyword.text)) continue;
-        if (!found) return true;
-        found.add(keyword.item);
-      }
+    // roll and slotOf, written out: this loop sees every byte of every log.
+    for (let at = 0; at < length; at++) {
+      window = ((window << 5) | ((data[at] as number) & 31)) & 0x1ffffff;
+      const slot = Math.imul(window, 0x9e3779b1) >>> 14;
+      if (((used[slot >>> 5] as number) & (1 << slot)) !== 0 && this.confirm(data, at, slot, found)) return true;
     }
     return found !== undefined && found.size > 0;
+  }
+
+  /** True if the search can stop. */
+  private confirm(data: Uint8Array, at: number, slot: number, found?: Set<Item>): boolean {
+    for (let keyword = this.keywords[this.heads[slot] as number]; keyword; keyword = keyword.next) {
+      if (!occursAt(data, at - keyword.end, keyword)) continue;
+      if (!found) return true;
+      found.add(keyword.item);
+    }
+    return false;
   }
 }

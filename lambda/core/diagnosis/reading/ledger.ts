@@ -61,6 +61,14 @@ export class Ledger {
     return source;
   }
 
+  /** A line is a slice of its chunk, and would keep all of the chunk in memory; thousands of sources add up. */
+  close({ signals, marks }: SourceLedger): void {
+    const tallies = [...marks.values(), ...[...signals.values()].flatMap((tally) => [tally, ...tally.shapes.values()])];
+    for (const sighting of new Set(tallies.flatMap(({ first, last }) => [first, last]))) {
+      sighting.text = structuredClone(sighting.text);
+    }
+  }
+
   signal(signal: Signal, shape: string, sighting: Sighting, times: number): void {
     let tally = sighting.source.signals.get(signal);
     if (!tally) {

@@ -19,7 +19,7 @@ const PREFIX = new RegExp(
 const ENTRY_START = new RegExp(
   String.raw`^(?:${SYSLOG_TIME}|${ISO_TIME}|${UPTIME}|${KLOG}|${LOGRUS}|\{"|\++ |\[[\w *-]+\] )`,
 );
-const CODE_LOCATION = /^(?:[\w-]+\.go:\d+\] |STD(?:ERR|OUT): |\|)/;
+const CODE_LOCATION = /^(?:[\w-]+\.go:\d+\] |STD(?:ERR|OUT): |[|>│]|\S{1,200} \((?:remote|local)-exec\): )/;
 
 export interface Entry {
   program: string;
@@ -30,7 +30,7 @@ export interface Entry {
 }
 
 export function stripColours(line: string): string {
-  return line.includes('[0') || line.includes('[1') || line.includes('\x1b') ? line.replace(COLOUR, '') : line;
+  return line.includes('[0') || line.includes('[1;') || line.includes('\x1b') ? line.replace(COLOUR, '') : line;
 }
 
 export function parseEntry(line: string): Entry {

@@ -6,6 +6,8 @@ import { ALARMING, BYSTANDERS, HARMLESS, SCRIPT_TEXT, SYMPTOMS, TROUBLING } from
 import { FAILURES, type Failure } from '../transport/failures.js';
 import { TABLE } from '../transport/table.js';
 import { targetOf, type Target } from '../transport/targets.js';
+import { bytesOf } from './bytes.js';
+import { Repeats } from './repeats.js';
 import { KeywordIndex } from './keywords.js';
 import { matchText, parseEntry, shapeOf, textOf, type Text } from './normalise.js';
 
@@ -23,6 +25,8 @@ export interface Reading {
   orphan?: { failure: Failure; text: Text; target: Target };
   /** 0 for an ordinary line, 1 for a known symptom, 2 for an error, 3 for a fatal one. */
   suspicion: number;
+  /** An id in the line matters, so a line with other ids must be read for itself. */
+  particular: boolean;
   /** Lines of one shape are folded together. */
   shape: string;
 }
@@ -31,7 +35,9 @@ type Rule = { pattern: RegExp; order: number } & (
   { signal: Signal } | { mark: Mark } | { failure: Failure } | { suspicion: number } | { namesNode: true }
 );
 
-const MEMO_SIZE = 8192;
+const MEMO_SIZE = 4096;
+/** Patterns that take a node's name, or whose causes look at a hash. */
+const READS_IDS = /<node>|hash|checksum/i;
 const REQUEST = /:\/\/|[a-z\d]:\d{2,5}\b(?![:.]\d)(?<!\d\d:\d\d)|error|failed|unable|download/i;
 /** curl and wget fetch a file, even from an AWS host name, unless they ask one of these. */
 const SERVICES: Target[] = [
@@ -46,6 +52,7 @@ const SERVICES: Target[] = [
 
 let rules: KeywordIndex<Rule> | undefined;
 const memo = new Map<string, Reading | null>();
+const repeats = new Repeats<Reading | null>();
 const cellSignals = new Map<string, Signal>();
 
 function indexRules(): KeywordIndex<Rule> {
@@ -63,8 +70,8 @@ function indexRules(): KeywordIndex<Rule> {
   return new KeywordIndex(all.map((rule, order) => ({ ...rule, order })));
 }
 
-function applies({ except, with: also }: Conditions, { full }: Text): boolean {
-  return !except?.test(full) && (also?.test(full) ?? true);
+function applies({ except, with: also }: Conditions, { full, message }: Text): boolean {
+  return !except?.test(full) && (!also || also.test(full) || also.test(message));
 }
 
 /** A target that is not `certain`, being taken from other lines, is short of proof. */
@@ -94,12 +101,14 @@ export function requestIn(line: string, client: Target): Target | undefined {
 
 function interpret(text: Text, structured: boolean, index: KeywordIndex<Rule>): Reading | null {
   const candidates = new Set<Rule>();
-  if (!index.search(text.full, candidates) || SCRIPT_TEXT.test(text.message)) return null;
-  const reading: Reading = { signals: [], marks: [], suspicion: 0, shape: '' };
+  if (!index.search(bytesOf(text.full), candidates) || SCRIPT_TEXT.test(text.message)) return null;
+  const reading: Reading = { signals: [], marks: [], suspicion: 0, shape: '', particular: false };
   let failure: Failure | undefined;
   for (const rule of [...candidates].sort((a, b) => a.order - b.order)) {
     if (('failure' in rule && failure) || ('suspicion' in rule && reading.suspicion > 0)) continue;
     const match = matchText(rule.pattern, text);
+    // A pattern that compares two names may fail for one line, and match the next.
+    if (match ? READS_IDS.test(rule.pattern.source) : rule.pattern.source.includes('\\k<')) reading.particular = true;
     if (!match) continue;
     if ('signal' in rule) {
       if (applies(rule.signal, text)) reading.signals.push(rule.signal);
@@ -127,19 +136,28 @@ function interpret(text: Text, structured: boolean, index: KeywordIndex<Rule>): 
   return reading;
 }
 
-/** Null for a line that says nothing of interest, as most do. */
-export function read(line: string): Reading | null {
-  rules ??= indexRules();
-  if (!rules.search(line)) return null;
+function readExactly(line: string, index: KeywordIndex<Rule>): Reading | null {
   const entry = parseEntry(line);
   const key = `${entry.program}${entry.structured ? '!' : ':'}${entry.body}`;
   let reading = memo.get(key);
   if (reading === undefined) {
     if (memo.size >= MEMO_SIZE) memo.clear();
     // Read from the key, which is a copy: a slice of the line would keep its whole chunk in memory.
-    const body = key.slice(entry.program.length + 1);
-    reading = interpret(textOf({ ...entry, body }), entry.structured, rules);
+    const [program, body] = [key.slice(0, entry.program.length), key.slice(entry.program.length + 1)];
+    reading = interpret(textOf({ ...entry, program, body }), entry.structured, index);
     memo.set(key, reading);
   }
+  return reading;
+}
+
+/** Null for a line that says nothing of interest, as most do. */
+export function read(line: string): Reading | null {
+  rules ??= indexRules();
+  const bytes = bytesOf(line);
+  if (!rules.search(bytes)) return null;
+  const repeat = repeats.recall(bytes);
+  if (repeat) return repeat.value;
+  const reading = readExactly(line, rules);
+  if (!reading?.particular) repeats.remember(reading);
   return reading;
 }

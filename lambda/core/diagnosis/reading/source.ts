@@ -46,6 +46,10 @@ export class SourceReader {
     if (this.pieces > 1) for (const joiner of JOINERS) this.readWrapped(joiner);
   }
 
+  close(): void {
+    this.ledger.close(this.source);
+  }
+
   private lineAt(number: number): string {
     return this.recent[number % (CONTEXT_LINES + 1)] ?? '';
   }

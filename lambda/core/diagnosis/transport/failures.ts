@@ -65,7 +65,7 @@ export const FAILURES = [
       /: i\/o(?: t|\W*$)|i\/o timeout|(?:connection|operation|connect|read|request) timed out|\[timed out\]/,
       /Client\.Timeout|request canceled while waiting|handshake timeout|timeout awaiting response/,
       /no route to host|connect: no ro|network is unreachable|host is (?:unreachable|down)|did not properly respond/,
-      /Connect ?Timeout|Read timeout|Timeout was reached|Timeout on http|timed out after \d|urlopen error timed out/,
+      /ConnectTimeout|Connect timeout|Read timeout|Timeout was reached|Timeout on http|timed out after \d|urlopen error timed out/,
       /Operation too slow|Transient problem: timeout|curl: \((?:7|28)\)|Failed to connect to \S+ port/,
       /Couldn't connect to server|(?:Could not|Unable to) connect to \S+:(?:\d|http)|Cannot initiate the connection/,
       /Could not connect to the endpoint|Unable to connect to the remote server/,

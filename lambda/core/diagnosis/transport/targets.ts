@@ -26,6 +26,7 @@ const TARGETS = [
       /metrics\.k8s\.io|calling webhook|OpenAPI|available_controller|^status code: \d+, request id/,
       /(?:ssm|ssmmessages|ec2messages|logs|monitoring)\.[\w-]+\.amazonaws|snapcraft|motd\.ubuntu/,
       /(?:metrics|updates)\.bottlerocket|discovery\.talos/,
+      /waiting for the kubelet to|\[kubelet-check\]/,
       /Error proxying data|error dialing backend|watch of \S+ ended|watch ended with/,
     ),
   ],
@@ -46,7 +47,7 @@ const TARGETS = [
   [
     'kubernetes-api',
     anyOf(
-      /\/api\/v1\b|\/apis\/[\w.]+\/v\d|\/(?:healthz|readyz|livez|version|api)\?timeout/,
+      /\/api\/v1\b|\/apis\/[\w.]+\/v\d|\/(?:healthz|readyz|livez|version|api)\?(?:timeout|verbose)/,
       /:[68]443\b|\.eks\.amazonaws\.com|\bapi\.internal\.|API server|apiserver|^api (?:dns|tcp|tls|https)/,
       /reflector\.go|Failed to (?:list|watch) \*|ensure (?:node )?lease|node status|CSINode/,
       /Unable to (?:write event|connect to the server|register node)/,

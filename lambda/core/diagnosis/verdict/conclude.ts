@@ -32,12 +32,12 @@ function summaryOf(candidate: Candidate, values: Values, { rules }: DiagnoseOpti
   return `${definition.title}${candidate.weight === PROOF ? '' : ', perhaps'}: ${values.detail}`;
 }
 
-/** A machine that has started again since, or has ever been a Node, may yet come good. */
+/** A machine that has started again or booted since, or has run a kubelet, may yet come good. */
 function isFatal(candidates: Candidate[], progress: Progress): boolean {
-  const restart = progress.find('kernel-started')?.last;
+  const revivals = (['kernel-started', 'booted'] as const).flatMap((name) => progress.find(name)?.last ?? []);
   return candidates.some(({ observations }) =>
     observations.some(({ signal, tally: { last } }) => {
-      return signal.fatal && !(restart && isAfter(restart, last)) && !progress.has('kubelet-running');
+      return signal.fatal && !revivals.some((revival) => isAfter(revival, last)) && !progress.has('kubelet-running');
     }),
   );
 }

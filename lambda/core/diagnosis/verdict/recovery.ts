@@ -36,7 +36,7 @@ function isStillSettling(tally: Tally, progress: Progress): boolean {
 
 function cancels(mark: Mark, { cause, weight }: Signal, progress: Progress): boolean {
   const outlives = findDefinition(cause)?.outlives;
-  if (mark.name === 'ready') return progress.healthy && outlives !== 'readiness';
+  if (mark.name === 'ready') return progress.healthy ? outlives !== 'readiness' : outlives === undefined;
   if (mark.name !== 'registered')
     return (mark.cancels ?? []).includes(cause) || (weight < PROOF && (mark.doubts ?? []).includes(cause));
   return outlives === undefined;
@@ -60,6 +60,8 @@ export function stillStands(signal: Signal, tally: SignalTally, progress: Progre
   if (unless?.some((name) => progress.has(name))) return false;
   if (lasts !== undefined && !hasLasted(tally, lasts)) return false;
   if (settles && isStillSettling(tally, progress)) return false;
+  const hasNode = progress.facts.failure === 'not-ready' || progress.facts.failure === 'vanished';
+  if (hasNode && weight < PROOF && !findDefinition(cause)?.outlives) return false;
   if (progress.healthy) {
     const stage = findDefinition(cause)?.stage;
     const isBlip = (cause === 'apiserver-down' || cause === 'api-unreachable') && tally.count < BLIP_REPEATS;
