@@ -3,6 +3,7 @@ import { mkdir, readdir, rename, rm, stat, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
+import { literalSchemaKeys, onlyKubeConfig } from './tree-shaking.js';
 
 const ROOT = fileURLToPath(new URL('..', import.meta.url));
 const HANDLERS = ['intake', 'reconciler', 'notifier', 'reader'];
@@ -20,6 +21,7 @@ const COMMON = {
   mainFields: ['module', 'main'],
   // Bundled CommonJS dependencies call require(), which an ES module lacks.
   banner: { js: "import{createRequire as __cr}from'node:module';const require=__cr(import.meta.url);" },
+  plugins: [literalSchemaKeys, onlyKubeConfig],
   write: false,
   logLevel: 'warning',
 };
