@@ -18,7 +18,7 @@ import { systemClock } from '../../lambda/adapters/clock.js';
 import { connectCluster } from '../../lambda/adapters/kubernetes/connect.js';
 import { connectLocalCluster } from '../../lambda/adapters/kubernetes/local.js';
 import type { DoctorRequest } from '../../lambda/core/doctor/protocol.js';
-import { InputError, ServiceError } from '../../lambda/core/errors.js';
+import { InputError, messageOf, ServiceError } from '../../lambda/core/errors.js';
 import { clip, oneLine } from '../../lambda/core/notify/fit.js';
 import { MINUTE } from '../../lambda/core/time.js';
 import type { Account, AccountOptions, StackOutputs } from './account.js';
@@ -33,10 +33,7 @@ export async function connect({ profile, region: givenRegion }: AccountOptions):
   process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= 'true';
   const region = await findRegion(profile, givenRegion);
   const options = { profile, region };
-  const sts = new STSClient(clientConfig(options));
-  const action = 'sts:GetCallerIdentity';
-  const identity = await call(action, (send) => sts.send(new GetCallerIdentityCommand({}), send), PATIENCE);
-  const caller = required(action, 'ARN', identity.Arn);
+  const caller = await whoAmI(options);
   const [, partition = '', , , account = ''] = caller.split(':');
   const installation = { partition, account, region };
 
@@ -59,6 +56,19 @@ export async function connect({ profile, region: givenRegion }: AccountOptions):
     eksClusterNames: () => listClusters(clients.eks),
     subscriptions: (topicArn) => countSubscriptions(options, topicArn),
   };
+}
+
+async function whoAmI(options: ClientOptions): Promise<string> {
+  const action = 'sts:GetCallerIdentity';
+  const sts = new STSClient(clientConfig(options));
+  const { Arn } = await call(action, (send) => sts.send(new GetCallerIdentityCommand({}), send), PATIENCE).catch(
+    (cause: unknown) => {
+      // The SDK does not say which profile it tried, and a mistyped one is the likeliest fault.
+      const profile = options.profile ?? process.env.AWS_PROFILE;
+      throw profile ? new InputError(`profile ${profile}: ${messageOf(cause)}`, { cause }) : cause;
+    },
+  );
+  return required(action, 'ARN', Arn);
 }
 
 /** In the order of the AWS CLI, which unlike the SDK also reads AWS_DEFAULT_REGION. */

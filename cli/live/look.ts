@@ -8,6 +8,7 @@ import { attempt } from '../../lambda/core/pass.js';
 import type { Cluster } from '../../lambda/core/ports.js';
 import { NodeIndex } from '../../lambda/core/watch/matching.js';
 import { belongsTo } from '../../lambda/core/watch/membership.js';
+import { corroborate, doubtAbout } from '../../lambda/core/watch/sight.js';
 import { progress } from '../terminal.js';
 import type { Account } from './account.js';
 import type { Note, Target, TargetOptions } from './target.js';
@@ -44,6 +45,9 @@ export async function lookAt(
   ]);
   const blind = nodes instanceof Error;
   const census = takeCensus(target.cluster, roll, blind ? undefined : nodes, memory, account.clock.now());
+  const isAnyFailing = census.sightings.some(({ standing }) => standing === 'failing');
+  const doubt = !blind && isAnyFailing ? doubtAbout(corroborate(nodes, census.watches)) : null;
+  if (doubt !== null) note(`${doubt} Either they all fail, or it is not this cluster's list.`);
   return { ...census, target, api, blindness: blind ? redact(nodes.message) : null };
 }
 

@@ -1,7 +1,14 @@
 import { plural } from '../../lambda/core/alerts/wording.js';
 import { groupBy } from '../../lambda/core/collections.js';
 import type { Confidence, Diagnosis } from '../../lambda/core/diagnosis/types.js';
-import { callRoll, countStandings, type Roll, type Sighting, type Standing } from '../../lambda/core/doctor/census.js';
+import {
+  callRoll,
+  countStandings,
+  unwatchedInstances,
+  type Roll,
+  type Sighting,
+  type Standing,
+} from '../../lambda/core/doctor/census.js';
 import type { Gap } from '../../lambda/core/evidence/findings.js';
 import { chooseSample, mostTypical } from '../../lambda/core/evidence/sampling.js';
 import { formatInstant } from '../../lambda/core/time.js';
@@ -58,6 +65,12 @@ export async function scanCluster(account: Account, name: string, options: LookO
     const tagged = [...roll.instances.values()].flatMap(({ tags }) => clustersNamedBy(tags));
     throw noSuchCluster(whereIs(account), name, [...new Set([...targets.configured, ...tagged])].sort());
   }
+
+  const unwatched = unwatchedInstances(look);
+  if (unwatched.length > 0)
+    note(
+      `Left out ${plural(unwatched.length, 'Node')} whose instance is not tagged for ${name}, such as that of ${unwatched[0]}.`,
+    );
 
   const sample = new Set(chooseSample(candidatesIn(look)));
   const subjects = look.sightings.filter(({ watch }) => sample.has(watch));

@@ -62,7 +62,9 @@ export class Targets {
     let names = clustersNamedBy(instance.tags);
     if (names.length === 0) {
       const groupName = instance.tags[AUTO_SCALING_GROUP_TAG];
-      const groups = groupName === undefined ? [] : await this.account.scaling.groups([groupName]);
+      const read = groupName === undefined ? [] : await attempt(this.account.scaling.groups([groupName]));
+      if (read instanceof Error) this.note(`Its group's tags are unknown: ${read.message}`);
+      const groups = read instanceof Error ? [] : read;
       const byName = new Map(groups.map((group) => [group.name, group]));
       names = groups.flatMap(({ tags }) => clustersNamedBy(tags));
       if (names.length === 0) {

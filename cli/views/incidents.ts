@@ -104,6 +104,9 @@ function histories({ instances, decisions }: IncidentDetail): string[] {
         action === 'replaced' ? style.yellow(action) : action,
       ]),
     ),
+    ...(alike.length > 1 && byInstance.has(alike[0]?.id ?? '')
+      ? [style.dim(`  For each of these ${alike.length}:`)]
+      : []),
     ...story(alike[0]?.id ?? ''),
   ]);
 }

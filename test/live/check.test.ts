@@ -133,6 +133,16 @@ describe('check, with nothing deployed', () => {
     });
   });
 
+  it('needs no permission but ec2:DescribeInstances', async () => {
+    const { account, simulation } = undeployed({ instances: [worker({ id: A })] });
+    const { commands, cluster, compute, scaling, inspector } = simulation.reconcilers[0].ports;
+    for (const port of [commands, cluster, compute, scaling, inspector])
+      for (const name in port) if (!/^(live)?instances$/i.test(name)) port[name] = denied(name);
+    account.stacks = denied('stacks');
+    expect(await json('check', A, '--ssm')).toMatchObject({ state: 'unseen', gaps: { length: 2 } });
+    expect(await json('scan', '--cluster', 'demo')).toMatchObject({ counts: { unseen: 2 } });
+  });
+
   it('writes a report, but never over a log', async () => {
     undeployed({ instances: [worker({ id: A, logs: PANIC_LOGS }), healthy({ id: B })] });
     await run('check', A, '--html', path('report.html'));

@@ -21,7 +21,9 @@ describe('doctor', () => {
     expect(tests.instances.detail).toBe('4 of 4 instances matched to a Ready Node.');
     expect(Object.keys(world.calls).filter((action) => !/:(Describe|Get|List|Query)/.test(action))).toEqual([]);
     expect(simulation.delivered.size).toBe(0);
-    expect((await run('doctor')).stdout).toMatch(/demo-founders, workers: May be replaced[^]*✓ No test failed/);
+    expect((await run('doctor')).stdout).toMatch(
+      /demo-founders, workers: A failed instance may be replaced[^]*✓ No test failed/,
+    );
   });
 
   it.each([

@@ -59,6 +59,16 @@ describe('scan', () => {
     expect(await run(...SCAN)).toMatchObject({ code: 2, stdout: expect.stringContaining('401') });
   });
 
+  it('warns of a list that lacks the whole cluster, and of Nodes that it left out', async () => {
+    undeployed({ instances: [healthy()], outages: [{ service: 'foreign-cluster' }] });
+    expect((await json(...SCAN)).notes).toEqual([expect.stringContaining("not this cluster's list")]);
+
+    const { account } = undeployed({ instances: [healthy({ id: A, group: undefined })] });
+    const live = await account.compute.liveInstances();
+    account.compute.liveInstances = async () => live.map((each) => (each.id === A ? { ...each, tags: {} } : each));
+    expect((await json(...SCAN)).notes).toEqual([expect.stringContaining(`not tagged for demo, such as that of ${A}`)]);
+  });
+
   it('offers the nearest name for a cluster that nothing knows', async () => {
     undeployed({});
     expect(await run('scan', '--cluster', 'deno')).toEqual({

@@ -6,7 +6,7 @@ import type { ObserverPorts } from '../ports.js';
 import type { View } from '../remediation/facts.js';
 import { graceEnd, isHeld } from '../watch/deadlines.js';
 import { isWarm } from '../watch/lifecycle.js';
-import { hasJoined, type NodeIndex } from '../watch/matching.js';
+import { hasJoined, instanceIdOf, type NodeIndex } from '../watch/matching.js';
 import { belongsTo, clustersNamedBy, placementOf } from '../watch/membership.js';
 import { AUTO_SCALING_GROUP_TAG } from '../watch/tags.js';
 import { byLaunch, newWatch, type Watch } from '../watch/watch.js';
@@ -142,6 +142,13 @@ export function whyIgnored(watch: Watch): string | null {
   const { state } = watch.instance;
   if (isWarm(watch)) return 'it is in a warm pool';
   return watch.exemption ?? (state === 'stopping' || state === 'stopped' ? `it is ${state}` : null);
+}
+
+/** Instances that run a Node of the cluster, but that no tag makes members: their groups' failures would go unseen. */
+export function unwatchedInstances({ view: { nodes, instances }, sightings }: Census): string[] {
+  const watched = new Set(sightings.map(({ watch }) => watch.instance.id));
+  const ids = (nodes?.all ?? []).flatMap((node) => instanceIdOf(node) ?? []);
+  return ids.filter((id) => instances.has(id) && !watched.has(id));
 }
 
 export function countStandings(sightings: Sighting[]): Record<Standing, number> {

@@ -8,11 +8,11 @@ import { quoteForShell } from '../shell.js';
 import { activePause } from '../store/controls.js';
 import { UnreadableItemError } from '../store/records.js';
 import { formatDuration, formatInstant } from '../time.js';
-import { instanceIdOf, NodeIndex } from '../watch/matching.js';
+import { NodeIndex } from '../watch/matching.js';
 import { corroborate, doubtAbout } from '../watch/sight.js';
 import { clusterTagKeys } from '../watch/tags.js';
 import { fixForAws, testAccess } from './access.js';
-import { callRoll, countStandings, takeCensus, type Census } from './census.js';
+import { callRoll, countStandings, takeCensus, unwatchedInstances, type Census } from './census.js';
 import { testReplacement, testSsm } from './groups.js';
 import { emptyMemory, FRESH_HEARTBEAT, recall, type Memory } from './memory.js';
 import { describeTopic } from './mutes.js';
@@ -118,15 +118,11 @@ function testMatching({ view: { cluster, nodes }, sightings, watches }: Census):
   return failing > 0 ? warn(detail, scan) : pass(detail);
 }
 
-/** A Node on an instance that we do not take for the cluster's shows a group whose failures would go unseen. */
-function testCoverage({ view: { cluster, nodes, instances }, sightings }: Census): TestResult[] {
-  const watched = new Set(sightings.map(({ watch }) => watch.instance.id));
-  const missed = (nodes?.all ?? [])
-    .flatMap((node) => instanceIdOf(node) ?? [])
-    .filter((id) => instances.has(id) && !watched.has(id));
+function testCoverage(census: Census): TestResult[] {
+  const missed = unwatchedInstances(census);
   if (missed.length === 0) return [];
   const detail = `joinwatch does not watch the instances of ${plural(missed.length, 'Node')}, such as ${missed[0]}.`;
-  return [outcomesOf('coverage').warn(detail, howToEnrol(cluster.name))];
+  return [outcomesOf('coverage').warn(detail, howToEnrol(census.view.cluster.name))];
 }
 
 /** IAM lets the role look into an instance only by that instance's own tags. */

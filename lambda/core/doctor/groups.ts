@@ -71,7 +71,9 @@ export function testReplacement({ view, sightings, watches }: Census): TestResul
       };
       const objection = objectionTo(facts);
       if (!objection)
-        return mode === 'replace' ? pass('May be replaced.') : note(`Could be replaced, but the mode is ${mode}.`);
+        return mode === 'replace'
+          ? pass('A failed instance may be replaced.')
+          : note(`A failed instance could be replaced, but the mode is ${mode}.`);
       const detail = `Not replaced (${objection.reason}): ${objection.detail}`;
       const fix = fixFor(objection, facts);
       return fix === undefined || mode === 'notify' ? note(detail) : warn(detail, fix);

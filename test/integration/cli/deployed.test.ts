@@ -3,7 +3,6 @@ import { readFileSync } from 'node:fs';
 import { DescribeVpcsCommand, EC2Client } from '@aws-sdk/client-ec2';
 import { CreateSecretCommand, SecretsManagerClient } from '@aws-sdk/client-secrets-manager';
 import { SendMessageCommand, SQSClient } from '@aws-sdk/client-sqs';
-import { MINUTE } from '../../../lambda/core/time.js';
 import { ec2Reply } from '../../support/aws-wire.js';
 import { startSlackWebhook, textsOf } from '../../support/receivers/slack.js';
 import { useAws, useKubernetes } from '../rig/index.js';
@@ -15,7 +14,7 @@ const TERMINATE = 'autoscaling:TerminateInstanceInAutoScalingGroup';
 const aws = useAws();
 const kube = useKubernetes('demo');
 const stack = useStack(aws);
-const { run, json, path } = useProgram(aws);
+const { run, json, path } = useProgram(aws, () => stack.now());
 let slack: Awaited<ReturnType<typeof startSlackWebhook>>;
 let blocked: string;
 
@@ -30,9 +29,8 @@ async function doctor(...args: string[]) {
 
 beforeAll(async () => {
   slack = await startSlackWebhook();
-  await aws
-    .client(SecretsManagerClient)
-    .send(new CreateSecretCommand({ Name: 'joinwatch/slack', SecretString: slack.url }));
+  for (const [Name, SecretString] of Object.entries({ 'joinwatch/slack': slack.url, 'joinwatch/pager': 'not a key' }))
+    await aws.client(SecretsManagerClient).send(new CreateSecretCommand({ Name, SecretString }));
   aws.eksClusters.set('demo', kube.asEksCluster());
   const { Vpcs } = await aws.client(EC2Client).send(new DescribeVpcsCommand({}));
   await stack.deploy({
@@ -41,11 +39,9 @@ beforeAll(async () => {
     ],
     destinations: [
       { type: 'slack-webhook', secret: 'joinwatch/slack' },
-      { type: 'pagerduty', secret: 'joinwatch/never-created', minSeverity: 'critical' },
+      { type: 'pagerduty', secret: 'joinwatch/pager', minSeverity: 'critical' },
     ],
   });
-  // The command line keeps the real time, so the functions start in the past and catch up with it.
-  stack.advance(-6 * MINUTE);
 }, 180_000);
 
 beforeEach(() => {
@@ -133,6 +129,7 @@ it('evidence gives diagnose the same cause once EC2 has forgotten the instance',
 });
 
 it('doctor passes, by the functions’ own reads', async () => {
+  await stack.announceLaunches();
   const passed = { status: 'pass' };
   expect(await doctor('--stack', 'JoinWatch')).toMatchObject({
     code: 0,
@@ -158,7 +155,10 @@ it('doctor --send-test reports what each destination really answered', async () 
   expect(await doctor('--send-test')).toMatchObject({
     code: 1,
     ...{ 'slack-webhook': { status: 'pass' }, sns: { status: 'pass' }, eventbridge: { status: 'pass' } },
-    pagerduty: { status: 'fail', detail: expect.stringContaining('cannot read the secret joinwatch/never-created') },
+    pagerduty: {
+      status: 'fail',
+      detail: expect.stringContaining('joinwatch/pager holds no PagerDuty integration key'),
+    },
   });
   expect(textsOf(slack.messages.at(-1)).join('\n')).toContain('[TEST]');
   expect((await stack.published()).map(({ Subject }) => Subject)).toEqual([expect.stringContaining('[TEST]')]);

@@ -11,16 +11,21 @@ const BIN = fileURLToPath(new URL('../../../dist/cli/main.js', import.meta.url))
 /** The access key of the person at the keyboard. */
 export const USER = 'oncall';
 
-export function useProgram(aws: AwsRig) {
+/** `now` is the time that it sees. */
+export function useProgram(aws: AwsRig, now = Date.now) {
   const home = mkdtempSync(join(tmpdir(), 'joinwatch-home-'));
   afterAll(() => rmSync(home, { recursive: true }));
 
   /** A variable that `more` leaves undefined is unset. */
   function runWith(more: Record<string, string | undefined>, ...args: string[]) {
     const env = { ...aws.env(USER), AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED: undefined, HOME: home, ...more };
+    const clock = `data:text/javascript,const real=Date.now;Date.now=()=>real()+${now() - Date.now()}`;
     return new Promise<{ code: unknown; stdout: string; stderr: string }>((resolve) => {
-      execFile(process.execPath, [BIN, ...args], { env, cwd: home, timeout: 60_000 }, (error, stdout, stderr) =>
-        resolve({ code: error ? error.code : 0, stdout, stderr }),
+      execFile(
+        process.execPath,
+        ['--import', clock, BIN, ...args],
+        { env, cwd: home, timeout: 60_000 },
+        (error, stdout, stderr) => resolve({ code: error ? error.code : 0, stdout, stderr }),
       );
     });
   }
