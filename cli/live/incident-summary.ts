@@ -43,7 +43,7 @@ export function summariseIncident(incident: Incident): IncidentSummary {
     cluster,
     cause: topic === BLIND_TOPIC || topic === DIGEST_TOPIC ? null : topic,
     severity,
-    headline: topic === BLIND_TOPIC && latest ? latest.alert.headline : headlineOf(incident, null),
+    headline: topic === BLIND_TOPIC && latest ? latest.alert.headline : headlineOf(incident),
     openedAt: formatInstant(incident.openedAt),
     resolvedAt: latest && isResolved(incident) ? latest.alert.at : null,
     muted: latest?.muted ?? false,

@@ -20,7 +20,7 @@ import { SIMULATED_DEFAULTS } from './surroundings.js';
 import { World } from './world.js';
 
 const LONG_BEFORE = -30 * DAY;
-const PASS_TIME = 45 * SECOND;
+export const PASS_TIME = 40 * SECOND;
 const INTAKE_BATCH = 100;
 const SILENT: Telemetry = { metric: () => undefined, log: () => undefined };
 

@@ -1,6 +1,6 @@
 // What the steps of one pass share.
 import type { ReconcilerSettings } from './config.js';
-import { ClusterError, ServiceError } from './errors.js';
+import { ClusterError, messageOf, ServiceError } from './errors.js';
 import type { Group, GroupMember, Instance } from './machines.js';
 import type { ReconcilerPorts } from './ports.js';
 import type { Lease } from './store/lease.js';
@@ -12,7 +12,7 @@ import type { NodeIndex } from './watch/matching.js';
 import type { Watch } from './watch/watch.js';
 
 /** Time kept back, before the pass must stop, for the steps that follow each kind of work. */
-const RESERVES = { evidence: 22 * SECOND, replacing: 15 * SECOND, saving: 6 * SECOND } as const;
+const RESERVES = { evidence: 14 * SECOND, replacing: 10 * SECOND, urgentEvidence: 5 * SECOND, saving: 0 } as const;
 
 export class Pass {
   readonly watches: WatchBook;
@@ -52,6 +52,17 @@ export class Pass {
     if (!(result instanceof Error)) return result;
     this.ports.telemetry.log('warn', result.message);
     return undefined;
+  }
+
+  /** A fault of ours over one instance must not cost the others their pass. Returns the fault, if there was one. */
+  async isolate(watch: Watch, work: Promise<unknown>): Promise<string | undefined> {
+    try {
+      await work;
+      return undefined;
+    } catch (error) {
+      this.ports.telemetry.log('error', 'could not examine an instance', { instanceId: watch.instance.id, error });
+      return messageOf(error);
+    }
   }
 
   /** As `tolerate`, for requests without which launches go unseen or alerts unsent. */

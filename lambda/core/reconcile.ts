@@ -59,7 +59,7 @@ async function run(pass: Pass): Promise<PassSummary> {
 
   await takeEarlyLooks(pass);
   const investigations = new Investigations(pass);
-  const events = await investigations.readEvents();
+  const events = await investigations.readEvents(swept);
   await investigations.investigateSample();
   passVerdicts(pass);
   await judgeDepartures(pass, investigations, events);

@@ -1,3 +1,4 @@
+import { ServiceError } from '../../lambda/core/errors.js';
 import { decisionsAbout } from '../../lambda/core/remediation/decisions.js';
 import { FLEET_GUARDS, INSTANCE_GUARDS } from '../../lambda/core/remediation/guards.js';
 import { REASONS } from '../../lambda/core/remediation/reasons.js';
@@ -44,6 +45,7 @@ test.each([
   ['protected', 'an opted-out instance', tagged({ 'joinwatch:replace': 'false' })],
   ['protected', 'an opt-out spelt another way', tagged({ 'joinwatch:replace': 'No' })],
   ['protected', 'an opted-out group', inGroup({ tags: { ...TAGS, 'joinwatch:replace': 'False' } })],
+  ['protected', 'a group to be ignored', inGroup({ tags: { ...TAGS, 'joinwatch:ignore': 'true' } })],
   ['protected', 'a grace tag that is no duration', tagged({ 'joinwatch:grace': '30' })],
   ['protected', 'termination protection', one({ terminationProtection: true })],
   ['protected', 'scale-in protection', one({ scaleInProtection: true })],
@@ -53,6 +55,20 @@ test.each([
     'registered',
     'a Node that only the log remembers',
     one({ logs: { ...GEO_LOGS, k0s: 'logs/k0sworker-deleted.log' } }),
+  ],
+  [
+    'registered',
+    'Events that expire while a hook holds it',
+    { ...one({ inServiceAt: '55m', readyAt: '70s', nodeDeletedAt: '100s' }), until: '67m' },
+  ],
+  [
+    'registered',
+    'Events that expire soon after a long blindness',
+    {
+      ...one({ registerAt: '40s', nodeDeletedAt: '50s' }),
+      until: '67m',
+      outages: [{ service: 'kubernetes', to: '58m' }],
+    },
   ],
   ['not-fresh', 'a restarted instance', one({ restartAt: '3m' })],
   ['not-fresh', 'an instance older than the installation', { ...one(), installedAt: '1m' }],
@@ -69,6 +85,11 @@ test.each([
   ['not-ours-to-replace', 'a group that is being updated', inGroup({ updating: true })],
   ['not-ours-to-replace', 'a group without the cluster tag', inGroup({ tags: {} })],
   ['not-ours-to-replace', 'tags for a second cluster', tagged({ 'kubernetes.io/cluster/other': 'shared' })],
+  [
+    'not-ours-to-replace',
+    "another cluster's instance that the selector matches",
+    { ...one({ tags: { team: 'a', 'kubernetes.io/cluster/b': 'owned' } }), cluster: { selector: { team: 'a' } } },
+  ],
   ['not-ours-to-replace', 'no word from Auto Scaling', { ...one(), outages: [{ service: 'autoscaling', from: '7m' }] }],
   ['cause', 'a cause that a successor would share', one({ logs: { kubelet: 'logs/kubelet-bad-flag.log' } })],
   ['cause', 'an unknown cause', { instances: [worker(), healthy()] }],
@@ -96,6 +117,15 @@ test.each([
   ['a panic with a healthy sibling', { instances: [panic(), healthy()] }, [8]],
   ['failed status checks', { instances: [worker({ status: 'impaired', ssm: false })] }, [8]],
   ['a cause in replaceOn', { instances: [worker(), healthy()], cluster: { replaceOn: ['unknown'] } }, [8]],
+  [
+    "a selector that names the cluster's tag",
+    {
+      ...one({ tags: { 'kubernetes.io/cluster/c-m-1': 'owned' } }),
+      cluster: { selector: { 'kubernetes.io/cluster/c-m-1': '*' } },
+    },
+    [8],
+  ],
+  ["after the group's longer grace", inGroup({ tags: { ...TAGS, 'joinwatch:grace': '20m' } }), [20]],
   ['once a sibling joins', { instances: [panic(), worker({ launchAt: '10m', readyAt: '12m' })] }, [12]],
   ['once a person resumes', { ...one(), pauses: [{ to: '15m' }] }, [15]],
   ['half of the joined Nodes missing', { instances: [geoBlocked(), healthy({ nodeDeletedAt: '5m' })] }, [8]],
@@ -143,6 +173,11 @@ describe('when replacements fail too', () => {
       instances: [...loop.instances, geoBlocked({ id: 'i-later', launchAt: '160m' })],
     });
     expect([terminated.length, instance('later').reason]).toEqual([3, 'replacements-failing']);
+  });
+
+  test('healthy launches in between do not hide the loop', async () => {
+    const busy = worker({ count: 170, spread: '170m', launchAt: '2s', readyAt: '92s' });
+    expect((await replay({ ...loop, instances: [geoBlocked(), busy] })).terminated).toHaveLength(3);
   });
 
   test('a resume lifts it', async () => {
@@ -228,4 +263,40 @@ test('a Node that registers just before the termination stops it, and the budget
   const { first, terminated } = await outcomeOf(simulation);
   expect([first.reason, terminated]).toEqual(['registered', []]);
   expect(simulation.table.items.find(({ sk }) => sk === 'cluster').body.replacements).toEqual([]);
+});
+
+function refusingToTerminate(scenario, fault) {
+  const simulation = simulate(scenario);
+  simulation.attempts = [];
+  simulation.reconcilers[0].ports.scaling.terminate = async () => {
+    simulation.attempts.push(simulation.world.time / 60_000);
+    throw new ServiceError('autoscaling:TerminateInstanceInAutoScalingGroup', fault, 'no');
+  };
+  return outcomeOf(simulation);
+}
+
+test('a group that refuses a termination is asked again only every ten minutes', async () => {
+  const { simulation, first } = await refusingToTerminate({ instances: [geoBlocked({ count: 3 })] }, 'denied');
+  expect([simulation.attempts, first.reason]).toEqual([[8, 18, 28], 'not-ours-to-replace']);
+});
+
+test('a termination that got no answer and did not happen is never reported as ours', async () => {
+  const { first, messages } = await refusingToTerminate(
+    { ...one({ readyAt: '510s', terminateAt: '40m' }), until: '60m' },
+    'unavailable',
+  );
+  expect([first.state, first.action, messages.map(({ counts }) => counts.replaced)]).toEqual([
+    'joined',
+    'notified',
+    [0, 0],
+  ]);
+});
+
+test('people hear when an expected replacement does not happen', async () => {
+  const { told, messages } = await replay({ instances: [panic(), healthy()], groups: { workers: { updating: true } } });
+  expect(told).toEqual(['2 opened boot-failure', '12 updated boot-failure']);
+  expect(messages[1]).toMatchObject({
+    news: 'The expected replacement has not happened.',
+    outcomes: [{ reason: 'not-ours-to-replace' }],
+  });
 });

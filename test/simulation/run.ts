@@ -1,5 +1,6 @@
 // Runs the real core through one faulty history, and returns the invariants that it broke.
 import { eventsBetween } from '../../cli/simulator/event-feed.js';
+import { PASS_TIME } from '../../cli/simulator/simulation.js';
 import { ServiceError } from '../../lambda/core/errors.js';
 import { DeliveryError } from '../../lambda/core/notify/deliver.js';
 import { reconcile } from '../../lambda/core/reconcile.js';
@@ -11,7 +12,6 @@ import { caseOf, FAULTS_END } from './cases.js';
 import { Crash, garble, Invocation, withFaults, withRestoredCluster } from './faults.js';
 import { Witness } from './witness.js';
 
-const PASS_TIME = 45 * SECOND;
 const RESTORE_LASTS = 10 * MINUTE;
 
 export function runSeed(seed) {

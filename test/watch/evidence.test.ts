@@ -1,7 +1,17 @@
 import { diagnose } from '../../lambda/core/diagnosis/diagnose.js';
 import { bundleSchema } from '../../lambda/core/evidence/bundle.js';
 import { mergeConsoles } from '../../lambda/core/evidence/console.js';
-import { GEO_LOGS, geoBlocked, healthy, PANIC_LOGS, replay, replayFile, worker } from '../support/replay.js';
+import {
+  GEO_LOGS,
+  geoBlocked,
+  healthy,
+  outcomeOf,
+  PANIC_LOGS,
+  replay,
+  replayFile,
+  simulate,
+  worker,
+} from '../support/replay.js';
 
 test.each([
   ['geo-blocked', 'artifact-geo-blocked', 'replaced'],
@@ -63,6 +73,17 @@ test("a user's rule names a cause of its own", async () => {
   expect(first).toMatchObject({ cause: 'vault-sealed', reason: 'cause' });
 });
 
+test('a fault of ours over one instance is reported as a gap, and spares the others', async () => {
+  const simulation = simulate({ instances: [worker({ id: 'i-odd', group: 'odd' }), geoBlocked()] });
+  const { compute } = simulation.reconcilers[0].ports;
+  const { consoleOutput } = compute;
+  compute.consoleOutput = (id, which) =>
+    id === 'i-odd' ? Promise.reject(new TypeError('a bug')) : consoleOutput(id, which);
+  const { terminatedAt, messages } = await outcomeOf(simulation);
+  expect(terminatedAt).toEqual([8]);
+  expect(messages.find(({ cause }) => cause === 'unknown').gaps[0].why).toContain('a bug');
+});
+
 describe('a burst', () => {
   test('is sampled, and the rest are counted with the sample', async () => {
     const { instances, simulation, alerts, terminated } = await replayFile('burst');
@@ -81,6 +102,14 @@ describe('a burst', () => {
       ],
     });
     expect(instances.at(-1).cause).toBe('kubelet-config-invalid');
+  });
+
+  test('does not speak for a failure hours later', async () => {
+    const instances = [
+      worker({ count: 10, logs: { kubelet: 'logs/kubelet-bad-flag.log' } }),
+      geoBlocked({ launchAt: '160m' }),
+    ];
+    expect((await replay({ until: '170m', instances })).terminatedAt).toEqual([168]);
   });
 
   test('of slow but healthy instances does not hide a panic', async () => {

@@ -1,3 +1,4 @@
+import { ClusterError } from '../../lambda/core/errors.js';
 import {
   beforePass,
   geoBlocked,
@@ -159,6 +160,32 @@ describe('an instance that leaves before its verdict', () => {
 
   test('does not count after scale-in or a Spot interruption', async () => {
     expect((await replayFile('scale-in-and-spot')).told).toEqual([]);
+  });
+
+  test('is not suspected because the Events could not be read at first', async () => {
+    const simulation = simulate({ instances: [worker({ count: 3, readyAt: '70s', terminateAt: '110s' })] });
+    const { cluster } = simulation.reconcilers[0].ports;
+    const { nodeEvents } = cluster;
+    cluster.nodeEvents = (names) =>
+      simulation.world.time === 120_000 ? Promise.reject(new ClusterError('unreachable', 'down')) : nodeEvents(names);
+    expect((await outcomeOf(simulation)).told).toEqual([]);
+  });
+
+  test('is not suspected when its whole life fell in an outage of EC2', async () => {
+    const instances = [worker({ count: 3, launchAt: '1m', readyAt: '150s', terminateAt: '9m' })];
+    expect((await replay({ instances, outages: [{ service: 'ec2', from: '1m', to: '10m' }] })).told).toEqual([]);
+  });
+
+  test.each([
+    ['Client.InstanceInitiatedShutdown: Instance initiated shutdown', 'failed'],
+    ['Client.UserInitiatedShutdown: User initiated shutdown', 'ignored'],
+  ])('by stopping with %s is %s', async (stateReason, state) => {
+    const simulation = simulate({ instances: [worker()] });
+    const [machine] = simulation.world.machines;
+    const describe = machine.describe.bind(machine);
+    machine.describe = (time) =>
+      time < 170_000 ? describe(time) : { ...describe(time), state: 'stopped', stateReason };
+    expect((await outcomeOf(simulation)).first.state).toBe(state);
   });
 
   test('is explained by its state reason', async () => {

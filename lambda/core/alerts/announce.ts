@@ -3,6 +3,7 @@ import { groupBy } from '../collections.js';
 import type { Pass } from '../pass.js';
 import type { Holds } from '../remediation/decide.js';
 import { isMuted } from '../store/controls.js';
+import { MINUTE } from '../time.js';
 import { isBlindSpell } from '../watch/sight.js';
 import { isFailing } from '../watch/watch.js';
 import type { Alert } from './alert.js';
@@ -16,13 +17,16 @@ import { BLIND_TOPIC } from './topics.js';
 
 /** While no instance is overdue, a short spell of blindness harms nobody. */
 const IDLE_BLIND_PASSES = 5;
+/** In a rolling update, Nodes are deleted shortly before their instances go. */
+const LASTING_DOUBT = 10 * MINUTE;
 
 export async function announce(pass: Pass, incidents: IncidentBook, holds: Holds): Promise<void> {
   const { item } = pass.lease;
   const failing = pass.watches.all.filter(isFailing);
   const hindered =
     isBlindSpell(item) && failing.some(({ state, recalledFrom }) => state === 'blind' && recalledFrom === null);
-  if (hindered || (item.blind?.passes ?? 0) >= IDLE_BLIND_PASSES) incidents.getOrOpen(BLIND_TOPIC);
+  const isDoubtLasting = item.doubt !== null && pass.now - item.doubt.since >= LASTING_DOUBT;
+  if (hindered || isDoubtLasting || (item.blind?.passes ?? 0) >= IDLE_BLIND_PASSES) incidents.getOrOpen(BLIND_TOPIC);
 
   const members = groupBy(failing, ({ topic }) => topic);
   for (const incident of incidents.all) {
@@ -39,9 +43,11 @@ export async function announce(pass: Pass, incidents: IncidentBook, holds: Holds
 }
 
 function takeStock(pass: Pass, { incident, failing, holds }: Situation): void {
+  const { blind, doubt } = pass.lease.item;
   const active =
-    failing.length > 0 || incident.strayNodes > 0 || (incident.topic === BLIND_TOPIC && pass.lease.item.blind !== null);
+    failing.length > 0 || incident.strayNodes > 0 || (incident.topic === BLIND_TOPIC && (blind ?? doubt) !== null);
   incident.quietSince = active ? null : (incident.quietSince ?? pass.now);
+  incident.expectsReplacement = failing.some((watch) => holds.get(watch)?.reason === null);
   for (const watch of failing) {
     offerExample(incident, watch);
     const hold = holds.get(watch);
@@ -64,7 +70,7 @@ async function draft(pass: Pass, situation: Situation): Promise<void> {
   const alert = composeAlert(pass, situation, kind, kind === 'resolved' ? await resolutionOf(pass, incident) : null);
   // No mute may leave a page open for ever, or a termination untold.
   const muted = silenced && !(kind === 'resolved' && (incident.heard || incident.tally.replaced > 0));
-  incident.latest = { alert, brakes: [...incident.brakes], muted };
+  incident.latest = { alert, brakes: [...incident.brakes], expectsReplacement: incident.expectsReplacement, muted };
   incident.heard ||= !muted;
   incident.unqueued = pass.settings.destinations
     .filter(({ type, minSeverity }) => isAtLeast(alert.severity, minSeverity) && (!muted || type === 'eventbridge'))

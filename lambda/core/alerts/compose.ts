@@ -47,14 +47,12 @@ export function composeAlert(
     ...settings.installation,
     cluster: incident.cluster,
     mode: settings.cluster.mode,
-    headline:
-      isBlind && !lease.item.blind && incident.latest
-        ? incident.latest.alert.headline
-        : headlineOf(incident, lease.item.blind),
+    headline: headlineOf(incident),
     news: kind === 'opened' || kind === 'blind' ? null : newsOf(incident, resolution),
     cause,
     confidence: cause === null ? null : (example?.diagnosis.confidence ?? null),
-    ...explanation(pass, situation),
+    ...explanation(situation),
+    ...(isBlind && explainBlindness(lease.item)),
     counts: { ...incident.tally, failing: failing.length + incident.strayNodes },
     groups: incident.groups.toSorted((a, b) => b.failed - a.failed).slice(0, MAX_LISTED_GROUPS),
     instances: incident.listed
@@ -75,14 +73,11 @@ export function composeAlert(
   };
 }
 
-function explanation({ lease }: Pass, { incident, failing }: Situation): Pick<Alert, 'summary' | 'nextSteps'> {
+function explanation({ incident, failing }: Situation): Pick<Alert, 'summary' | 'nextSteps'> {
   const { topic, example, cluster, latest } = incident;
   const scan = `Run \`joinwatch scan --cluster ${cluster}\` for each instance's cause.`;
-  if (topic === BLIND_TOPIC) {
-    return lease.item.blind
-      ? explainBlindness(lease.item.blind)
-      : { summary: latest?.alert.summary ?? 'joinwatch could not list Nodes.', nextSteps: [] };
-  }
+  if (topic === BLIND_TOPIC)
+    return { summary: latest?.alert.summary ?? 'joinwatch could not list Nodes.', nextSteps: [] };
   if (topic === DIGEST_TOPIC) {
     const causes = [...groupBy(failing, ({ cause }) => cause)].map(([cause, { length }]) => `${cause} (${length})`);
     const exempt =

@@ -13,15 +13,24 @@ export function enrol(pass: Pass, watches: Watch[]): void {
   const outageTopic = (isApiDown(pass.lease.item) && brokenControlPlane?.cause) || BLIND_TOPIC;
   for (const watch of watches) {
     const topic = topicOf(pass, watch, outageTopic);
-    if (topic === null || topic === watch.topic) continue;
+    if (topic === null) continue;
+    const isNews = topic !== watch.topic;
     pass.watches.update(watch, { topic, action: watch.action === 'none' ? 'notified' : watch.action });
-    markPending(pass.watches, watch, 'failed');
+    if (isNews) markPending(pass.watches, watch, 'failed');
   }
 }
 
 function topicOf({ lease }: Pass, watch: Watch, outageTopic: string): string | null {
   const isOld = watch.predatesInstallation && !watch.restarted;
   if (watch.state !== 'blind') {
+    // With no cause of its own, it may only be missing from a list that is not our cluster's.
+    if (
+      lease.item.doubt &&
+      watch.state === 'failed' &&
+      !hasNamedCause(watch) &&
+      (watch.topic ?? BLIND_TOPIC) === BLIND_TOPIC
+    )
+      return BLIND_TOPIC;
     if (isOld) return DIGEST_TOPIC;
     return watch.state === 'gone' && isApiDown(lease.item) && OUTAGE_CAUSES.has(watch.cause)
       ? outageTopic

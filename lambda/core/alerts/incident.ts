@@ -59,11 +59,20 @@ const incidentSchema = z.object({
   controlPlane: z.boolean(),
   severity: z.enum(SEVERITIES),
   brakes: z.array(z.enum(REASONS)),
+  /** Some member has passed every guard, and only waits. */
+  expectsReplacement: z.boolean(),
   /** Marks that are counted but may still be on their watches, and failed launches that may be read again. */
   countedMarks: z.array(z.string()),
   countedActivities: z.array(z.string()),
   /** The last message, and what it knew. */
-  latest: z.object({ alert: alertSchema, brakes: z.array(z.enum(REASONS)), muted: z.boolean() }).nullable(),
+  latest: z
+    .object({
+      alert: alertSchema,
+      brakes: z.array(z.enum(REASONS)),
+      expectsReplacement: z.boolean(),
+      muted: z.boolean(),
+    })
+    .nullable(),
   /** Some message about it got past the mutes. */
   heard: z.boolean(),
   /** Destinations for which `latest` is still to be queued. Written together with it. */
@@ -106,6 +115,7 @@ export function newIncident(cluster: string, topic: string, scope: string, now: 
     controlPlane: false,
     severity: 'info',
     brakes: [],
+    expectsReplacement: false,
     countedMarks: [],
     countedActivities: [],
     latest: null,

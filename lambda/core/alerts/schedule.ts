@@ -7,6 +7,13 @@ import { BLIND_TOPIC } from './topics.js';
 const UPDATE_INTERVAL = 10 * MINUTE;
 const QUIET_PERIOD = 15 * MINUTE;
 
+/** The last message led people to expect a replacement, and a guard has since objected. */
+export function isLetDown({ latest, expectsReplacement, quietSince, tally }: Incident): boolean {
+  if (!latest?.expectsReplacement || expectsReplacement || quietSince !== null) return false;
+  const { replaced, wouldReplace } = latest.alert.counts;
+  return tally.replaced === replaced && tally.wouldReplace === wouldReplace;
+}
+
 export function messageDue(incident: Incident, muted: boolean, now: number): Alert['kind'] | undefined {
   const { latest, quietSince, tally, severity } = incident;
   const opening = incident.topic === BLIND_TOPIC ? 'blind' : 'opened';
@@ -24,6 +31,6 @@ export function messageDue(incident: Incident, muted: boolean, now: number): Ale
     tally.replaced > replaced ||
     tally.wouldReplace > wouldReplace ||
     severity !== told.severity;
-  if (hasNews) return now - Date.parse(told.at) >= UPDATE_INTERVAL ? 'updated' : undefined;
+  if (hasNews || isLetDown(incident)) return now - Date.parse(told.at) >= UPDATE_INTERVAL ? 'updated' : undefined;
   return quietSince !== null && now - quietSince >= QUIET_PERIOD ? 'resolved' : undefined;
 }

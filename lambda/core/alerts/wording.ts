@@ -5,6 +5,7 @@ import { formatInstant } from '../time.js';
 import { NO_GROUP } from '../watch/watch.js';
 import type { Alert } from './alert.js';
 import type { Incident, Symptom } from './incident.js';
+import { isLetDown } from './schedule.js';
 import { BLIND_TOPIC, DIGEST_TOPIC } from './topics.js';
 
 export const plural = (count: number, one: string, many = `${one}s`): string =>
@@ -39,9 +40,26 @@ const BLINDNESS: Record<ClusterFault, { headline: string; steps: string[] }> = {
   },
 };
 
-export function explainBlindness(blind: NonNullable<ClusterItem['blind']>): Pick<Alert, 'summary' | 'nextSteps'> {
-  const summary = `joinwatch has not been able to list Nodes since ${formatInstant(blind.since)}, and replaces nothing until it can. ${blind.message}`;
-  return { summary, nextSteps: BLINDNESS[blind.fault].steps };
+/** Why joinwatch cannot see the cluster; undefined once it can. */
+export function explainBlindness({
+  cluster,
+  blind,
+  doubt,
+}: Pick<ClusterItem, 'cluster' | 'blind' | 'doubt'>): Pick<Alert, 'headline' | 'summary' | 'nextSteps'> | undefined {
+  if (blind) {
+    const { headline, steps } = BLINDNESS[blind.fault];
+    const summary = `joinwatch has not been able to list Nodes since ${formatInstant(blind.since)}, and replaces nothing until it can. ${blind.message}`;
+    return { headline: `${cluster}: ${headline}`, summary, nextSteps: steps };
+  }
+  if (!doubt) return undefined;
+  return {
+    headline: `${cluster}: most running instances are missing from the Node list`,
+    summary: `${doubt.detail} The credentials may lead to another cluster, or etcd was restored. joinwatch replaces nothing meanwhile.`,
+    nextSteps: [
+      'Compare `kubectl get nodes` with what `joinwatch doctor` sees.',
+      'After a restore, restart the kubelets so that they register again.',
+    ],
+  };
 }
 
 const WHAT_HAPPENED: Record<Symptom, string> = {
@@ -54,10 +72,10 @@ const WHAT_HAPPENED: Record<Symptom, string> = {
   'stray-node': 'did not join',
 };
 
-export function headlineOf(incident: Incident, blind: ClusterItem['blind']): string {
+export function headlineOf(incident: Incident): string {
   const { cluster, topic, tally, symptoms, groups } = incident;
   if (topic === BLIND_TOPIC)
-    return `${cluster}: ${blind ? BLINDNESS[blind.fault].headline : 'the Kubernetes API could not be read'}`;
+    return incident.latest?.alert.headline ?? `${cluster}: the Kubernetes API could not be read`;
   if (topic === DIGEST_TOPIC)
     return `${cluster}: ${plural(tally.failed, 'instance')} from before joinwatch was installed ${tally.failed === 1 ? 'is no Ready Node' : 'are no Ready Nodes'}`;
   if (incident.controlPlane && incident.severity === 'critical') return `${cluster}: the control plane is down`;
@@ -79,11 +97,11 @@ export function newsOf(incident: Incident, resolution: Alert['resolution']): str
   const { latest, tally, topic } = incident;
   if (!latest) return null;
   if (resolution === 'unproven')
-    return 'Nothing has failed for 15 minutes, but no instance has joined since, so the fix is unproven.';
+    return 'Nothing has failed this way for 15 minutes, but no instance has joined since, so the fix is unproven.';
   const wasOutage = topic === BLIND_TOPIC || (incident.controlPlane && incident.severity === 'critical');
   if (resolution && wasOutage) return 'The cluster has been readable for 15 minutes.';
   if (resolution)
-    return `Nothing has failed for 15 minutes, and ${incident.groups.length > 0 ? 'an instance has joined since' : 'no such Node remains'}.`;
+    return `Nothing has failed this way for 15 minutes, and ${incident.groups.length > 0 ? 'an instance has joined since' : 'no such Node remains'}.`;
 
   const before = latest.alert.counts;
   const more = (now: number, then: number, what: string) =>
@@ -97,6 +115,7 @@ export function newsOf(incident: Incident, resolution: Alert['resolution']): str
   const brakes = incident.brakes.filter((brake) => !latest.brakes.includes(brake));
   const sentences = [
     ...(brakes.length > 0 ? [`Replacement has stopped (${brakes.join(', ')}).`] : []),
+    ...(isLetDown(incident) ? ['The expected replacement has not happened.'] : []),
     ...(changes.length > 0 ? [`Since the last message: ${changes.join(', ')}.`] : []),
     ...(incident.severity === latest.alert.severity ? [] : [`Severity is now ${incident.severity}.`]),
   ];

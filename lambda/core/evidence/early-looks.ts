@@ -4,7 +4,7 @@ import { groupBy, interleave } from '../collections.js';
 import { diagnose } from '../diagnosis/diagnose.js';
 import type { Pass } from '../pass.js';
 import { graceEnd, isDueForLook } from '../watch/deadlines.js';
-import { cohortOf, isUnjoined, type Watch } from '../watch/watch.js';
+import { cohortOf, isUnjoined, shallowFinding, type Watch } from '../watch/watch.js';
 import { consoleKey, mergeConsoles } from './console.js';
 
 /** In a burst the instances take turns, so that the EC2 quota is left to the autoscaler. */
@@ -18,14 +18,15 @@ export async function takeEarlyLooks(pass: Pass): Promise<void> {
     .sort((a, b) => (a.lookedAt ?? 0) - (b.lookedAt ?? 0));
   const inTurn = interleave(groupBy(waiting, cohortOf).values());
   const chosen = inTurn.sort((a, b) => Number(b.controlPlane) - Number(a.controlPlane)).slice(0, LOOKS_PER_PASS);
-  await pMap(chosen, (watch) => (pass.hasTimeFor('evidence') ? pass.tolerate(look(pass, watch)) : undefined), {
+  await pMap(chosen, (watch) => (pass.hasTimeFor('evidence') ? pass.isolate(watch, look(pass, watch)) : undefined), {
     concurrency: CONCURRENT_LOOKS,
   });
 }
 
 async function look(pass: Pass, watch: Watch): Promise<void> {
   const { ports, settings, watches, now } = pass;
-  const latest = await ports.compute.consoleOutput(watch.instance.id, 'latest');
+  const latest = await pass.tolerate(ports.compute.consoleOutput(watch.instance.id, 'latest'));
+  if (latest === undefined) return;
   const key = consoleKey(watch.cluster, watch.instance.id);
   const saved = watch.lookedAt === null ? '' : ((await pass.tolerate(ports.evidence.get(key))) ?? '');
   const text = mergeConsoles([saved, latest]);
@@ -42,15 +43,6 @@ async function look(pass: Pass, watch: Watch): Promise<void> {
   const diagnosis = diagnose({ sources: [{ name: 'console', text }], facts }, settings);
   if (diagnosis.registered) watches.update(watch, { registered: true });
   if (diagnosis.fatal && diagnosis.confidence === 'high') {
-    const shallow = {
-      changes: [],
-      gaps: [],
-      attempts: 0,
-      complete: false,
-      stored: false,
-      terminationProtected: false,
-      egressAddress: null,
-    };
-    watches.update(watch, { finding: { at: now, diagnosis, ...shallow } });
+    watches.update(watch, { finding: shallowFinding(now, diagnosis) });
   }
 }

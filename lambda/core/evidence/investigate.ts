@@ -1,21 +1,25 @@
 // The pass's investigations: start the collector in good time, then gather, store and diagnose.
 import pMap from 'p-map';
+import { diagnose } from '../diagnosis/diagnose.js';
 import { attempt, type Pass } from '../pass.js';
 import { renderReport } from '../report/html.js';
-import { MINUTE } from '../time.js';
+import { HOUR, MINUTE } from '../time.js';
 import { graceEnd } from '../watch/deadlines.js';
 import { EventIndex, possibleNames } from '../watch/matching.js';
-import { isUnjoined, type Watch } from '../watch/watch.js';
+import { isUnjoined, shallowFinding, type Watch } from '../watch/watch.js';
 import { evidenceKeys, type Bundle } from './bundle.js';
 import { consoleKey } from './console.js';
 import { Gatherer } from './gather.js';
 import { noHostLogs, readCollector, startCollectors, type Collected } from './host-logs.js';
+import { redact } from './redact.js';
 import { drawSample, nextInvestigationAt } from './sampling.js';
 
 const INVESTIGATIONS_PER_PASS = 40;
 const CONCURRENT_INVESTIGATIONS = 5;
 /** A dead agent looks busy for hours. */
 const COLLECTOR_PATIENCE = 4 * MINUTE;
+/** The API server keeps them for an hour by default. */
+const EVENTS_ARE_SAFE_FOR = 10 * MINUTE;
 
 export class Investigations {
   private readonly gatherer: Gatherer;
@@ -25,19 +29,28 @@ export class Investigations {
     this.gatherer = new Gatherer(pass.ports, pass.settings, pass.now);
   }
 
-  /** A Node can come and go between two passes, leaving only Events. Read once, for all whose verdict is near. */
-  async readEvents(): Promise<EventIndex> {
+  /**
+   * A Node can come and go between two passes, leaving only Events. They are read for all whose verdict is near,
+   * and now and then for those that wait long, since they expire. Undefined if they were needed and could not be read.
+   */
+  async readEvents(swept: boolean): Promise<EventIndex | undefined> {
     const { pass } = this;
+    const { now } = pass;
     const isUpForVerdict = (watch: Watch) =>
-      watch.departure === 'unjudged' ||
-      (isUnjoined(watch) &&
-        (watch.state !== 'failed' || watch.sampled) &&
-        nextInvestigationAt(pass, watch) <= pass.now);
-    const concerned = pass.nodes ? pass.watches.all.filter(isUpForVerdict) : [];
-    if (concerned.length === 0) return this.events;
-    this.events = new EventIndex(
-      (await pass.tolerate(pass.ports.cluster.nodeEvents(concerned.flatMap(possibleNames)))) ?? [],
+      (watch.state !== 'failed' || watch.sampled) && nextInvestigationAt(pass, watch) <= now;
+    const isRoutine = swept || pass.lease.item.sightRestoredAt === now;
+    const mayLoseEvents = ({ registered, instance, grace }: Watch) => {
+      const age = now - instance.firstLaunchedAt;
+      return isRoutine && !registered && age >= EVENTS_ARE_SAFE_FOR && age <= grace + HOUR;
+    };
+    const concerned = pass.watches.all.filter(
+      (watch) =>
+        watch.departure === 'unjudged' || (isUnjoined(watch) && (isUpForVerdict(watch) || mayLoseEvents(watch))),
     );
+    if (concerned.length === 0) return this.events;
+    const events = pass.nodes && (await pass.tolerate(pass.ports.cluster.nodeEvents(concerned.flatMap(possibleNames))));
+    if (!events) return undefined;
+    this.events = new EventIndex(events);
     for (const watch of concerned)
       if (this.events.registration(watch)) pass.watches.update(watch, { registered: true });
     return this.events;
@@ -71,10 +84,28 @@ export class Investigations {
   }
 
   private async inParallel(watches: Watch[], work: (watch: Watch) => Promise<void>): Promise<void> {
-    await this.pass.history.load(watches.flatMap(({ group }) => group ?? []));
-    await pMap(watches, (watch) => (this.pass.hasTimeFor('evidence') ? work(watch) : undefined), {
-      concurrency: CONCURRENT_INVESTIGATIONS,
-    });
+    const { pass } = this;
+    await pass.history.load(watches.flatMap(({ group }) => group ?? []));
+    const investigate = async (watch: Watch, index: number) => {
+      // A hanging API takes most of a pass, and that is when the first few, the control plane's, matter most.
+      if (!pass.hasTimeFor(index < CONCURRENT_INVESTIGATIONS ? 'urgentEvidence' : 'evidence')) return;
+      const fault = await pass.isolate(watch, work(watch));
+      if (fault !== undefined) this.giveUp(watch, fault);
+    };
+    await pMap(watches, investigate, { concurrency: CONCURRENT_INVESTIGATIONS });
+  }
+
+  private giveUp(watch: Watch, fault: string): void {
+    const { watches, settings, now } = this.pass;
+    const known = watch.finding ?? shallowFinding(now, diagnose({ sources: [] }, settings));
+    const gaps = [
+      {
+        source: 'everything',
+        why: `joinwatch failed on it: ${redact(fault)}`,
+        advice: "The reconciler's log has the details.",
+      },
+    ];
+    watches.update(watch, { finding: { ...known, at: now, gaps, attempts: known.attempts + 1, complete: false } });
   }
 
   /** Returns why it could not be started, for each where it could not. */

@@ -3,11 +3,11 @@ import { groupBy, interleave } from '../collections.js';
 import type { Pass } from '../pass.js';
 import { MINUTE } from '../time.js';
 import { freshGraceEnd, graceEnd, isDueForLook } from '../watch/deadlines.js';
-import { cohortOf, isUnjoined, type Watch } from '../watch/watch.js';
+import { cohortOf, isUnjoined, waveOf, type Watch } from '../watch/watch.js';
 
 export const SAMPLE_PER_COHORT = 10;
 /** Past this, only the first of each cohort is still sampled. */
-const SAMPLE_PER_CLUSTER = 100;
+const SAMPLE_PER_WAVE = 100;
 /** The collector is started this early, to have finished when the grace ends. */
 const COLLECTOR_LEAD = 2 * MINUTE;
 /** After each attempt that left something to try again for. */
@@ -39,7 +39,7 @@ export function drawSample(pass: Pass): Watch[] {
 export function chooseSample(candidates: Watch[], unjoined = candidates): Watch[] {
   const holders = unjoined.filter(({ sampled }) => sampled);
   const taken = new Map([...groupBy(holders, cohortOf)].map(([cohort, { length }]) => [cohort, length]));
-  let total = holders.length;
+  const totals = new Map([...groupBy(holders, waveOf)].map(([wave, { length }]) => [wave, length]));
 
   const inTurn = interleave(groupBy(candidates, cohortOf).values()).sort(
     (a, b) => Number(b.controlPlane) - Number(a.controlPlane),
@@ -47,10 +47,11 @@ export function chooseSample(candidates: Watch[], unjoined = candidates): Watch[
   return inTurn.filter((watch) => {
     if (watch.sampled) return true;
     const ofCohort = taken.get(cohortOf(watch)) ?? 0;
-    if (ofCohort >= SAMPLE_PER_COHORT || (ofCohort > 0 && total >= SAMPLE_PER_CLUSTER && !watch.controlPlane))
+    const total = totals.get(waveOf(watch)) ?? 0;
+    if (ofCohort >= SAMPLE_PER_COHORT || (ofCohort > 0 && total >= SAMPLE_PER_WAVE && !watch.controlPlane))
       return false;
     taken.set(cohortOf(watch), ofCohort + 1);
-    total++;
+    totals.set(waveOf(watch), total + 1);
     return true;
   });
 }

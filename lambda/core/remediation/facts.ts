@@ -1,4 +1,5 @@
 // What the guards are told. Plain data, so that a decision can be stored with the facts that it rested on.
+import { OUTAGE_CAUSES } from '../alerts/topics.js';
 import { groupBy } from '../collections.js';
 import type { ClusterConfig, Mode } from '../config.js';
 import { findCause } from '../diagnosis/catalogue.js';
@@ -9,10 +10,17 @@ import { activePause, type Pause } from '../store/controls.js';
 import { MINUTE } from '../time.js';
 import { freshGraceEnd, graceEnd, isDueForLook, provenGraceEnd } from '../watch/deadlines.js';
 import type { NodeIndex } from '../watch/matching.js';
-import { belongsTo, clustersNamedBy, isControlPlane, unusableGraceTag } from '../watch/membership.js';
+import {
+  belongsTo,
+  isControlPlane,
+  otherClustersIn,
+  taggedExemption,
+  taggedGrace,
+  unusableGraceTag,
+} from '../watch/membership.js';
 import { corroborate, doubtAbout } from '../watch/sight.js';
-import { optsOutOfReplacement } from '../watch/tags.js';
-import type { Watch } from '../watch/watch.js';
+import { GRACE_TAG, optsOutOfReplacement } from '../watch/tags.js';
+import { hasNamedCause, type Watch } from '../watch/watch.js';
 import { failedInARow, spending, type Spending } from './ledger.js';
 
 const MASS_FAILURE_WINDOW = 30 * MINUTE;
@@ -93,7 +101,9 @@ export function instanceFacts(view: View, watch: Watch): InstanceFacts {
   const { instance, finding } = watch;
   const groupTags = view.groups.get(watch.autoScalingGroup ?? '')?.tags ?? {};
   const node = view.nodes?.mayBe(watch);
-  const replaceableFrom = provenGraceEnd(watch);
+  // A group's tag need not propagate to its instances, and still says what its owner wants.
+  const groupGrace = GRACE_TAG in instance.tags ? undefined : taggedGrace(groupTags);
+  const replaceableFrom = provenGraceEnd(watch) + Math.max(0, (groupGrace ?? 0) - watch.grace);
   return {
     now: view.now,
     instanceId: instance.id,
@@ -103,8 +113,9 @@ export function instanceFacts(view: View, watch: Watch): InstanceFacts {
     mode: view.cluster.mode,
     pause: activePause(view.item, view.now),
     controlPlane: watch.controlPlane || isControlPlane(groupTags) || finding?.diagnosis.controlPlane === true,
-    optedOut: optsOutOfReplacement(instance.tags) || optsOutOfReplacement(groupTags),
-    unusableGraceTag: unusableGraceTag(instance.tags),
+    optedOut:
+      optsOutOfReplacement(instance.tags) || optsOutOfReplacement(groupTags) || taggedExemption(groupTags) !== null,
+    unusableGraceTag: unusableGraceTag(instance.tags) ?? unusableGraceTag(groupTags),
     terminationProtected: finding?.terminationProtected ?? false,
     scaleInProtected: view.members.get(instance.id)?.protectedFromScaleIn ?? false,
     registered: watch.registered || node !== undefined,
@@ -143,7 +154,12 @@ export class Fleet {
     const cause = watch.cause ?? 'unknown';
     const listedInReplaceOn = cluster.replaceOn.includes(cause);
     const builtIn = findCause(cause)?.replace ?? 'no';
-    const freshGraceEndsAt = freshGraceEnd(watch, item.sightRestoredAt);
+    // Whatever made the list doubtful may have kept out an instance that shows no fault of its own.
+    const mayBeVictim = !hasNamedCause(watch) || OUTAGE_CAUSES.has(cause);
+    const freshGraceEndsAt = freshGraceEnd(
+      watch,
+      Math.max(item.sightRestoredAt ?? 0, (mayBeVictim && item.doubtEndedAt) || 0),
+    );
     return {
       doubt:
         this.doubt ??
@@ -151,9 +167,7 @@ export class Fleet {
           ? null
           : 'EC2 did not confirm in this pass that the instance runs.'),
       freshGraceEndsAt: freshGraceEndsAt > graceEnd(watch) ? freshGraceEndsAt : null,
-      otherClusters: [...new Set([instance.tags, group?.tags ?? {}].flatMap(clustersNamedBy))].filter(
-        (name) => name !== cluster.name && !cluster.selector,
-      ),
+      otherClusters: [...new Set([instance.tags, group?.tags ?? {}].flatMap((tags) => otherClustersIn(tags, cluster)))],
       lifecycle: members.get(instance.id)?.lifecycle ?? null,
       groupTagged: group !== undefined && belongsTo(cluster, group.tags),
       groupObstacle: group ? obstacleIn(group) : 'could not be read',

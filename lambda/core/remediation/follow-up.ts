@@ -3,12 +3,17 @@ import { isDeepStrictEqual } from 'node:util';
 import { markPending } from '../alerts/marks.js';
 import type { Pass } from '../pass.js';
 import type { ClusterItem, Replacement } from '../store/cluster-item.js';
-import { MINUTE } from '../time.js';
-import type { Watch } from '../watch/watch.js';
+import { MINUTE, SECOND } from '../time.js';
+import { isUnjoined, type Watch } from '../watch/watch.js';
 import { forgive, prune } from './ledger.js';
 
+/** An instance that still runs this long after the claim was not terminated by it. */
+const INTENT_LAPSES = 5 * MINUTE;
+/** Any launch this soon after a termination may be its successor. */
+const SUCCESSOR_WINDOW = 55 * SECOND;
+
 export async function recordTermination(pass: Pass, watch: Watch): Promise<void> {
-  const { watches, lease, now } = pass;
+  const { watches, now } = pass;
   if (watch.action !== 'replaced') {
     watches.update(watch, {
       action: 'replaced',
@@ -21,18 +26,23 @@ export async function recordTermination(pass: Pass, watch: Watch): Promise<void>
   }
   // The watch first: until the intent is closed, a crash only brings us back here.
   await watches.save(watch);
+  await closeIntent(pass, watch.instance.id, 'done');
+}
+
+async function closeIntent({ lease }: Pass, instanceId: string, status: 'done' | 'lapsed'): Promise<void> {
   await lease.update(({ replacements }) => ({
-    replacements: replacements.map((entry) =>
-      entry.instanceId === watch.instance.id ? { ...entry, status: 'done' } : entry,
-    ),
+    replacements: replacements.map((entry) => (entry.instanceId === instanceId ? { ...entry, status } : entry)),
   }));
 }
 
 export async function followUpReplacements(pass: Pass): Promise<void> {
-  for (const { instanceId, status } of pass.lease.item.replacements) {
+  for (const { instanceId, status, claimedAt } of pass.lease.item.replacements) {
     const watch = pass.watches.get(instanceId);
+    if (status !== 'intent' || !watch) continue;
     // The call's reply was lost, or we crashed before we could record it.
-    if (status === 'intent' && watch && watch.leftAt !== null) await recordTermination(pass, watch);
+    if (watch.leftAt !== null) await recordTermination(pass, watch);
+    else if (pass.now - claimedAt >= INTENT_LAPSES && pass.instances.has(instanceId))
+      await closeIntent(pass, instanceId, 'lapsed');
   }
   await pass.lease.update((item) => {
     const replacements = prune({ ...item, replacements: traceSuccessors(pass, item) }, pass.now);
@@ -53,7 +63,7 @@ function traceSuccessors({ watches }: Pass, { replacements }: ClusterItem): Repl
       const vacantSince = entry.vacatedAt ?? entry.claimedAt;
       const isNext = ({ group, instance, leftAt }: Watch) =>
         group === entry.group &&
-        instance.firstLaunchedAt >= vacantSince &&
+        instance.firstLaunchedAt > vacantSince &&
         !taken.has(instance.id) &&
         (entry.vacatedAt === null || leftAt === null);
       entry.successorId = watches.all.find(isNext)?.instance.id ?? null;
@@ -63,6 +73,22 @@ function traceSuccessors({ watches }: Pass, { replacements }: ClusterItem): Repl
     if (!successor) return entry;
 
     if (successor.state === 'joined') {
+      // In a busy group, a healthy launch that came first must not hide a successor that fails.
+      const isRival = (watch: Watch) => {
+        const delay = watch.instance.firstLaunchedAt - entry.claimedAt;
+        return (
+          watch.group === entry.group &&
+          delay > 0 &&
+          delay <= SUCCESSOR_WINDOW &&
+          isUnjoined(watch) &&
+          !taken.has(watch.instance.id)
+        );
+      };
+      const rival = entry.outcome === null ? watches.all.find(isRival)?.instance.id : undefined;
+      if (rival !== undefined) {
+        taken.add(rival);
+        return { ...entry, successorId: rival };
+      }
       recovered.add(entry.group);
       return { ...entry, outcome: 'joined' };
     }

@@ -32,7 +32,7 @@ const resume = ({ cluster }: InstanceFacts) => `\`joinwatch resume --cluster ${q
 
 function protection(facts: InstanceFacts): string | undefined {
   if (facts.controlPlane) return 'It is a control-plane or etcd machine.';
-  if (facts.optedOut) return `It or its group is opted out by the tag ${REPLACE_TAG}.`;
+  if (facts.optedOut) return `It or its group is opted out by a tag such as ${REPLACE_TAG}.`;
   if (facts.terminationProtected) return 'It has termination protection.';
   if (facts.scaleInProtected) return 'It has scale-in protection.';
   if (facts.unusableGraceTag !== null)
@@ -124,7 +124,7 @@ export const FLEET_GUARDS: Guard<Facts>[] = [
       if (doubt !== null) return { detail: doubt, advice: 'Run `joinwatch doctor` to see what joinwatch can read.' };
       if (freshGraceEndsAt === null || now >= freshGraceEndsAt) return undefined;
       return {
-        detail: `The cluster was unreadable, so a fresh grace runs until ${formatInstant(freshGraceEndsAt)}.`,
+        detail: `The Node list was unreadable or doubtful, so a fresh grace runs until ${formatInstant(freshGraceEndsAt)}.`,
         advice: null,
       };
     },

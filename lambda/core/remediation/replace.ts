@@ -3,12 +3,16 @@ import { markPending } from '../alerts/marks.js';
 import { ServiceError } from '../errors.js';
 import { attempt, type Pass } from '../pass.js';
 import type { ClusterItem, Replacement } from '../store/cluster-item.js';
+import { MINUTE } from '../time.js';
 import { NO_GROUP, type Watch } from '../watch/watch.js';
 import { recordDecision } from './decisions.js';
 import type { Facts } from './facts.js';
 import { finalNodeCheck } from './final-check.js';
 import { recordTermination } from './follow-up.js';
 import { objectionTo, type Objection } from './guards.js';
+
+/** Each attempt costs a list of every Node, and a group that refuses one termination refuses the next. */
+const RETRY_REFUSED_AFTER = 10 * MINUTE;
 
 const notOurs = (detail: string): Objection => ({ reason: 'not-ours-to-replace', detail, advice: null });
 
@@ -32,12 +36,17 @@ export async function replace(
   const outOfTime = delayed('The pass ran out of time; the next one will try again.');
   if (!pass.hasTimeFor('replacing')) return outOfTime;
 
+  const refusal = watches.all.find(
+    (other) => other.group === watch.group && other.refusal && now - other.refusal.at < RETRY_REFUSED_AFTER,
+  )?.refusal;
+  if (refusal) return notOurs(refusal.detail);
+
   let objection = await checkProtections(pass, watch);
   if (objection) return objection;
   // The verdict, its pending alert and the note that the evidence is stored must outlive the instance.
   await watches.save(watch);
 
-  const resumed = lease.item.replacements.some(({ instanceId, status }) => instanceId === id && status === 'intent');
+  const resumed = lease.item.replacements.some(({ instanceId, status }) => instanceId === id && status !== 'dry-run');
   const others = (item: ClusterItem) => item.replacements.filter(({ instanceId }) => instanceId !== id);
   const claim: Replacement = {
     instanceId: id,
@@ -98,10 +107,14 @@ export async function replace(
     return undefined;
   }
   ports.telemetry.log('warn', failure.message, { instanceId: id });
-  const refused = failure instanceof ServiceError && failure.fault !== 'unavailable';
-  return refused
-    ? abandon(notOurs(`Auto Scaling refused: ${failure.message}`))
-    : delayed('Auto Scaling did not answer the request to terminate it; the next pass will look.');
+  const fault = failure instanceof ServiceError ? failure.fault : 'unavailable';
+  if (fault === 'unavailable')
+    return delayed('Auto Scaling did not answer the request to terminate it; the next pass will look.');
+  if (fault === 'throttled')
+    return abandon(delayed('Auto Scaling throttled the request to terminate it; the next pass will try again.'));
+  const detail = `Auto Scaling refused: ${failure.message}`;
+  if (fault !== 'not-found') watches.update(watch, { refusal: { at: now, detail } });
+  return abandon(notOurs(detail));
 }
 
 /** The two facts that cost a request each, and so are read only for an instance that is about to go. */

@@ -11,8 +11,8 @@ const replacementSchema = z.object({
   instanceId: z.string(),
   group: z.string(),
   claimedAt: z.number(),
-  /** `intent`: claimed, and the instance may or may not have been terminated. */
-  status: z.enum(['intent', 'done', 'dry-run']),
+  /** `intent`: claimed, and the instance may or may not have been terminated. `lapsed`: evidently not. */
+  status: z.enum(['intent', 'lapsed', 'done', 'dry-run']),
   successorId: z.string().nullable(),
   /** What became of the successor. */
   outcome: z.enum(['joined', 'failed', 'forgiven']).nullable(),
@@ -34,6 +34,9 @@ const clusterItemSchema = z.object({
     .object({ since: z.number(), passes: z.number(), fault: z.enum(CLUSTER_FAULTS), message: z.string() })
     .nullable(),
   sightRestoredAt: z.number().nullable(),
+  /** The Node list can be read, but lacks most of the instances that had joined. */
+  doubt: z.object({ since: z.number(), detail: z.string() }).nullable(),
+  doubtEndedAt: z.number().nullable(),
   pause: z.object({ ...byWhom, until: z.number().nullable() }).nullable(),
   /** A mute without a topic covers the whole cluster. */
   mutes: z.array(z.object({ ...byWhom, topic: z.string().nullable(), until: z.number() })),
@@ -104,6 +107,8 @@ export function blankItem(cluster: string, now: number): ClusterItem {
     sweptAt: null,
     blind: null,
     sightRestoredAt: null,
+    doubt: null,
+    doubtEndedAt: null,
     pause: null,
     mutes: [],
     replacements: [],

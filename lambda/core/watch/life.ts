@@ -1,5 +1,6 @@
 // The changes of state that need no evidence: joined, gone, ignored, and back to waiting.
 import { markPending } from '../alerts/marks.js';
+import { BLIND_TOPIC } from '../alerts/topics.js';
 import type { ClusterNode } from '../machines.js';
 import type { Pass } from '../pass.js';
 import { SECOND } from '../time.js';
@@ -31,7 +32,7 @@ async function recallControlPlane({ watches }: Pass): Promise<void> {
       !isWarm(watch) &&
       (state === 'joined' || state === 'ignored')
     ) {
-      watches.update(watch, { state: 'waiting', recalledFrom: state, finding: null, sampled: false });
+      watches.update(watch, { ...FRESH_BOOT, recalledFrom: state, joinedAt: watch.joinedAt });
     }
   }
 }
@@ -53,19 +54,29 @@ function advance(pass: Pass, watch: Watch): void {
   if (watch.leftAt !== null) {
     const undecided = watch.state === 'waiting' || watch.state === 'blind';
     if (undecided && isItsNode && hasJoined(node)) join(pass, watch, node);
-    else if (undecided)
-      watches.update(watch, { state: 'gone', departure: watch.topic === null ? 'unjudged' : 'settled', reason: null });
+    else if (undecided) depart(pass, watch);
     return;
   }
 
-  const stopped = watch.instance.state === 'stopping' || watch.instance.state === 'stopped';
-  if (watch.exemption !== null || isWarm(watch) || stopped) {
+  if (watch.exemption !== null || isWarm(watch) || wasStopped(watch)) {
     watches.update(watch, { state: 'ignored', sampled: false, collector: null, topic: null, reason: null });
     return;
   }
   if (watch.state === 'ignored') watches.update(watch, FRESH_BOOT);
   // Not before the first look, so that a Node deleted within seconds is never taken for a join.
   if (isUnjoined(watch) && node && hasJoined(node) && isDueForLook(watch, now)) join(pass, watch, node);
+}
+
+/** One that shuts itself down, as a failing bootstrap script may, is still expected to join. */
+function wasStopped({ instance: { state, stateReason }, predatesInstallation, registered }: Watch): boolean {
+  const gaveUp = stateReason?.startsWith('Client.InstanceInitiatedShutdown') && !predatesInstallation && !registered;
+  return (state === 'stopping' || state === 'stopped') && !gaveUp;
+}
+
+function depart({ watches }: Pass, watch: Watch): void {
+  const isReported = watch.topic !== null && watch.topic !== BLIND_TOPIC;
+  watches.update(watch, { state: 'gone', reason: null });
+  watches.update(watch, isReported ? { departure: 'settled' } : { departure: 'unjudged', topic: null, action: 'none' });
 }
 
 function join(pass: Pass, watch: Watch, node: ClusterNode): void {

@@ -53,6 +53,15 @@ export function belongsTo({ name, selector }: ClusterConfig, tags: Tags): boolea
   return selected || clustersNamedBy(tags).includes(name);
 }
 
+/** A tag that the selector itself names is this cluster's, as where it holds an id instead of the name. */
+export function otherClustersIn(tags: Tags, { name, selector = {} }: ClusterConfig): string[] {
+  const own = [
+    name,
+    ...clustersNamedBy(Object.fromEntries(Object.keys(selector).map((key) => [key, tags[key] ?? '']))),
+  ];
+  return clustersNamedBy(tags).filter((other) => !own.includes(other));
+}
+
 export function isControlPlane(tags: Tags): boolean {
   if (CONTROL_PLANE_TAG_KEYS.some((key) => key in tags)) return true;
   if (
@@ -89,13 +98,13 @@ export function unusableGraceTag(tags: Tags): string | null {
   return taggedGrace(tags) === undefined ? (tags[GRACE_TAG] ?? null) : null;
 }
 
-function taggedGrace(tags: Tags): number | undefined {
+export function taggedGrace(tags: Tags): number | undefined {
   const written = tags[GRACE_TAG];
   const grace = written === undefined ? undefined : parseDuration(written);
   return grace !== undefined && grace >= SHORTEST_TAGGED_GRACE && grace <= DAY ? grace : undefined;
 }
 
-function taggedExemption(tags: Tags): string | null {
+export function taggedExemption(tags: Tags): string | null {
   if (IGNORE_TAG in tags && tags[IGNORE_TAG]?.trim().toLowerCase() !== 'false') return `it is tagged ${IGNORE_TAG}`;
   if (`${KOPS_ROLE_PREFIX}bastion` in tags || tags[CLUSTER_API_ROLE_TAG] === 'bastion') return 'it is a bastion';
   if ('kops.k8s.io/detached-from-asg' in tags) return 'kOps has detached it';

@@ -3,7 +3,7 @@ import { ClusterError } from '../errors.js';
 import { redact } from '../evidence/redact.js';
 import { attempt, type Pass } from '../pass.js';
 import type { ClusterItem } from '../store/cluster-item.js';
-import { isDueForLook } from './deadlines.js';
+import { graceEnd, isDueForLook } from './deadlines.js';
 import { NodeIndex } from './matching.js';
 import { isUnjoined, type Watch } from './watch.js';
 
@@ -24,7 +24,7 @@ export async function observeNodes(pass: Pass, swept: boolean): Promise<void> {
   const { lease, now, ports } = pass;
   const needsNodes = (watch: Watch) =>
     watch.leftAt === null ? isUnjoined(watch) && isDueForLook(watch, now) : watch.state === 'waiting';
-  if (!swept && !lease.item.blind && !pass.watches.all.some(needsNodes)) return;
+  if (!swept && !lease.item.blind && !lease.item.doubt && !pass.watches.all.some(needsNodes)) return;
 
   const nodes = await attempt(ports.cluster.nodes());
   ports.telemetry.metric('Blind', nodes instanceof Error ? 1 : 0);
@@ -42,6 +42,17 @@ export async function observeNodes(pass: Pass, swept: boolean): Promise<void> {
   await lease.update((item) =>
     item.blind ? { blind: null, ...(isBlindSpell(item) && { sightRestoredAt: now }) } : undefined,
   );
+  const isUpForVerdict = (watch: Watch) => isUnjoined(watch) && watch.state !== 'failed' && now >= graceEnd(watch);
+  if (swept || lease.item.doubt || pass.watches.all.some(isUpForVerdict)) await noteDoubt(pass, pass.nodes);
+}
+
+async function noteDoubt({ watches, lease, now }: Pass, nodes: NodeIndex): Promise<void> {
+  await watches.loadAll();
+  const detail = missingNodes(corroborate(nodes, watches.all));
+  await lease.update(({ doubt }) => {
+    if (detail === null) return doubt ? { doubt: null, doubtEndedAt: now } : undefined;
+    return doubt?.detail === detail ? undefined : { doubt: { since: doubt?.since ?? now, detail } };
+  });
 }
 
 export interface Corroboration {
@@ -65,9 +76,14 @@ export function corroborate(nodes: NodeIndex, watches: readonly Watch[]): Corrob
   return result;
 }
 
+function missingNodes({ joined, joinedButMissing }: Corroboration): string | null {
+  return joinedButMissing * 2 > joined
+    ? `The Node list lacks ${joinedButMissing} of the ${joined} running instances that had joined.`
+    : null;
+}
+
 /** Why the list may be another cluster's, or a restored one's; null if it is to be trusted. */
-export function doubtAbout({ readyNodes, joined, joinedButMissing }: Corroboration): string | null {
-  if (joinedButMissing * 2 > joined)
-    return `The Node list lacks ${joinedButMissing} of the ${joined} running instances that had joined.`;
-  return readyNodes === 0 ? "The Node list has no Ready Node that is backed by one of this cluster's instances." : null;
+export function doubtAbout(corroboration: Corroboration): string | null {
+  const noneReady = "The Node list has no Ready Node that is backed by one of this cluster's instances.";
+  return missingNodes(corroboration) ?? (corroboration.readyNodes === 0 ? noneReady : null);
 }

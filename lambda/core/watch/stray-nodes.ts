@@ -22,19 +22,21 @@ export function isStale(node: ClusterNode, liveIds: Pick<Set<string>, 'has'>, re
   return (zone?.startsWith(region) ?? true) && !liveIds.has(id);
 }
 
-/** Only after a sweep. Empty if the Node list cannot be trusted. */
+/** Only after a sweep. A Node list that cannot be trusted may end a report, but starts none. */
 export function findStrayNodes({ nodes, watches, instances, settings, now }: Pass): StrayNodes[] {
-  if (!nodes || doubtAbout(corroborate(nodes, watches.all)) !== null) return [];
+  if (!nodes) return [];
+  const isTrusted = doubtAbout(corroborate(nodes, watches.all)) === null;
   const live = new Set([...instances.values()].filter(({ state }) => state !== 'terminated').map(({ id }) => id));
   const watched = new Set(watches.all.filter(isUnjoined).map(({ nodeName }) => nodeName));
   const settled = nodes.all.filter((node) => !watched.has(node.name) && now - node.createdAt >= CONTROLLER_GRACE);
   const hasOutlived = (node: ClusterNode) =>
     isStale(node, live, settings.installation.region) && now - (node.readyChangedAt ?? 0) >= CONTROLLER_GRACE;
-  return [
+  const found: StrayNodes[] = [
     { cause: 'stale-node', nodes: settled.filter(hasOutlived) },
     {
       cause: 'node-uninitialized',
       nodes: settings.cluster.expectProviderId ? settled.filter(({ providerId }) => !providerId) : [],
     },
   ];
+  return found.filter((strays) => isTrusted || strays.nodes.length === 0);
 }

@@ -1,6 +1,6 @@
 // Turns an overdue or doomed watch into `failed`, or into `blind` if we could not look.
 import { enrol } from '../alerts/enrol.js';
-import { OUTAGE_CAUSES } from '../alerts/topics.js';
+import { BLIND_TOPIC, OUTAGE_CAUSES } from '../alerts/topics.js';
 import { groupBy } from '../collections.js';
 import { failureOf } from '../evidence/gather.js';
 import { mostTypical } from '../evidence/sampling.js';
@@ -11,6 +11,8 @@ import { cohortOf, hasNamedCause, isUnjoined, type Watch } from './watch.js';
 
 /** How long a verdict waits for evidence that is on its way. After that, an alert without a cause beats none. */
 const EVIDENCE_PATIENCE = 3 * MINUTE;
+/** An API that keeps flickering holds back replacement for as long as it does so, but not the alert. */
+const MAX_REPRIEVES = 3;
 
 type Cause = Pick<Watch, 'cause' | 'confidence'>;
 const UNKNOWN: Cause = { cause: 'unknown', confidence: 'low' };
@@ -69,19 +71,15 @@ function judge(pass: Pass, watch: Watch, found: Cause | undefined): void {
     });
     pass.ports.telemetry.metric('Failed', 1, found.cause ?? undefined);
   } else if (watch.state === 'blind') {
-    watches.update(watch, {
-      state: 'waiting',
-      cause: null,
-      confidence: null,
-      topic: null,
-      action: 'none',
-      reason: null,
-    });
+    watches.update(watch, { state: 'waiting', cause: null, confidence: null, action: 'none', reason: null });
+    // It stays on the blind incident's books, so that the next spell does not count it again.
+    watches.update(watch, { reprieves: watch.reprieves + 1, topic: watch.topic === BLIND_TOPIC ? BLIND_TOPIC : null });
   }
 }
 
 function isDue(pass: Pass, watch: Watch, found: Cause): boolean {
-  if (pass.now >= freshGraceEnd(watch, pass.lease.item.sightRestoredAt)) return true;
+  if (pass.now >= freshGraceEnd(watch, pass.lease.item.sightRestoredAt) || watch.reprieves >= MAX_REPRIEVES)
+    return true;
   // Just after an outage, a worker that could not reach the API is likely to be about to join.
   const isOwnFault = hasNamedCause(found) && (watch.controlPlane || !OUTAGE_CAUSES.has(found.cause));
   return isOwnFault && (pass.now >= graceEnd(watch) || watch.finding?.diagnosis.fatal === true);

@@ -6,6 +6,7 @@ import { instanceSchema, type Instance } from '../machines.js';
 import { ACTIONS, REASONS } from '../remediation/reasons.js';
 import { clusterPartition } from '../store/partitions.js';
 import type { RecordKind } from '../store/records.js';
+import { MINUTE } from '../time.js';
 import { placementOf } from './membership.js';
 
 export const WATCH_STATES = ['waiting', 'joined', 'failed', 'gone', 'ignored', 'blind'] as const;
@@ -36,6 +37,21 @@ const findingSchema = z.object({
   egressAddress: z.string().nullable(),
 });
 export type Finding = z.infer<typeof findingSchema>;
+
+/** A finding that no investigation in depth stands behind. */
+export function shallowFinding(at: number, diagnosis: Finding['diagnosis']): Finding {
+  return {
+    at,
+    diagnosis,
+    changes: [],
+    gaps: [],
+    attempts: 0,
+    complete: false,
+    stored: false,
+    terminationProtected: false,
+    egressAddress: null,
+  };
+}
 
 const watchSchema = z.object({
   cluster: z.string(),
@@ -75,6 +91,9 @@ const watchSchema = z.object({
   /** The state to go back to, for a control-plane machine examined only because the API is down. */
   recalledFrom: z.enum(['joined', 'ignored']).nullable(),
 
+  /** How often a spell of blindness has sent it back to waiting. */
+  reprieves: z.number(),
+
   lookedAt: instant,
   sampled: z.boolean(),
   collector: z.object({ commandId: z.string(), startedAt: z.number() }).nullable(),
@@ -87,6 +106,8 @@ const watchSchema = z.object({
   confidence: confidenceSchema.nullable(),
   action: z.enum(ACTIONS),
   reason: z.enum(REASONS).nullable(),
+  /** The last time that Auto Scaling refused to terminate it. */
+  refusal: z.object({ at: z.number(), detail: z.string() }).nullable(),
 
   /** Which of the cluster's incidents it is a member of. */
   topic: z.string().nullable(),
@@ -113,6 +134,7 @@ export const FRESH_BOOT = {
   state: 'waiting',
   joinedAt: null,
   recalledFrom: null,
+  reprieves: 0,
   lookedAt: null,
   sampled: false,
   collector: null,
@@ -123,11 +145,12 @@ export const FRESH_BOOT = {
   confidence: null,
   action: 'none',
   reason: null,
+  refusal: null,
   topic: null,
 } as const satisfies Partial<Watch>;
 
 /** The primary interface is attached within moments of the first launch. */
-const ATTACH_TOLERANCE = 60_000;
+const ATTACH_TOLERANCE = MINUTE;
 
 export function newWatch(instance: Instance, cluster: ClusterConfig, installedAt: number): Watch {
   return {
@@ -166,9 +189,14 @@ export function hasNamedCause({ cause, confidence }: Pick<Watch, 'cause' | 'conf
   return cause !== null && cause !== 'unknown' && cause !== 'none' && confidence !== 'low';
 }
 
-/** Instances that were built alike, and so are likely to fail alike. */
+/** The half hour of its launch. This morning's failures say nothing about this afternoon's. */
+export function waveOf({ predatesInstallation, instance }: Watch): number {
+  return predatesInstallation ? 0 : Math.floor(instance.launchedAt / (30 * MINUTE));
+}
+
+/** Instances that were built alike and launched together, and so are likely to fail alike. */
 export function cohortOf(watch: Watch): string {
-  return `${watch.group} ${watch.template ?? watch.instance.imageId}`;
+  return `${watch.group} ${watch.template ?? watch.instance.imageId} ${waveOf(watch)}`;
 }
 
 export function byLaunch(a: Watch, b: Watch): number {
