@@ -23,6 +23,8 @@ export interface Conditions {
   lasts?: number;
   /** Normal for a while after the kubelet starts, and before it registers. */
   settles?: boolean;
+  /** Normal in the first seconds of a boot, before the network is up. */
+  earlyBoot?: boolean;
   /** Nothing else is read into the same line. */
   exclusive?: boolean;
   /** Gives way to a sign or proof of any other cause. */

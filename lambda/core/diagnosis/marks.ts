@@ -11,6 +11,8 @@ interface MarkDefinition {
   cancels?: readonly string[];
   /** The same, for evidence short of proof. */
   doubts?: readonly string[];
+  /** It cancels nothing if this mark is seen: a retry loop repeats its successes along with its failure. */
+  unless?: 'nodeup-gave-up' | 'task-download-failed';
 }
 
 const NETWORK = ['network-down', 'imds-unreachable'];
@@ -37,7 +39,7 @@ const DEFINED = {
     cancels: NETWORK,
   },
   'ignition-answered': {
-    patterns: [/\b(?:GET result|PUT result): /],
+    patterns: [/\b(?:GET result|PUT result): |INFO Fetch successful/],
     cancels: [...NETWORK, 'dns-failure', 'artifact-unreachable'],
   },
   'talos-configured': {
@@ -46,6 +48,7 @@ const DEFINED = {
     ],
     cancels: [...NETWORK, 'bootstrap-never-ran', 'userdata-invalid'],
   },
+  'talos-booted': { patterns: [/\[talos\] boot sequence: done/], cancels: [...NETWORK, ...API, 'dns-failure'] },
   booted: {
     patterns: [/Reached target .{0,24}Multi-User|^\S+ login:|Cloud-init v\. \S+ running 'modules:final'/],
     passes: 'boot',
@@ -55,25 +58,33 @@ const DEFINED = {
     patterns: [/== Downloaded \S|== Running nodeup|Verifying binary download/],
     cancels: [...DOWNLOADS, 'dns-failure'],
   },
-  'assets-in-place': { patterns: [/Tasks: \d+ done \/ \d+ total/], cancels: [...DOWNLOADS, ...NETWORK] },
+  'nodeup-gave-up': { patterns: [/error running nodeup/] },
+  'asset-added': { patterns: [/added asset "|Hash matched for/], cancels: DOWNLOADS, unless: 'nodeup-gave-up' },
+  'task-download-failed': { patterns: [/error running task.{0,200}(?:download|installing package)/] },
+  'assets-in-place': {
+    patterns: [/Tasks: \d+ done \/ \d+ total/],
+    cancels: [...DOWNLOADS, ...NETWORK],
+    unless: 'task-download-failed',
+  },
   'packages-installed': {
     patterns: [/^Complete!$|^Setting up (?:kubelet|kubeadm|containerd)/],
     cancels: ['package-install-failed'],
   },
   bootstrapped: {
     patterns: [
-      /eks-bootstrap\] INFO: complete|nodeadm.{0,80}done!|^nodeup: success$|Finished .{0,30}(?:Run kops bootstrap|EKS Nodeadm Run)/,
+      /eks-bootstrap\] INFO: complete|nodeadm.{0,80}done!|^success$|Tasks: (?<all>\d+) done \/ \k<all> total|Finished .{0,30}(?:Run kops bootstrap|EKS Nodeadm Run)/,
     ],
     passes: 'download',
     cancels: [
       ...NETWORK,
       ...DOWNLOADS,
       ...AWS_CALLS,
+      'package-install-failed',
       'userdata-invalid',
       'bootstrap-config-mismatch',
       'bootstrap-never-ran',
     ],
-    doubts: ['package-install-failed', 'bootstrap-script-failed'],
+    doubts: ['bootstrap-script-failed'],
   },
   'pause-pull': { patterns: [/pulling .{0,200}\/pause\b|pull-image .{0,200}pause/] },
   'pause-pulled': {

@@ -69,6 +69,7 @@ export const BOOT_CAUSES: readonly CauseDefinition[] = [
       ),
       ...sign(
         /^\/dev\/(?!loop|dm-|sr|root \S+M )\S+ .{0,50} 100% \/(?:var\S*|tmp|opt|local)?$/,
+        /NodeHasDiskPressure|Attempting to reclaim ephemeral-storage/,
         /KubeletHasDiskPressure|kubelet has disk pressure|node was low on resource: ephemeral-storage/,
         /failed to garbage collect required amount of images|must evict pod\(s\) to reclaim.{0,20}ephemeral-storage/,
       ),
@@ -173,7 +174,7 @@ export const BOOT_CAUSES: readonly CauseDefinition[] = [
         /no default routes? found|unable to select an IP from default routes|Cannot find device "(?:eth|en)\w+"/,
         /^(?:eth0|ens5): Failed$|ci-info: \| +(?:eth0|ens\d|enX0) +\| +False +\|/,
       ),
-      ...sign({ exclusive: true }, /dial udp \S+:(?:53|123): connect: network is unreachable/),
+      ...sign({ exclusive: true, earlyBoot: true }, /dial udp \S+:(?:53|123): connect: network is unreachable/),
       ...hint(
         /^(?:ping: )?connect: Network is unreachable|RTNETLINK answers: Network is unreachable/,
         /Failed to start .{0,44}(?:Wait for Network|Network Manager Wait Online)/,
@@ -210,6 +211,10 @@ export const BOOT_CAUSES: readonly CauseDefinition[] = [
         /(?:unable to|failed to|could not|error) (?:query|fetch|read|retriev|get|determin)\w* .{0,60}(?:metadata service|instance metadata|AWS metadata)/,
       ),
       ...hint(/No instance datasource found|Used fallback datasource|No active metadata service found/),
+      ...proof(
+        { with: /169\.254\.169\.254/, exclusive: true, earlyBoot: true },
+        /(?:GET error|PUT error|error sending request).{0,300}network is unreachable/,
+      ),
     ],
   },
   {

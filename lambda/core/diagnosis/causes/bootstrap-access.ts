@@ -134,7 +134,7 @@ export const BOOTSTRAP_ACCESS_CAUSES: readonly CauseDefinition[] = [
         /UnauthorizedOperation|is not authorized to perform|not authorized to perform this operation/,
         /An error occurred \((?:AccessDenied\w*|403)\)|AccessDeniedException|api error (?:AccessDenied|Forbidden)|AccessDenied:(?: Access Denied| User|$)/,
       ),
-      ...sign(/Not authorized to perform sts:AssumeRoleWithWebIdentity|MissingIAMPermissions/),
+      ...sign(/Not authorized to perform sts:AssumeRoleWithWebIdentity|MissingIAMPermissions|Forbidden: Forbidden/),
     ],
   },
   {
@@ -188,7 +188,7 @@ export const BOOTSTRAP_ACCESS_CAUSES: readonly CauseDefinition[] = [
         /retrying request EC2\/DescribeInstances, attempt (?:[3-9]|\d\d)|exceeded max wait time for InstanceCondition/,
       ),
       ...hint(/RequestError: send request failed|Failed to start .{0,30}Generate additional settings for Kubernetes/),
-      ...hint(/failed to retrieve PrivateDnsName after/),
+      ...hint(/failed to retrieve PrivateDnsName after|retrying request EC2\/DescribeInstances/),
     ],
   },
 ];

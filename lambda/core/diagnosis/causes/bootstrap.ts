@@ -45,8 +45,8 @@ export const BOOTSTRAP_CAUSES: readonly CauseDefinition[] = [
       ...proof(
         /error at line \d+,? col(?:umn)? \d+|ignition\b.{0,60}(?:error at \$\.|config is not valid|unsupported config version)/,
         /early-boot-config.{0,160}(?:Error 400|Status 400|deserializ|unknown field|Unable to deserialize)/,
-        /when PATCHing '?\/settings|Unable to match your input to the data model/,
-        /could not find NodeConfig within UserData|no config in chain|failed to decode (?:node config|user data)/,
+        /(?:when|Error) PATCHing '?\/settings|Unable to match your input to the data model/,
+        /could not find NodeConfig within UserData|no config in chain|failed to decode (?:node config|user.data)/,
         /(?:Name|Apiserver endpoint|Certificate authority|CIDR) is missing in cluster configuration/,
         /Encountered error in config provider|failed to decode "\w*" ?(?:\(wrong Kind|, unexpected group)/,
         /bootstrap\.sh has been removed from AL2023|failed to decompress user data|validating NodeConfig/,
@@ -64,6 +64,9 @@ export const BOOTSTRAP_CAUSES: readonly CauseDefinition[] = [
       ...sign(
         { except: NOT_FOR_IGNITION },
         /unsupported config version|failed to (?:parse|validate) (?:user.?data|machine config)/,
+      ),
+      ...sign(
+        /^error: invalid character .{1,6} looking for beginning of value|pluto.{0,120}Missing (?:field )?'?cluster.name/,
       ),
       ...sign({ needs: ['flatcar'] }, /invalid character .{1,6} looking for beginning of value/),
       ...hint(
@@ -128,6 +131,7 @@ export const BOOTSTRAP_CAUSES: readonly CauseDefinition[] = [
         { wrapper: true, except: SYSTEM_SCRIPTS },
         /line \d+: .{0,160}(?:command not found|No such file or directory|Permission denied|parameter null or not set|not a valid identifier)/,
         /(?:runcmd|part-\d+|user-data\S*|\.sh): \d+: .{0,100}(?:not found|Illegal option|Bad substitution)/,
+        /usage: \S*bootstrap\.sh|line \d+: .{0,120}(?:syntax error in expression|integer expression expected)/,
         /Boothooks script .{0,120}execution error|Bootstrap command .{0,60}failed|Failed to start .{0,50}bootstrap container/,
         /No entry for (?:type )?\S+ in \/etc\/eks\/eni-max-pods.txt$|Unknown parameter passed|CLUSTER_NAME is not defined/,
         /An error occurred \((?:ResourceNotFound|Invalid|Validation|ParameterNotFound)\w*|aws: error: (?:argument|the following)|base64: invalid input/,
@@ -170,7 +174,7 @@ export const BOOTSTRAP_CAUSES: readonly CauseDefinition[] = [
     signatures: [
       ...sign(
         { wrapper: true, unless: ['kubelet-running'] },
-        /entering maintenance service|Unit kubelet(?:\.service)? (?:could not be found|not found)/,
+        /(?:entering|starting) maintenance service|Unit kubelet(?:\.service)? (?:could not be found|not found)/,
         /cloud-init (?:is )?disabled by|Skipping modules? .{0,60}scripts.user|scripts.user already ran|No ds found .{0,60}Disabled cloud-init/,
         /Failed to load environment files.{0,40}No such file|kubelet\.service.{0,40}Failed to load environment files/,
       ),

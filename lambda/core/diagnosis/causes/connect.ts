@@ -153,6 +153,7 @@ export const CONNECT_CAUSES: readonly CauseDefinition[] = [
         /is starting a new election|Failed to test (?:data store|etcd) connection|etcd is waiting to join the cluster/,
       ),
       ...hint(/back-off \S+ restarting failed container=etcd/),
+      ...hint(/is starting a new election at term \d{3}/),
     ],
   },
   {

@@ -128,7 +128,7 @@ export const READY_CAUSES: readonly CauseDefinition[] = [
         { wrapper: true },
         /ipamd.{0,80}Initialization failure|Initialization failure: |Failed to create SubnetManager|Error registering network/,
       ),
-      ...hint({ lasts: 60 }, /Retrying waiting for IPAM-D/),
+      ...hint({ settles: true, unless: ['network-plugin-up'] }, /Retrying waiting for IPAM-D/),
     ],
   },
   {

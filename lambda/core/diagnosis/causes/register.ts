@@ -79,8 +79,9 @@ export const REGISTER_CAUSES: readonly CauseDefinition[] = [
       ...proof(
         { exclusive: true },
         /node "(?<credential>[^"]*)" (?:is not allowed to|cannot) (?:modify|read|update) (?:node )?"(?<node>[^"]*)"/,
-        /"(?<node>[^"]{1,253})" is forbidden: User "system:node:(?<credential>(?!\k<node>")[^"]*)" cannot \w+ (?:resource ")?(?:csinodes|leases|nodes)/,
+        /(?:nodes|leases)\S{0,24} "(?<node>[^"]{1,253})" is forbidden: User "system:node:(?<credential>(?!\k<node>")[^"]*)"/,
         /can only access (?:CSINode|node lease) with the same name|is not allowed to modify node|node "?\S+ cannot modify node/,
+        /nodes "(?<node>[^"]{1,253})" is forbidden: node "(?<credential>(?!\k<node>")[^"]*)"/,
         /User "system:node:"|unknown node for user|system:node:\{\{\w+\}\}"|could not determine node from user/,
         /NODE DENY: '(?<credential>[^']*)'.{0,260}Resource:"(?:csinodes|leases|nodes)".{0,40}Name:"(?!\k<credential>")(?<node>[^"]+)"/,
         /node '(?<credential>[^']*)' cannot read '(?<node>[^']*)', only its own Node/,
@@ -89,7 +90,7 @@ export const REGISTER_CAUSES: readonly CauseDefinition[] = [
       ...proof(
         /^name mismatch: the kubelet registers as "(?<node>[^"]*)" but its credential is "system:node:(?<credential>[^"]*)"/,
       ),
-      ...sign(/can only create pods with spec\.nodeName set to itself/),
+      ...sign(/NODE DENY" err=.{0,120}(?:csinode|lease)|can only create pods with spec\.nodeName set to itself/),
     ],
   },
   {
@@ -117,7 +118,7 @@ export const REGISTER_CAUSES: readonly CauseDefinition[] = [
         /failed to retrieve configuration from server: (?:not authorized|.{0,80}401)|token is required|token must not be empty/,
         /failed to (?:decode|load kubeconfig from) (?:join )?token|wrong token type|no join.token given|token is not valid|invalid token format|failed to normalize (?:server )?token/,
         /encrypted with different token|v1-(?:k3s|rke2)\/\S+ 401 Unauthorized|(?:failed to (?:validate|get) (?:server|agent) \w+|Waiting to retrieve agent configuration).{0,120}(?:not authorized|401 Unauthorized)/,
-        /(?:unable to fetch the kubeadm-config ConfigMap|cannot create certificate signing request|Failed while requesting a signed certificate).{0,200}Unauthorized/,
+        /unable to fetch the kubeadm-config ConfigMap.{0,200}Unauthorized/,
         /Secret "kubeadm-certs" was not found|error (?:downloading|decoding) (?:certs|secret data).{0,120}message authentication failed/,
       ),
       ...proof(
@@ -127,6 +128,11 @@ export const REGISTER_CAUSES: readonly CauseDefinition[] = [
       ...sign(
         /does not yet contain a JWS signature|failed to sign API server CSR.{0,120}(?:Unauthenticated|token)|invalid bootstrap token/,
         /(?:join|bootstrap|node) token (?:is |has )?(?:expired|invalid|not found|missing)|bootstrapToken or file must be set/,
+      ),
+      // On EKS the request is for a serving certificate, and is made with the node's IAM identity.
+      ...sign(
+        { except: SERVING_CSR, unless: ['eks', 'eks-al2', 'eks-al2023', 'bottlerocket'] },
+        /cannot create certificate signing request.{0,200}Unauthorized/,
       ),
     ],
   },

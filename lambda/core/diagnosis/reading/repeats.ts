@@ -8,9 +8,8 @@ const KINDS = Uint8Array.from({ length: 256 }, (_, code) => {
   const character = String.fromCharCode(code);
   return /\d/.test(character) ? DIGIT : /[a-z]/i.test(character) ? LETTER : OTHER;
 });
-const [COLON, DOT, DASH, SPACE, CLOSE_BRACKET, ARROW, LOWER_A] = [...':.- ]>a'].map((character) =>
-  character.charCodeAt(0),
-);
+const [COLON, DOT, DASH, SPACE, CLOSE_BRACKET, ARROW] = [...':.- ]>'].map((character) => character.charCodeAt(0));
+const LOWER_A = 'a'.charCodeAt(0);
 /** A word with a digit in it is an id if it is this long; a UUID's groups and a pod's suffix are shorter. */
 const ID_LENGTH = 8;
 

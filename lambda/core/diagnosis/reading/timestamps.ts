@@ -12,3 +12,9 @@ export function timeOf(line: string): number | null {
   if (month < 0) return null;
   return Date.UTC(2000, month, Number(syslogDay ?? isoDay ?? klogDay), Number(hour), Number(minute), Number(second));
 }
+
+/** The seconds since boot with which the console stamps a line. */
+export function uptimeOf(line: string): number | null {
+  const seconds = /^\s*\[ *(\d{1,8}\.\d+)\]/.exec(line.slice(0, SEARCHED))?.[1];
+  return seconds === undefined ? null : Number(seconds);
+}

@@ -19,6 +19,7 @@ export const FAILURES = [
       /dial tcp: lookup |(?:Could not|Couldn't|unable to|Failed to) resolve (?:host|')|Resolving timed out/,
       /Temporary failure (?:in name resolution|resolving)|Name or service not known|dns error|NXDOMAIN/,
       /No address associated with hostname|does not resolve|remote name could not be resolved|name resolver error/,
+      /no servers could be reached/,
     ),
   },
   {
@@ -85,6 +86,7 @@ export const FAILURES = [
     pattern: anyOf(
       /(?:failed to|unable to|error|back-off) pull(?:ing)? (?:and unpack )?image|PullImage .{0,200}failed/,
       /ErrImagePull|ImagePullBackOff|pull access denied|no basic auth credentials|failed to resolve ref(?:erence)?\b/,
+      /Error response from daemon: (?:Get|Head) "?https/,
       /manifest unknown|no matching manifest|manifest for \S+ not found|failed to get runtime image/,
     ),
   },

@@ -13,7 +13,8 @@ const SYSTEM_IMAGE = anyOf(
   /\[ERROR ImagePull|\[preflight\]|config\/images|siderolabs\/installer/,
 );
 /** Not needed to join, but from where the images that are needed come. */
-const ADD_ON_IMAGE = /coredns|k8s-dns|etcd-manager|dns-controller|konnectivity|network-proxy/i;
+const ADD_ON_IMAGE =
+  /coredns|k8s-dns|etcd-manager|dns-controller|konnectivity|network-proxy|registry\.k8s\.io|k8s\.gcr\.io/i;
 /** The kubelet or the runtime, pulling for some pod. */
 const POD_PULL = /ImagePull|PullImage|Back-off pulling|kuberuntime_|pod_workers|\bkubelet\b|trying next host/i;
 

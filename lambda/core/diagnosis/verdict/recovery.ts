@@ -4,11 +4,12 @@ import { PROOF } from '../definition.js';
 import type { Mark } from '../marks.js';
 import type { SignalTally, Tally } from '../reading/ledger.js';
 import type { Signal } from '../reading/read.js';
-import { timeOf } from '../reading/timestamps.js';
+import { timeOf, uptimeOf } from '../reading/timestamps.js';
 import { isAfter, type Progress } from './progress.js';
 
 /** A network plugin that is not up this long after the Node registered is no longer just starting. */
 const SETTLING_SECONDS = 75;
+const EARLY_BOOT_SECONDS = 15;
 /** Without timestamps, this many repeats count as lasting. */
 const LASTING_REPEATS = 8;
 /** Fewer failed calls than this, on a Node that became Ready, are a blip. */
@@ -35,6 +36,7 @@ function isStillSettling(tally: Tally, progress: Progress): boolean {
 }
 
 function cancels(mark: Mark, { cause, weight }: Signal, progress: Progress): boolean {
+  if (mark.unless && progress.has(mark.unless)) return false;
   const outlives = findDefinition(cause)?.outlives;
   if (mark.name === 'ready') return progress.healthy ? outlives !== 'readiness' : outlives === undefined;
   if (mark.name !== 'registered')
@@ -59,6 +61,7 @@ export function stillStands(signal: Signal, tally: SignalTally, progress: Progre
   if (needs && !needs.some((name) => progress.has(name))) return false;
   if (unless?.some((name) => progress.has(name))) return false;
   if (lasts !== undefined && !hasLasted(tally, lasts)) return false;
+  if (signal.earlyBoot && (uptimeOf(tally.last.text) ?? Infinity) < EARLY_BOOT_SECONDS) return false;
   if (settles && isStillSettling(tally, progress)) return false;
   const hasNode = progress.facts.failure === 'not-ready' || progress.facts.failure === 'vanished';
   if (hasNode && weight < PROOF && !findDefinition(cause)?.outlives) return false;
