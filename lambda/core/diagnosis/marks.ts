@@ -72,7 +72,7 @@ const DEFINED = {
   },
   bootstrapped: {
     patterns: [
-      /eks-bootstrap\] INFO: complete|nodeadm.{0,80}done!|^success$|Tasks: (?<all>\d+) done \/ \k<all> total|Finished .{0,30}(?:Run kops bootstrap|EKS Nodeadm Run)/,
+      /eks-bootstrap\] INFO: complete|nodeadm.{0,80}done!|^nodeup: success$|Tasks: (?<all>\d+) done \/ \k<all> total|Finished .{0,30}(?:Run kops bootstrap|EKS Nodeadm Run)/,
     ],
     passes: 'download',
     cancels: [
@@ -202,7 +202,7 @@ const DEFINED = {
       /external host was not specified|Running kube-apiserver|^kube-apiserver: |component=(?:etcd|kube-apiserver)|quota admission added/,
       /(?:pod|container)[= ]"?(?:kube-system\/)?(?:kube-apiserver|kube-controller-manager|etcd-manager)|node_authorizer\.go/,
       /etcdserver\/\w+\.go|rafthttp|etcdmain|local-member-id|ready to serve client requests|service\[etcd\]|k0scontroller|rke2-server/,
-      /https:\/\/127\.0\.0\.1(?::443)?\/apis?\/|InstanceGroupRole: (?:Master|ControlPlane)|\bcontrol-plane-\S+ nodeup/,
+      /https:\/\/127\.0\.0\.1(?::443)?\/apis?\/|InstanceGroupRole: (?:Master|ControlPlane)/,
     ],
   },
 } as const satisfies Record<string, MarkDefinition>;

@@ -4,6 +4,8 @@ export interface Bytes {
   length: number;
 }
 
+/** No letter or space, even with case folded. */
+const PADDING = 0x7f;
 const encoder = new TextEncoder();
 const current: Bytes = { data: new Uint8Array(16_384), length: 0 };
 
@@ -11,6 +13,6 @@ const current: Bytes = { data: new Uint8Array(16_384), length: 0 };
 export function bytesOf(line: string): Bytes {
   current.length = encoder.encodeInto(line, current.data).written;
   // Scans look a little past the end, and must not find the line before.
-  for (let at = current.length; at < current.length + 8; at++) current.data[at] = 0;
+  for (let at = current.length; at < current.length + 8; at++) current.data[at] = PADDING;
   return current;
 }

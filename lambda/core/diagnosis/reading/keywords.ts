@@ -81,18 +81,39 @@ const EVERYDAY_WINDOWS = new Set<number>();
   return next;
 }, 0);
 
-function rarestWindow(text: string): { window: number; end: number } {
-  let [window, rarity, best, rarest, end] = [0, 0, -1, 0, 0];
-  for (let at = 0; at < text.length; at++) {
-    window = roll(window, text.charCodeAt(at));
-    rarity += (RARITY[text.charCodeAt(at)] ?? 0) - (at < WINDOW ? 0 : (RARITY[text.charCodeAt(at - WINDOW)] ?? 0));
-    if (at < WINDOW - 1 || rarity <= best) continue;
-    if (best >= 0 && EVERYDAY_WINDOWS.has(window)) continue;
-    best = EVERYDAY_WINDOWS.has(window) ? 0 : rarity;
-    rarest = window;
-    end = at;
+function windowAt(text: string, end: number): number {
+  let window = 0;
+  for (let at = end - WINDOW + 1; at <= end; at++) window = roll(window, text.charCodeAt(at));
+  return window;
+}
+
+/**
+ * The search looks only at every second window of a line, so a keyword is indexed under two neighbours, the rarest.
+ * One that is a single window long gets every possible next character.
+ */
+function windowsOf(text: string): { window: number; end: number }[] {
+  if (text.length === WINDOW) {
+    const window = windowAt(text, WINDOW - 1);
+    return [
+      { window, end: WINDOW - 1 },
+      ...Array.from({ length: 32 }, (_, code) => ({ window: roll(window, code), end: WINDOW })),
+    ];
   }
-  return { window: rarest, end };
+  let window = 0;
+  let rarity = 0;
+  let best = -1;
+  let bestEnd = 0;
+  for (let at = 0; at < text.length; at++) {
+    const previous = window;
+    window = roll(window, text.charCodeAt(at));
+    rarity += (RARITY[text.charCodeAt(at)] ?? 0) - (at <= WINDOW ? 0 : (RARITY[text.charCodeAt(at - WINDOW - 1)] ?? 0));
+    if (at < WINDOW || rarity <= best) continue;
+    const score = EVERYDAY_WINDOWS.has(window) || EVERYDAY_WINDOWS.has(previous) ? 0 : rarity;
+    if (score <= best) continue;
+    best = score;
+    bestEnd = at;
+  }
+  return [bestEnd - 1, bestEnd].map((end) => ({ window: windowAt(text, end), end }));
 }
 
 function occursAt(data: Uint8Array, start: number, { text, length, first, last }: Keyword<unknown>): boolean {
@@ -117,22 +138,17 @@ export class KeywordIndex<Item extends { pattern: RegExp }> {
             `Each alternative needs ${WINDOW} literal characters in a row, not "${text}": ${item.pattern}`,
           );
         }
-        const { window, end } = rarestWindow(text);
-        const slot = slotOf(window);
-        const next = this.keywords[this.heads[slot] as number];
-        const keyword = {
-          text,
-          length: text.length,
-          first: text.charCodeAt(0),
-          last: text.charCodeAt(text.length - 1),
-          end,
-          item,
-          next,
-        };
-        this.heads[slot] = this.keywords.push(keyword) - 1;
-        this.used[slot >>> 5] = (this.used[slot >>> 5] as number) | (1 << slot);
+        for (const { window, end } of windowsOf(text)) this.add(slotOf(window), text, end, item);
       }
     }
+  }
+
+  private add(slot: number, text: string, end: number, item: Item): void {
+    const { length } = text;
+    const next = this.keywords[this.heads[slot] as number];
+    const keyword = { text, length, first: text.charCodeAt(0), last: text.charCodeAt(length - 1), end, item, next };
+    this.heads[slot] = this.keywords.push(keyword) - 1;
+    this.used[slot >>> 5] = (this.used[slot >>> 5] as number) | (1 << slot);
   }
 
   /** Whether any pattern might match. With `found`, adds all that might to it. */
@@ -140,8 +156,8 @@ export class KeywordIndex<Item extends { pattern: RegExp }> {
     const { used } = this;
     let window = 0;
     // roll and slotOf, written out: this loop sees every byte of every log.
-    for (let at = 0; at < length; at++) {
-      window = ((window << 5) | ((data[at] as number) & 31)) & 0x1ffffff;
+    for (let at = 1; at <= length; at += 2) {
+      window = ((window << 10) | (((data[at - 1] as number) & 31) << 5) | ((data[at] as number) & 31)) & 0x1ffffff;
       const slot = Math.imul(window, 0x9e3779b1) >>> 14;
       if (((used[slot >>> 5] as number) & (1 << slot)) !== 0 && this.confirm(data, at, slot, found)) return true;
     }

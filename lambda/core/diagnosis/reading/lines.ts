@@ -1,6 +1,7 @@
 // Of a longer line only the start and the end are read: errors say where first, and why last.
 const HEAD = 3000;
 const TAIL = 1000;
+const CARRIAGE_RETURN = 13;
 
 function shorten(line: string): string {
   if (line.length <= HEAD + TAIL) return line;
@@ -12,7 +13,8 @@ function shorten(line: string): string {
 /** Turns chunks, cut anywhere, into lines of bounded length. */
 export function splitLines(onLine: (line: string) => void): { write(text: string): void; end(): void } {
   let rest = '';
-  const emit = (line: string): void => onLine(shorten(line.endsWith('\r') ? line.slice(0, -1) : line));
+  const emit = (line: string): void =>
+    onLine(shorten(line.charCodeAt(line.length - 1) === CARRIAGE_RETURN ? line.slice(0, -1) : line));
   return {
     write(text) {
       let start = 0;

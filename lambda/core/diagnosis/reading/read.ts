@@ -70,7 +70,7 @@ function indexRules(): KeywordIndex<Rule> {
   return new KeywordIndex(all.map((rule, order) => ({ ...rule, order })));
 }
 
-function applies({ except, with: also }: Conditions, { full, message }: Text): boolean {
+function applies({ except, with: also }: Pick<Conditions, 'except' | 'with'>, { full, message }: Text): boolean {
   return !except?.test(full) && (!also || also.test(full) || also.test(message));
 }
 

@@ -37,7 +37,7 @@ export class SourceReader {
 
   take(raw: string): void {
     const line = stripColours(raw);
-    const folded = line.startsWith('[joinwatch') ? COLLECTOR_FOLD.exec(line) : null;
+    const folded = line[0] === '[' ? COLLECTOR_FOLD.exec(line) : null;
     if (folded) this.readLine(this.lineAt(this.number), Math.max(0, Number(folded[1]) - FOLD_KEEPS));
     this.pieces = this.continuesEntry(line) ? Math.min(this.pieces + 1, MOST_PIECES) : 1;
     this.recent[++this.number % (CONTEXT_LINES + 1)] = line;
