@@ -61,8 +61,19 @@ const eksMissing = (what: string) => awsError('eks', 'ResourceNotFoundException'
 const clusterOf = ({ state, call }: Context) => state.eksClusters.get(call.parameters.clusterName);
 const entryOf = (context: Context) => clusterOf(context)?.accessEntries?.[context.call.parameters.principalArn];
 
+/** An instance is an item within a reservation's item. Its id is no boundary: moto puts its interfaces first. */
+function splitAtInstances(text: string): string[] {
+  const starts = [0];
+  let depth = 0;
+  for (const { 0: tag, index } of text.matchAll(/<\/?item>/g)) {
+    depth += tag === '<item>' ? 1 : -1;
+    if (tag === '<item>' && depth === 2) starts.push(index);
+  }
+  return starts.map((start, n) => text.slice(start, starts[n + 1]));
+}
+
 function correctInstance(text: string, launchTimes: Map<string, number>): string {
-  const launchedAt = launchTimes.get(/^<instanceId>([^<]*)/.exec(text)?.[1]);
+  const launchedAt = launchTimes.get(/<instanceId>([^<]*)/.exec(text)?.[1]);
   const dated = launchedAt
     ? text.replace(/(?<=<(launchTime|attachTime)>)[^<]*/g, new Date(launchedAt).toISOString())
     : text;
@@ -75,7 +86,7 @@ function correctInstance(text: string, launchTimes: Map<string, number>): string
 export const SHIMS: Record<string, (context: Context) => Answer | Promise<Answer>> = {
   async 'ec2:DescribeInstances'({ forward, state }) {
     const { status, body } = await forward();
-    const instances = body.toString().split(/(?=<instanceId>)/);
+    const instances = splitAtInstances(body.toString());
     return { status, body: instances.map((text) => correctInstance(text, state.launchTimes)).join('') };
   },
 
