@@ -87,6 +87,8 @@ try {
   const peak = peakOf(whole);
   report('peak memory', `${peak.toFixed(0)} MB`, 'under 250 MB', peak < 250);
 
+  // No two of these lines are alike and each is full of keywords, so every one is matched in full. A pattern that
+  // backtracks would take hundreds of times as long.
   let serial = 0;
   const unique = (): string => (serial++).toString(26).replace(/\d/g, (digit) => 'qrstuvwxyz'.charAt(Number(digit)));
   const oddLines: Record<string, () => string> = {
@@ -100,7 +102,7 @@ try {
   for (const [name, next] of Object.entries(oddLines)) {
     const path = writeLog('odd.log', 5 * MB, next);
     const ratio = Math.min(diagnose(path).ms, diagnose(path).ms) / wholeMs;
-    report(`5 MB, ${name}`, `${ratio.toFixed(2)} of the 100 MB journal's time`, 'at most 1', ratio <= 1);
+    report(`5 MB, ${name}`, `${ratio.toFixed(2)} of the 100 MB journal's time`, 'at most 3', ratio <= 3);
   }
 
   const small = join(folder, 'small.log');

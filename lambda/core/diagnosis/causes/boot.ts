@@ -94,7 +94,7 @@ export const BOOT_CAUSES: readonly CauseDefinition[] = [
       ...proof(
         { exclusive: true },
         /not syncing: (?:Out of memory|System is deadlocked on memory)/,
-        /(?:kubelet|containerd|docker|k3s|rke2|k0s|cloud-final|nodeadm|kops)[\w-]*\.service: .{0,50}(?:OOM killer|oom-kill)/,
+        /(?:kubelet|containerd|docker|k3s|rke2|k0s|cloud-final|nodeadm|kops)[\w-]{0,20}\.service: .{0,50}(?:OOM killer|oom-kill)/,
         /fatal error: (?:runtime: )?(?:out of memory|cannot allocate memory)/,
       ),
       ...sign({ except: /cgroup out of memory/i }, /Out of memory: Kill(?:ed)? process \d+ \((?<process>[^)]{1,40})\)/),

@@ -43,7 +43,7 @@ export const KUBELET_CAUSES: readonly CauseDefinition[] = [
         /"worker-config-[\w-]+-1\.\d+" not found|(?:kubelet|node|agent) version .{0,60}(?:is newer than|not supported|incompatible|too old)/,
       ),
       ...sign(
-        /(?:failed to list \*v1\w*\.(?:CSIDriver|CSINode|RuntimeClass)|CSINode\w* (?:publishing|annotation)|ensure (?:node )?lease exists).{0,160}could not find the requested resource/,
+        /(?:failed to list \*v1\w*\.(?:CSIDriver|CSINode|RuntimeClass)|CSINode\w{0,4} (?:publishing|annotation)|ensure (?:node )?lease exists).{0,160}could not find the requested resource/,
         /(?:unable to|failed to|could not) (?:get|decode) .{0,60}(?:ClusterStatus|ClusterConfiguration key)|no kind "(?:Node|Lease)" is registered/,
       ),
     ],

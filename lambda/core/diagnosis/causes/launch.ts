@@ -78,7 +78,7 @@ export const LAUNCH_CAUSES: readonly CauseDefinition[] = [
       ...proof(
         { exclusive: true },
         /Insufficient(?:Instance|Host|ReservedInstance|Volume)?Capacity|UnfulfillableCapacity|ReservationCapacityExceeded/,
-        /(?:Vcpu|Instance|Volume|MaxIOPS)LimitExceeded|MaxSpot\w+CountExceeded|SpotMaxPriceTooLow/,
+        /(?:Vcpu|Instance|Volume|MaxIOPS)LimitExceeded|MaxSpot\w{1,20}CountExceeded|SpotMaxPriceTooLow/,
         /do not have sufficient .{0,60}capacity|no Spot capacity available|insufficient (?:instance )?capacity/,
         /Unable to fulfill capacity|Max spot instance count exceeded|capacity-(?:not-available|oversubscribed)/,
         /more vCPU capacity than your current|requested more instances .{0,20}than your current/,

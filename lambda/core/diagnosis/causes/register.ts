@@ -235,7 +235,7 @@ export const REGISTER_CAUSES: readonly CauseDefinition[] = [
       ...sign(
         { except: PASSING_REFUSALS, unless: ['registered'] },
         /User "(?:system:node:[^"]+|system:anonymous|kubelet[^"]*|arn:aws[^"]+)" cannot (?:list|get|create|watch|update|patch) (?!path)/,
-        /(?:nodes|csinodes\S*|leases\S*) "[^"]+" is forbidden: (?!User "system:(?:kube-|serviceaccount))/,
+        /(?:nodes|csinodes\S{0,24}|leases\S{0,24}) "[^"]+" is forbidden: (?!User "system:(?:kube-|serviceaccount))/,
       ),
       ...sign(
         { needs: ['registering'], unless: ['registered'], except: PASSING_REFUSALS },
