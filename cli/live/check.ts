@@ -1,6 +1,7 @@
 import { runbookFor } from '../../lambda/core/diagnosis/catalogue.js';
 import { STAGES, type CheckResult, type Diagnosis, type Difference } from '../../lambda/core/diagnosis/types.js';
-import { callRoll, type Sighting } from '../../lambda/core/doctor/census.js';
+import type { Sighting } from '../../lambda/core/doctor/census.js';
+import { callRoll } from '../../lambda/core/doctor/roll.js';
 import { InputError } from '../../lambda/core/errors.js';
 import type { Bundle } from '../../lambda/core/evidence/bundle.js';
 import type { Gap } from '../../lambda/core/evidence/findings.js';

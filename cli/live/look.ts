@@ -1,7 +1,8 @@
 // One look at a cluster from the user's machine: EC2, Auto Scaling, the Nodes, and what an installation remembers.
 import type { LocalOptions } from '../../lambda/adapters/kubernetes/local.js';
-import { takeCensus, type Census, type Roll } from '../../lambda/core/doctor/census.js';
+import { takeCensus, type Census } from '../../lambda/core/doctor/census.js';
 import { emptyMemory, recall, type Memory } from '../../lambda/core/doctor/memory.js';
+import type { Roll } from '../../lambda/core/doctor/roll.js';
 import { ClusterError, InputError } from '../../lambda/core/errors.js';
 import { redact } from '../../lambda/core/evidence/redact.js';
 import { attempt } from '../../lambda/core/pass.js';

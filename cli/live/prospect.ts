@@ -1,10 +1,11 @@
 // What a reconciler would do about an instance, by asking its own guards.
 import type { Mode } from '../../lambda/core/config.js';
-import { isMember, whyIgnored, type Sighting } from '../../lambda/core/doctor/census.js';
+import { whyIgnored, type Sighting } from '../../lambda/core/doctor/census.js';
 import { attempt } from '../../lambda/core/pass.js';
 import { Fleet, instanceFacts } from '../../lambda/core/remediation/facts.js';
 import { objectionTo, type Objection } from '../../lambda/core/remediation/guards.js';
 import type { Reason } from '../../lambda/core/remediation/reasons.js';
+import { isMember } from '../../lambda/core/watch/membership.js';
 import { NO_GROUP } from '../../lambda/core/watch/watch.js';
 import type { Account } from './account.js';
 import type { Look } from './look.js';

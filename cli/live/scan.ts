@@ -1,14 +1,8 @@
 import { plural } from '../../lambda/core/alerts/wording.js';
 import { groupBy } from '../../lambda/core/collections.js';
 import type { Confidence, Diagnosis } from '../../lambda/core/diagnosis/types.js';
-import {
-  callRoll,
-  countStandings,
-  unwatchedInstances,
-  type Roll,
-  type Sighting,
-  type Standing,
-} from '../../lambda/core/doctor/census.js';
+import { countStandings, unwatchedInstances, type Sighting, type Standing } from '../../lambda/core/doctor/census.js';
+import { callRoll, type Roll } from '../../lambda/core/doctor/roll.js';
 import type { Gap } from '../../lambda/core/evidence/findings.js';
 import { chooseSample, mostTypical } from '../../lambda/core/evidence/sampling.js';
 import { formatInstant } from '../../lambda/core/time.js';

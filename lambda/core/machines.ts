@@ -29,6 +29,12 @@ export const instanceSchema = z.object({
 });
 export type Instance = z.infer<typeof instanceSchema>;
 
+/** Terminated, or past the point of no return. */
+export const hasEnded = ({ state }: Pick<Instance, 'state'>): boolean =>
+  state === 'shutting-down' || state === 'terminated';
+
+export const isStopped = ({ state }: Pick<Instance, 'state'>): boolean => state === 'stopping' || state === 'stopped';
+
 export interface GroupMember {
   id: string;
   /** `InService`, `Pending:Wait`, `Warmed:Stopped`, `Terminating` and so on. */

@@ -12,11 +12,12 @@ import { NodeIndex } from '../watch/matching.js';
 import { corroborate, doubtAbout } from '../watch/sight.js';
 import { clusterTagKeys } from '../watch/tags.js';
 import { fixForAws, testAccess } from './access.js';
-import { callRoll, countStandings, takeCensus, unwatchedInstances, type Census } from './census.js';
+import { countStandings, takeCensus, unwatchedInstances, type Census } from './census.js';
 import { testReplacement, testSsm } from './groups.js';
 import { emptyMemory, FRESH_HEARTBEAT, recall, type Memory } from './memory.js';
 import { describeTopic } from './mutes.js';
 import { outcomesOf, type TestResult } from './protocol.js';
+import { callRoll } from './roll.js';
 
 const MEND_ITEMS = 'Deploy the release that wrote it, or delete that item from the table.';
 

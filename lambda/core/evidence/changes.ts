@@ -2,7 +2,7 @@
 import { createHash } from 'node:crypto';
 import * as z from 'zod';
 import type { Difference } from '../diagnosis/types.js';
-import type { Instance } from '../machines.js';
+import { hasEnded, type Instance } from '../machines.js';
 
 const NONE = 'none';
 
@@ -33,7 +33,7 @@ const FIELDS: [keyof Blueprint, string][] = [
 
 export function blueprintOf(instance: Instance, userDataHash: string | null): Blueprint {
   // EC2 forgets the groups and profile of a terminated instance, which is not the same as having had none.
-  const absent = instance.state === 'terminated' || instance.state === 'shutting-down' ? null : NONE;
+  const absent = hasEnded(instance) ? null : NONE;
   return {
     image: instance.imageId,
     template: instance.tags['aws:ec2launchtemplate:id'] ?? null,

@@ -1,13 +1,13 @@
 // Finds the cluster's instances, by events and by sweeping, and brings their watches up to date with EC2.
 import { groupBy } from '../collections.js';
-import type { Instance } from '../machines.js';
+import { hasEnded, type Instance } from '../machines.js';
 import type { Pass } from '../pass.js';
 import { readEventsSince } from '../store/event-log.js';
 import { HOUR, MINUTE, SECOND } from '../time.js';
 import { findBystanders } from './bystanders.js';
 import type { FailedLaunch, FleetEvent } from './events.js';
 import { readGroups } from './lifecycle.js';
-import { belongsTo, clustersNamedBy, placementOf } from './membership.js';
+import { belongsTo, defersToGroup, isMember, placementOf } from './membership.js';
 import { AUTO_SCALING_GROUP_TAG } from './tags.js';
 import { FRESH_BOOT, newWatch, type Watch } from './watch.js';
 
@@ -75,25 +75,22 @@ async function readEvents(pass: Pass): Promise<FleetEvent[]> {
   return records.flatMap(({ value }) => value.events);
 }
 
-function isOurGroup(pass: Pass, name: string | undefined): boolean {
-  const group = pass.groups.get(name ?? '');
+function isOurGroup(pass: Pass, name: string): boolean {
+  const group = pass.groups.get(name);
   return group !== undefined && belongsTo(pass.settings.cluster, group.tags);
 }
 
-/** An instance is ours by its own tags or, if they name no cluster, by its group's. Says whether the groups could be read. */
+/** Starts a watch for each member that has none. Says whether the groups could be read. */
 async function adoptMembers(pass: Pass, launchFailures: FailedLaunch[]): Promise<boolean> {
   const { cluster } = pass.settings;
   const unknown = [...pass.instances.values()].filter(({ id }) => !pass.watches.knows(id));
   const tagged = unknown.filter(({ tags }) => belongsTo(cluster, tags));
-  const untagged = unknown.filter(({ tags }) => !belongsTo(cluster, tags) && clustersNamedBy(tags).length === 0);
+  const untagged = unknown.filter(({ tags }) => defersToGroup(cluster, tags));
   const groupsRead = await readGroups(pass, [
     ...untagged.flatMap(({ tags }) => tags[AUTO_SCALING_GROUP_TAG] ?? []),
     ...launchFailures.map(({ group }) => group),
   ]);
-  for (const instance of [
-    ...tagged,
-    ...untagged.filter(({ tags }) => isOurGroup(pass, tags[AUTO_SCALING_GROUP_TAG])),
-  ]) {
+  for (const instance of [...tagged, ...untagged.filter((each) => isMember(cluster, each, pass.groups))]) {
     pass.watches.add(newWatch(instance, cluster, pass.lease.item.installedAt));
   }
   return groupsRead;
@@ -103,7 +100,7 @@ function refresh(pass: Pass, watch: Watch, instance: Instance): void {
   const { watches, now } = pass;
   const known = watch.instance;
   if (watch.leftAt !== null || instance.launchedAt < known.launchedAt) return;
-  if (instance.state === 'shutting-down' || instance.state === 'terminated') {
+  if (hasEnded(instance)) {
     // A terminated instance loses its addresses and soon its tags, so keep those that we knew.
     const { state, stateReason } = instance;
     watches.update(watch, { instance: { ...known, state, stateReason }, leftAt: now });

@@ -2,6 +2,7 @@
 import * as z from 'zod';
 import { InputError } from '../errors.js';
 import { redact } from '../evidence/redact.js';
+import { hasEnded, instanceSchema } from '../machines.js';
 
 const MAX_MESSAGE_LENGTH = 1000;
 
@@ -63,7 +64,7 @@ const rawEventSchema = z.discriminatedUnion('detail-type', [
     time,
     detail: z.object({
       'instance-id': instanceId,
-      state: z.enum(['pending', 'running', 'stopping', 'stopped', 'shutting-down', 'terminated']),
+      state: instanceSchema.shape.state,
     }),
   }),
   z.object({ 'detail-type': z.literal(SPOT_WARNING), time, detail: z.object({ 'instance-id': instanceId }) }),
@@ -91,8 +92,8 @@ export function parseEvent(raw: unknown): FleetEvent {
   const at = event.time;
   switch (event['detail-type']) {
     case STATE_CHANGE: {
-      const { 'instance-id': id, state } = event.detail;
-      const left = state === 'shutting-down' || state === 'terminated';
+      const id = event.detail['instance-id'];
+      const left = hasEnded(event.detail);
       return left ? { kind: 'left', at, instanceId: id, planned: null } : { kind: 'seen', at, instanceId: id };
     }
     case SPOT_WARNING:

@@ -1,7 +1,7 @@
 // The changes of state that need no evidence: joined, gone, ignored, and back to waiting.
 import { markPending } from '../alerts/marks.js';
 import { BLIND_TOPIC } from '../alerts/topics.js';
-import type { ClusterNode } from '../machines.js';
+import { isStopped, type ClusterNode } from '../machines.js';
 import type { Pass } from '../pass.js';
 import { SECOND } from '../time.js';
 import { isDueForLook, startOf } from './deadlines.js';
@@ -46,14 +46,12 @@ function advance(pass: Pass, watch: Watch): void {
   }
   if (watch.state === 'joined' || watch.state === 'gone') return;
 
-  const node = nodes?.match(watch.instance);
-  // A departed instance's address may be another's by now.
-  const isItsNode = node !== undefined && (watch.leftAt === null || Boolean(node.providerId));
-  if (isItsNode) watches.update(watch, { registered: true, nodeName: node.name });
+  const node = nodes?.nodeOf(watch);
+  if (node) watches.update(watch, { registered: true, nodeName: node.name });
 
   if (watch.leftAt !== null) {
     const undecided = watch.state === 'waiting' || watch.state === 'blind';
-    if (undecided && isItsNode && hasJoined(node)) join(pass, watch, node);
+    if (undecided && node && hasJoined(node)) join(pass, watch, node);
     else if (undecided) depart(pass, watch);
     return;
   }
@@ -68,9 +66,10 @@ function advance(pass: Pass, watch: Watch): void {
 }
 
 /** One that shuts itself down, as a failing bootstrap script may, is still expected to join. */
-function wasStopped({ instance: { state, stateReason }, predatesInstallation, registered }: Watch): boolean {
-  const gaveUp = stateReason?.startsWith('Client.InstanceInitiatedShutdown') && !predatesInstallation && !registered;
-  return (state === 'stopping' || state === 'stopped') && !gaveUp;
+function wasStopped({ instance, predatesInstallation, registered }: Watch): boolean {
+  const gaveUp =
+    instance.stateReason?.startsWith('Client.InstanceInitiatedShutdown') && !predatesInstallation && !registered;
+  return isStopped(instance) && !gaveUp;
 }
 
 function depart({ watches }: Pass, watch: Watch): void {

@@ -5,6 +5,8 @@ import { isUnjoined, type Watch } from './watch.js';
 
 export const isWarm = ({ lifecycle }: Watch): boolean => lifecycle?.startsWith('Warmed') ?? false;
 
+export const isTerminating = (lifecycle: string | null): boolean => lifecycle?.startsWith('Terminat') ?? false;
+
 /** Says whether they could be read. */
 export async function readGroups(pass: Pass, names: string[]): Promise<boolean> {
   const missing = [...new Set(names)].filter((name) => !pass.groups.has(name));
@@ -44,6 +46,6 @@ function noteLifecycle({ watches, ports, now }: Pass, watch: Watch, lifecycle: s
     // An instance can sit in a warm pool for months, and is not worth a write at every sweep.
     const parked = lifecycle === watch.lifecycle && isWarm(watch);
     if (!parked) watches.update(watch, { lifecycle, heldAt: now, seenInServiceAt: null });
-  } else if (lifecycle.startsWith('Terminat')) watches.update(watch, { lifecycle, leftAt: now });
+  } else if (isTerminating(lifecycle)) watches.update(watch, { lifecycle, leftAt: now });
   else watches.update(watch, { lifecycle, seenInServiceAt: watch.seenInServiceAt ?? ports.clock.now() });
 }

@@ -72,6 +72,12 @@ export class NodeIndex {
     return candidates.find(hasJoined) ?? candidates[0];
   }
 
+  /** As `match`, but only by providerID once the instance has left: its address may be another's by now. */
+  nodeOf({ instance, leftAt }: Watch): ClusterNode | undefined {
+    const node = this.match(instance);
+    return leftAt === null || node?.providerId ? node : undefined;
+  }
+
   /** Wider than `match`, for the guards: a kubelet can take over an older Node of its name, and then runs that Node's pods. */
   mayBe(watch: Watch): ClusterNode | undefined {
     return (

@@ -1,6 +1,6 @@
 // Whose an instance is, what it is for, and how long it gets: all from its tags and the configuration.
 import type { ClusterConfig, GroupConfig } from '../config.js';
-import type { Instance } from '../machines.js';
+import type { Instance, Group } from '../machines.js';
 import { DAY, MINUTE, parseDuration } from '../time.js';
 import {
   AUTO_SCALING_GROUP_TAG,
@@ -51,6 +51,17 @@ export function belongsTo({ name, selector }: ClusterConfig, tags: Tags): boolea
   const selected =
     wanted.length > 0 && wanted.every(([key, value]) => key in tags && (value === '*' || tags[key] === value));
   return selected || clustersNamedBy(tags).includes(name);
+}
+
+/** Its own tags neither make it this cluster's nor name another, so its group's decide. */
+export function defersToGroup(cluster: ClusterConfig, tags: Tags): boolean {
+  return !belongsTo(cluster, tags) && clustersNamedBy(tags).length === 0;
+}
+
+/** By its own tags or, if they name no cluster, by its group's. */
+export function isMember(cluster: ClusterConfig, { tags }: Instance, groups: ReadonlyMap<string, Group>): boolean {
+  const deciding = defersToGroup(cluster, tags) ? groups.get(tags[AUTO_SCALING_GROUP_TAG] ?? '')?.tags : tags;
+  return deciding !== undefined && belongsTo(cluster, deciding);
 }
 
 /** A tag that the selector itself names is this cluster's, as where it holds an id instead of the name. */

@@ -1,6 +1,7 @@
 import type { ClusterConfig, Installation } from '../../config.js';
 import type { CheckResult, LogSource } from '../../diagnosis/types.js';
 import { ClusterError, type ServiceError } from '../../errors.js';
+import { hasEnded } from '../../machines.js';
 import type { ObserverPorts } from '../../ports.js';
 import { notChecked, type Check, type CheckSubject, type Context, type LiveContext, type Verdict } from './check.js';
 import { instanceProfile, roleMapping } from './identity.js';
@@ -129,7 +130,7 @@ export function startChecks(
       const { instance } = subject;
       const lookups = subject.clusterReadable ? shared : withoutCluster(shared);
       const context: Context = { ...subject, cluster, eks: cluster.access.kind === 'eks', region, lookups };
-      const gone = instance.state === 'terminated' || instance.state === 'shutting-down';
+      const gone = hasEnded(instance);
       const [results, sources, data] = await Promise.all([
         Promise.all([
           apply(instanceState, context),
