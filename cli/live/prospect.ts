@@ -2,7 +2,8 @@
 import type { Mode } from '../../lambda/core/config.js';
 import { whyIgnored, type Sighting } from '../../lambda/core/doctor/census.js';
 import { attempt } from '../../lambda/core/pass.js';
-import { Fleet, instanceFacts } from '../../lambda/core/remediation/facts.js';
+import { instanceFacts } from '../../lambda/core/remediation/facts.js';
+import { Fleet } from '../../lambda/core/remediation/fleet.js';
 import { objectionTo, type Objection } from '../../lambda/core/remediation/guards.js';
 import type { Reason } from '../../lambda/core/remediation/reasons.js';
 import { isMember } from '../../lambda/core/watch/membership.js';

@@ -2,7 +2,8 @@
 import { groupBy } from '../collections.js';
 import { attempt } from '../pass.js';
 import type { Commands } from '../ports.js';
-import { Fleet, instanceFacts, type Facts } from '../remediation/facts.js';
+import { instanceFacts, type Facts } from '../remediation/facts.js';
+import { Fleet } from '../remediation/fleet.js';
 import { objectionTo, type Objection } from '../remediation/guards.js';
 import { quoteForShell } from '../shell.js';
 import { clusterTagKeys } from '../watch/tags.js';

@@ -5,7 +5,8 @@ import type { ClusterItem } from '../store/cluster-item.js';
 import { formatInstant } from '../time.js';
 import { isFailing, NO_GROUP, type Watch } from '../watch/watch.js';
 import { recordDecision, type Decision } from './decisions.js';
-import { Fleet, instanceFacts, type InstanceFacts, type View } from './facts.js';
+import { instanceFacts, type InstanceFacts, type View } from './facts.js';
+import { Fleet } from './fleet.js';
 import { firstObjection, graceHasEnded, INSTANCE_GUARDS, objectionTo, type Objection } from './guards.js';
 import { delayed, replace, type Delay } from './replace.js';
 
