@@ -36,9 +36,7 @@ export async function replace(
   const outOfTime = delayed('The pass ran out of time; the next one will try again.');
   if (!pass.hasTimeFor('replacing')) return outOfTime;
 
-  const refusal = watches.all.find(
-    (other) => other.group === watch.group && other.refusal && now - other.refusal.at < RETRY_REFUSED_AFTER,
-  )?.refusal;
+  const refusal = recentRefusal(pass, watch);
   if (refusal) return notOurs(refusal.detail);
 
   let objection = await checkProtections(pass, watch);
@@ -63,7 +61,7 @@ export async function replace(
   });
   if (objection) return objection;
   // An earlier attempt may have got through unseen, so its claim stays charged.
-  const abandon = async <Why>(why: Why) => {
+  const abandon = async (why: Objection | Delay) => {
     if (!resumed) await lease.update((item) => ({ replacements: others(item) }));
     return why;
   };
@@ -96,6 +94,17 @@ export async function replace(
     return undefined;
   }
 
+  return terminate(pass, watch, abandon);
+}
+
+/** Gives the claim back only if the instance was certainly not terminated. */
+async function terminate(
+  pass: Pass,
+  watch: Watch,
+  abandon: (why: Objection | Delay) => Promise<Objection | Delay>,
+): Promise<Objection | Delay | undefined> {
+  const { watches, ports, now } = pass;
+  const { id } = watch.instance;
   const failure = await attempt(ports.scaling.terminate(id));
   if (!failure) {
     ports.telemetry.log('info', 'terminated an instance that never joined', {
@@ -115,6 +124,12 @@ export async function replace(
   const detail = `Auto Scaling refused: ${failure.message}`;
   if (fault !== 'not-found') watches.update(watch, { refusal: { at: now, detail } });
   return abandon(notOurs(detail));
+}
+
+function recentRefusal({ watches, now }: Pass, { group }: Watch): Watch['refusal'] | undefined {
+  return watches.all.find(
+    (other) => other.group === group && other.refusal && now - other.refusal.at < RETRY_REFUSED_AFTER,
+  )?.refusal;
 }
 
 /** The two facts that cost a request each, and so are read only for an instance that is about to go. */
