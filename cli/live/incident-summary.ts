@@ -1,7 +1,7 @@
 // An incident's record as the command line shows it.
 import type { Alert } from '../../lambda/core/alerts/alert.js';
 import { isResolved, type Incident } from '../../lambda/core/alerts/incident.js';
-import { BLIND_TOPIC, DIGEST_TOPIC } from '../../lambda/core/alerts/topics.js';
+import { BLIND_TOPIC, causeOfTopic } from '../../lambda/core/alerts/topics.js';
 import { headlineOf } from '../../lambda/core/alerts/wording.js';
 import type { Severity } from '../../lambda/core/config.js';
 import { diagnose } from '../../lambda/core/diagnosis/diagnose.js';
@@ -41,9 +41,9 @@ export function summariseIncident(incident: Incident): IncidentSummary {
   return {
     id,
     cluster,
-    cause: topic === BLIND_TOPIC || topic === DIGEST_TOPIC ? null : topic,
+    cause: causeOfTopic(topic),
     severity,
-    headline: topic === BLIND_TOPIC && latest ? latest.alert.headline : headlineOf(incident),
+    headline: headlineOf(incident),
     openedAt: formatInstant(incident.openedAt),
     resolvedAt: latest && isResolved(incident) ? latest.alert.at : null,
     muted: latest?.muted ?? false,

@@ -1,6 +1,7 @@
 // One pass over one cluster. It is level-triggered: whatever a pass leaves undone, the next finds again.
 import { announce } from './alerts/announce.js';
-import { foldFailedLaunches, foldMarks, foldStrayNodes } from './alerts/fold.js';
+import { foldFailedLaunches, foldStrayNodes } from './alerts/fold-unwatched.js';
+import { foldMarks } from './alerts/fold.js';
 import { IncidentBook } from './alerts/incident-book.js';
 import type { ReconcilerSettings } from './config.js';
 import { ConflictError } from './errors.js';

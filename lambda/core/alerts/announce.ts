@@ -5,12 +5,12 @@ import type { Holds } from '../remediation/decide.js';
 import { isMuted } from '../store/controls.js';
 import { MINUTE } from '../time.js';
 import { isBlindSpell } from '../watch/sight.js';
-import { isFailing } from '../watch/watch.js';
+import { isFailing, type Watch } from '../watch/watch.js';
 import type { Alert } from './alert.js';
 import { composeAlert, type Situation } from './compose.js';
-import { offerExample } from './fold.js';
 import type { IncidentBook } from './incident-book.js';
 import { isResolved, type Incident } from './incident.js';
+import { offerExample } from './members.js';
 import { messageDue } from './schedule.js';
 import { isAtLeast, severityOf } from './severity.js';
 import { BLIND_TOPIC } from './topics.js';
@@ -21,12 +21,8 @@ const IDLE_BLIND_PASSES = 5;
 const LASTING_DOUBT = 10 * MINUTE;
 
 export async function announce(pass: Pass, incidents: IncidentBook, holds: Holds): Promise<void> {
-  const { item } = pass.lease;
   const failing = pass.watches.all.filter(isFailing);
-  const hindered =
-    isBlindSpell(item) && failing.some(({ state, recalledFrom }) => state === 'blind' && recalledFrom === null);
-  const isDoubtLasting = item.doubt !== null && pass.now - item.doubt.since >= LASTING_DOUBT;
-  if (hindered || isDoubtLasting || (item.blind?.passes ?? 0) >= IDLE_BLIND_PASSES) incidents.getOrOpen(BLIND_TOPIC);
+  if (isBlindnessWorthTelling(pass, failing)) incidents.getOrOpen(BLIND_TOPIC);
 
   const members = groupBy(failing, ({ topic }) => topic);
   for (const incident of incidents.all) {
@@ -42,6 +38,14 @@ export async function announce(pass: Pass, incidents: IncidentBook, holds: Holds
   }
 }
 
+function isBlindnessWorthTelling({ lease: { item }, now }: Pass, failing: Watch[]): boolean {
+  const hindered =
+    isBlindSpell(item) && failing.some(({ state, recalledFrom }) => state === 'blind' && recalledFrom === null);
+  const isDoubtLasting = item.doubt !== null && now - item.doubt.since >= LASTING_DOUBT;
+  return hindered || isDoubtLasting || (item.blind?.passes ?? 0) >= IDLE_BLIND_PASSES;
+}
+
+/** Brings the incident up to date with its members and with why each is still there. */
 function takeStock(pass: Pass, { incident, failing, holds }: Situation): void {
   const { blind, doubt } = pass.lease.item;
   const active =
@@ -62,6 +66,7 @@ function takeStock(pass: Pass, { incident, failing, holds }: Situation): void {
   if (!incident.latest || isAtLeast(severity, incident.severity)) incident.severity = severity;
 }
 
+/** Puts the message that is due, if one is, on the incident as pending. */
 async function draft(pass: Pass, situation: Situation): Promise<void> {
   const { incident } = situation;
   const silenced = isMuted(pass.lease.item, incident.topic, pass.now);

@@ -10,7 +10,7 @@ import type { Watch } from '../watch/watch.js';
 import { MAX_LISTED_GROUPS, type Alert, type Outcome } from './alert.js';
 import type { Incident } from './incident.js';
 import { instanceConsoleUrl } from '../aws-partitions.js';
-import { BLIND_TOPIC, DIGEST_TOPIC } from './topics.js';
+import { BLIND_TOPIC, causeOfTopic, DIGEST_TOPIC } from './topics.js';
 import { explainBlindness, headlineOf, newsOf, plural } from './wording.js';
 
 export interface Situation {
@@ -31,7 +31,7 @@ export function composeAlert(
   const sequence = (incident.latest?.alert.sequence ?? 0) + 1;
   const isBlind = incident.topic === BLIND_TOPIC;
   const example = isBlind ? null : incident.example;
-  const cause = isBlind || incident.topic === DIGEST_TOPIC ? null : incident.topic;
+  const cause = causeOfTopic(incident.topic);
   const keys = example?.stored && example.instanceId ? evidenceKeys(incident.cluster, example.instanceId) : undefined;
   const acted = ({ action }: { action: string }) => Number(action === 'replaced');
   return {

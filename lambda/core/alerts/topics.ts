@@ -6,6 +6,9 @@ export const BLIND_TOPIC = '_blind';
 /** One digest of the instances that are older than the installation. */
 export const DIGEST_TOPIC = '_digest';
 
+export const causeOfTopic = (topic: string): string | null =>
+  topic === BLIND_TOPIC || topic === DIGEST_TOPIC ? null : topic;
+
 /** What a healthy worker's logs show while the control plane is down. */
 export const OUTAGE_CAUSES: ReadonlySet<string | null> = new Set([
   'apiserver-down',
