@@ -7,6 +7,7 @@ import type { ReconcilerSettings } from './config.js';
 import { ConflictError } from './errors.js';
 import { takeEarlyLooks } from './evidence/early-looks.js';
 import { Investigations } from './evidence/investigate.js';
+import { readNodeEvents } from './evidence/node-events.js';
 import { Pass, reportUnreadable } from './pass.js';
 import type { ReconcilerPorts } from './ports.js';
 import { decideAll } from './remediation/decide.js';
@@ -59,8 +60,8 @@ async function run(pass: Pass): Promise<PassSummary> {
   await recordJoins(pass, await advanceWatches(pass));
 
   await takeEarlyLooks(pass);
-  const investigations = new Investigations(pass);
-  const events = await investigations.readEvents(swept);
+  const events = await readNodeEvents(pass, swept);
+  const investigations = new Investigations(pass, events);
   await investigations.investigateSample();
   passVerdicts(pass);
   await judgeDepartures(pass, investigations, events);

@@ -3,10 +3,10 @@ import pMap from 'p-map';
 import { diagnose } from '../diagnosis/diagnose.js';
 import { attempt, type Pass } from '../pass.js';
 import { renderReport } from '../report/html.js';
-import { HOUR, MINUTE } from '../time.js';
+import { MINUTE } from '../time.js';
 import { graceEnd } from '../watch/deadlines.js';
-import { EventIndex, possibleNames } from '../watch/matching.js';
-import { isUnjoined, shallowFinding, type Watch } from '../watch/watch.js';
+import type { EventIndex } from '../watch/matching.js';
+import { shallowFinding, type Watch } from '../watch/watch.js';
 import { evidenceKeys, type Bundle } from './bundle.js';
 import { consoleKey } from './console.js';
 import { Gatherer } from './gather.js';
@@ -18,42 +18,16 @@ const INVESTIGATIONS_PER_PASS = 40;
 const CONCURRENT_INVESTIGATIONS = 5;
 /** A dead agent looks busy for hours. */
 const COLLECTOR_PATIENCE = 4 * MINUTE;
-/** The API server keeps them for an hour by default. */
-const EVENTS_ARE_SAFE_FOR = 10 * MINUTE;
 
 export class Investigations {
   private readonly gatherer: Gatherer;
-  private events = new EventIndex([]);
 
-  constructor(private readonly pass: Pass) {
+  /** `events` is undefined if they could not be read. */
+  constructor(
+    private readonly pass: Pass,
+    private readonly events: EventIndex | undefined,
+  ) {
     this.gatherer = new Gatherer(pass.ports, pass.settings, pass.now);
-  }
-
-  /**
-   * A Node can come and go between two passes, leaving only Events. They are read for all whose verdict is near,
-   * and now and then for those that wait long, since they expire. Undefined if they were needed and could not be read.
-   */
-  async readEvents(swept: boolean): Promise<EventIndex | undefined> {
-    const { pass } = this;
-    const { now } = pass;
-    const isUpForVerdict = (watch: Watch) =>
-      (watch.state !== 'failed' || watch.sampled) && nextInvestigationAt(pass, watch) <= now;
-    const isRoutine = swept || pass.lease.item.sightRestoredAt === now;
-    const mayLoseEvents = ({ registered, instance, grace }: Watch) => {
-      const age = now - instance.firstLaunchedAt;
-      return isRoutine && !registered && age >= EVENTS_ARE_SAFE_FOR && age <= grace + HOUR;
-    };
-    const concerned = pass.watches.all.filter(
-      (watch) =>
-        watch.departure === 'unjudged' || (isUnjoined(watch) && (isUpForVerdict(watch) || mayLoseEvents(watch))),
-    );
-    if (concerned.length === 0) return this.events;
-    const events = pass.nodes && (await pass.tolerate(pass.ports.cluster.nodeEvents(concerned.flatMap(possibleNames))));
-    if (!events) return undefined;
-    this.events = new EventIndex(events);
-    for (const watch of concerned)
-      if (this.events.registration(watch)) pass.watches.update(watch, { registered: true });
-    return this.events;
   }
 
   async investigateSample(): Promise<void> {
@@ -150,7 +124,7 @@ export class Investigations {
     const { bundle, finding } = await this.gatherer.gather({
       watch,
       node: nodes?.match(watch.instance) ?? null,
-      events: this.events.about(watch),
+      events: this.events?.about(watch) ?? [],
       clusterReadable: nodes !== undefined,
       controlPlaneInstances: watches.all
         .filter(({ controlPlane, leftAt }) => controlPlane && leftAt === null)

@@ -23,54 +23,77 @@ export async function judgeDepartures(
   investigations: Investigations,
   events: EventIndex | undefined,
 ): Promise<void> {
-  const { watches, now } = pass;
-  const age = (watch: Watch) => now - (watch.leftAt ?? now);
-  const inState = (departure: Watch['departure']) => watches.all.filter((watch) => watch.departure === departure);
+  closeWithoutEvidence(pass, events);
+  const ripe = departuresThatAre('unjudged', pass).filter(
+    (watch) => timeGone(watch, pass.now) >= patienceFor(watch, events !== undefined),
+  );
+  if (ripe.length === 0) return;
+  await investigations.investigateDeparted(sampleOf(pass, ripe));
+  judge(pass, ripe, events !== undefined);
+  reportSuspicious(pass);
+}
 
-  for (const watch of inState('suspicious'))
-    if (age(watch) > LOOP_WINDOW) watches.update(watch, { departure: 'settled' });
-  for (const watch of inState('unjudged')) {
+const timeGone = ({ leftAt }: Watch, now: number): number => now - (leftAt ?? now);
+
+function departuresThatAre(departure: Watch['departure'], { watches }: Pass): Watch[] {
+  return watches.all.filter((watch) => watch.departure === departure);
+}
+
+function investigatedByCohort({ watches }: Pass): Map<string, Watch[]> {
+  return groupBy(
+    watches.all.filter(({ finding, departure }) => finding && (departure === 'unjudged' || departure === 'suspicious')),
+    cohortOf,
+  );
+}
+
+/** Closes those too old to be part of a loop, and those that need no investigation. */
+function closeWithoutEvidence(pass: Pass, events: EventIndex | undefined): void {
+  const { watches, now } = pass;
+  for (const watch of departuresThatAre('suspicious', pass))
+    if (timeGone(watch, now) > LOOP_WINDOW) watches.update(watch, { departure: 'settled' });
+  for (const watch of departuresThatAre('unjudged', pass)) {
     const hadJoined = events?.about(watch).some(({ reason }) => reason === 'NodeReady');
     if (watch.plannedExit || hadJoined || watch.predatesInstallation)
       watches.update(watch, { departure: 'settled', cause: null, confidence: null });
   }
+}
 
-  const ripe = inState('unjudged').filter((watch) => age(watch) >= patienceFor(watch, events !== undefined));
-  if (ripe.length === 0) return;
-  const investigatedIn = () =>
-    groupBy(
-      watches.all.filter(
-        (watch) => watch.finding && (watch.departure === 'unjudged' || watch.departure === 'suspicious'),
-      ),
-      cohortOf,
-    );
-  const before = investigatedIn();
+/** Tops up each cohort's sample, taking from the cohorts in turn. */
+function sampleOf(pass: Pass, ripe: Watch[]): Watch[] {
+  const investigated = investigatedByCohort(pass);
   const unexamined = groupBy(
     ripe.filter(({ finding }) => !finding?.stored),
     cohortOf,
   );
-  const sample = interleave(
+  return interleave(
     [...unexamined].map(([cohort, members]) =>
-      members.slice(0, Math.max(0, SAMPLE_PER_COHORT - (before.get(cohort)?.length ?? 0))),
+      members.slice(0, Math.max(0, SAMPLE_PER_COHORT - (investigated.get(cohort)?.length ?? 0))),
     ),
-  );
-  await investigations.investigateDeparted(sample.slice(0, INVESTIGATIONS_PER_PASS));
+  ).slice(0, INVESTIGATIONS_PER_PASS);
+}
 
-  const investigated = investigatedIn();
+/** Each by its own finding or, without one, by its cohort's. */
+function judge(pass: Pass, ripe: Watch[], eventsRead: boolean): void {
+  const { watches, now } = pass;
+  const investigated = investigatedByCohort(pass);
   for (const watch of ripe) if (watch.finding) watches.update(watch, { ...ownCause(watch) });
   for (const watch of ripe) {
     const found = watch.finding ? watch : mostTypical(investigated.get(cohortOf(watch)) ?? []);
     if (!found) continue;
     // It may well have joined if its log says so, or if it lived a while and we cannot look up its Events.
     const isUntraceable =
-      !events || (watch.instance.privateDnsName === null && (watch.leftAt ?? now) - startOf(watch) > FIRST_LOOK);
+      !eventsRead || (watch.instance.privateDnsName === null && (watch.leftAt ?? now) - startOf(watch) > FIRST_LOOK);
     const mayHaveJoined = isUntraceable || found.finding?.diagnosis.cause === 'none';
     if (hasNamedCause(found))
       watches.update(watch, { departure: 'suspicious', cause: found.cause, confidence: found.confidence });
     else watches.update(watch, { departure: mayHaveJoined ? 'settled' : 'suspicious', cause: null, confidence: null });
   }
+}
 
-  for (const departed of groupBy(inState('suspicious'), ({ group }) => group).values()) {
+/** A named cause is news at once; without one, only a loop of departures is. */
+function reportSuspicious(pass: Pass): void {
+  const { watches } = pass;
+  for (const departed of groupBy(departuresThatAre('suspicious', pass), ({ group }) => group).values()) {
     const looping = departed.length >= LOOP_DEPARTURES;
     const news = departed.filter((watch) => watch.topic === null && (looping || hasNamedCause(watch)));
     for (const watch of news) {
