@@ -2,7 +2,7 @@
 import { quote } from '../../lambda/core/config/wording.js';
 import { InputError } from '../../lambda/core/errors.js';
 import { redact } from '../../lambda/core/evidence/redact.js';
-import { oneLine } from '../../lambda/core/notify/fit.js';
+import { oneLine } from '../../lambda/core/strings.js';
 import { DAY, formatDuration, MINUTE, parseDuration } from '../../lambda/core/time.js';
 import { instanceId } from '../../lambda/core/watch/events.js';
 

@@ -19,7 +19,7 @@ import { connectCluster } from '../../lambda/adapters/kubernetes/connect.js';
 import { connectLocalCluster } from '../../lambda/adapters/kubernetes/local.js';
 import type { DoctorRequest } from '../../lambda/core/doctor/protocol.js';
 import { InputError, messageOf, ServiceError } from '../../lambda/core/errors.js';
-import { clip, oneLine } from '../../lambda/core/notify/fit.js';
+import { clip, oneLine } from '../../lambda/core/strings.js';
 import { MINUTE } from '../../lambda/core/time.js';
 import type { Account, AccountOptions, StackOutputs } from './account.js';
 

@@ -1,7 +1,6 @@
 // Asks each deployed function to test itself.
 import pMap from 'p-map';
 import * as z from 'zod';
-import { plural } from '../../lambda/core/alerts/wording.js';
 import {
   outcomesOf,
   testResultSchema,
@@ -11,6 +10,7 @@ import {
 import { ServiceError } from '../../lambda/core/errors.js';
 import { redact } from '../../lambda/core/evidence/redact.js';
 import { attempt } from '../../lambda/core/pass.js';
+import { plural } from '../../lambda/core/strings.js';
 import { progress } from '../terminal.js';
 import type { Account } from './account.js';
 import { readReply } from './deployed-settings.js';

@@ -1,6 +1,5 @@
 // The reconciler's investigation, done at once: it waits for the collector, and stores nothing.
 import pMap from 'p-map';
-import { plural } from '../../lambda/core/alerts/wording.js';
 import type { Sighting } from '../../lambda/core/doctor/census.js';
 import type { Bundle } from '../../lambda/core/evidence/bundle.js';
 import { blueprintOf, hashUserData, type Blueprint } from '../../lambda/core/evidence/changes.js';
@@ -16,6 +15,7 @@ import {
 } from '../../lambda/core/evidence/host-logs.js';
 import { attempt } from '../../lambda/core/pass.js';
 import type { Telemetry } from '../../lambda/core/ports.js';
+import { plural } from '../../lambda/core/strings.js';
 import { SECOND } from '../../lambda/core/time.js';
 import { EventIndex, possibleNames } from '../../lambda/core/watch/matching.js';
 import { ownCause } from '../../lambda/core/watch/verdicts.js';

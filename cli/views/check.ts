@@ -1,9 +1,8 @@
 // One instance: where it stands, why, and what joinwatch would do.
-import { plural } from '../../lambda/core/alerts/wording.js';
 import type { CheckResult, Difference, Failure } from '../../lambda/core/diagnosis/types.js';
 import type { Bundle } from '../../lambda/core/evidence/bundle.js';
 import type { Gap } from '../../lambda/core/evidence/findings.js';
-import { oneLine } from '../../lambda/core/notify/fit.js';
+import { oneLine, plural } from '../../lambda/core/strings.js';
 import { formatInstant } from '../../lambda/core/time.js';
 import { hasNamedCause } from '../../lambda/core/watch/watch.js';
 import type { CheckedInstance } from '../live/check.js';

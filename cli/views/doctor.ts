@@ -1,6 +1,6 @@
-import { plural } from '../../lambda/core/alerts/wording.js';
 import { groupBy } from '../../lambda/core/collections.js';
 import type { TestResult } from '../../lambda/core/doctor/protocol.js';
+import { plural } from '../../lambda/core/strings.js';
 import type { Examination } from '../live/doctor.js';
 import { style } from '../terminal.js';
 import { block, paragraphs, prose } from './layout.js';

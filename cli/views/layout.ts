@@ -1,11 +1,9 @@
 // The pieces that the live commands' views are made of.
-import { oneLine } from '../../lambda/core/notify/fit.js';
+import { fillLines, wordsOf } from '../../lambda/core/lines.js';
+import { oneLine } from '../../lambda/core/strings.js';
 import { DAY, formatDuration, HOUR, MINUTE, SECOND } from '../../lambda/core/time.js';
 import { style, visibleLength } from '../terminal.js';
 import { renderBlock } from './diagnosis.js';
-
-/** A word, where a `command` counts as one so that it can be pasted. */
-const WORD = /(?:`[^`]+`|\S)+/g;
 
 export const block = (title: string, lines: string[]): string => renderBlock(title, lines, style);
 
@@ -13,12 +11,7 @@ export const paragraphs = (...parts: (string | false | null)[]): string => parts
 
 /** Outside text as wrapped prose, for a line that is already `indent` columns in. */
 export function prose(text: string, indent = 0): string {
-  const lines: string[] = [];
-  for (const word of oneLine(text).match(WORD) ?? []) {
-    const last = lines.at(-1);
-    if (last === undefined || indent + last.length + 1 + word.length > style.width) lines.push(word);
-    else lines[lines.length - 1] = `${last} ${word}`;
-  }
+  const lines = fillLines(wordsOf(oneLine(text)), style.width - indent);
   return lines.map((line) => line.replace(/`[^`]+`/g, style.cyan)).join(`\n${' '.repeat(indent)}`);
 }
 

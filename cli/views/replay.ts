@@ -1,7 +1,7 @@
 // A replay for people: the timeline, then the alerts as on-call would read them.
-import { plural } from '../../lambda/core/alerts/wording.js';
 import { groupBy } from '../../lambda/core/collections.js';
 import { renderText } from '../../lambda/core/notify/text.js';
+import { plural } from '../../lambda/core/strings.js';
 import { formatDuration, MINUTE } from '../../lambda/core/time.js';
 import type { Watch } from '../../lambda/core/watch/watch.js';
 import { resultOf } from '../simulator/result.js';

@@ -1,8 +1,8 @@
 import * as z from 'zod';
 import type { Alert } from '../../core/alerts/alert.js';
 import { DeliveryError } from '../../core/notify/deliver.js';
-import { clip, oneLine } from '../../core/notify/fit.js';
 import { renderPagerDuty } from '../../core/notify/pagerduty.js';
+import { clip, oneLine } from '../../core/strings.js';
 import { CredentialRefusedError, type CredentialKind } from './credentials.js';
 import { baseUrl, parseJson, post, type Reply } from './http.js';
 

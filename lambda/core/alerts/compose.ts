@@ -5,13 +5,14 @@ import { evidenceKeys } from '../evidence/bundle.js';
 import { redact } from '../evidence/redact.js';
 import type { Pass } from '../pass.js';
 import type { Holds } from '../remediation/decide.js';
+import { plural } from '../strings.js';
 import { formatInstant } from '../time.js';
 import type { Watch } from '../watch/watch.js';
 import { MAX_LISTED_GROUPS, type Alert, type Outcome } from './alert.js';
 import type { Incident } from './incident.js';
 import { instanceConsoleUrl } from '../aws-partitions.js';
 import { BLIND_TOPIC, causeOfTopic, DIGEST_TOPIC } from './topics.js';
-import { explainBlindness, headlineOf, newsOf, plural } from './wording.js';
+import { explainBlindness, headlineOf, newsOf } from './wording.js';
 
 export interface Situation {
   incident: Incident;

@@ -1,15 +1,13 @@
 // The sentences of an alert that do not come from a diagnosis.
 import type { ClusterFault } from '../errors.js';
 import type { ClusterItem } from '../store/cluster-item.js';
+import { plural } from '../strings.js';
 import { formatInstant } from '../time.js';
 import { NO_GROUP } from '../watch/watch.js';
 import type { Alert } from './alert.js';
 import type { Incident, Symptom } from './incident.js';
 import { isLetDown } from './schedule.js';
 import { BLIND_TOPIC, DIGEST_TOPIC } from './topics.js';
-
-export const plural = (count: number, one: string, many = `${one}s`): string =>
-  `${count.toLocaleString('en-US')} ${count === 1 ? one : many}`;
 
 const BLINDNESS: Record<ClusterFault, { headline: string; steps: string[] }> = {
   unreachable: {

@@ -1,11 +1,11 @@
 // Whether the reconciler can read its cluster, and the fix that suits the way in which it signs in.
-import { plural } from '../alerts/wording.js';
 import type { ClusterConfig } from '../config.js';
 import { ClusterError, ServiceError } from '../errors.js';
 import type { ClusterNode } from '../machines.js';
 import { attempt } from '../pass.js';
 import type { Cluster } from '../ports.js';
 import { quoteForShell } from '../shell.js';
+import { plural } from '../strings.js';
 import { outcomesOf, type TestResult } from './protocol.js';
 
 const APPLY_RBAC = 'Run `joinwatch rbac | kubectl apply -f -`';

@@ -1,5 +1,4 @@
 // `joinwatch doctor`, inside one cluster's reconciler: with its role and its network, and without a single write.
-import { plural } from '../alerts/wording.js';
 import type { ReconcilerSettings } from '../config.js';
 import { redact } from '../evidence/redact.js';
 import { attempt } from '../pass.js';
@@ -7,6 +6,7 @@ import type { ReconcilerPorts, Table } from '../ports.js';
 import { quoteForShell } from '../shell.js';
 import { activePause } from '../store/controls.js';
 import { UnreadableItemError } from '../store/records.js';
+import { plural } from '../strings.js';
 import { formatDuration, formatInstant } from '../time.js';
 import { NodeIndex } from '../watch/matching.js';
 import { corroborate, doubtAbout } from '../watch/sight.js';

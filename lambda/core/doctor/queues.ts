@@ -1,6 +1,6 @@
 // `joinwatch doctor`, inside a function that works off a queue.
-import { plural } from '../alerts/wording.js';
 import { attempt } from '../pass.js';
+import { plural } from '../strings.js';
 import { fixForAws } from './access.js';
 import { outcomesOf, type TestResult } from './protocol.js';
 

@@ -1,21 +1,6 @@
 // Makes text and alerts of any size fit a destination's limits.
 import type { Alert } from '../alerts/alert.js';
-import { printable } from '../printable.js';
-
-const LONE_SURROGATE = /\p{Surrogate}/gu;
-
-/** At most `length` UTF-16 units, ending in `mark` if cut, and never cut inside a character. */
-export function clip(text: string, length: number, mark = '…'): string {
-  if (text.length <= length) return text;
-  return text.slice(0, Math.max(0, length - mark.length)).replace(LONE_SURROGATE, '') + mark;
-}
-
-/** With no line breaks, so that untrusted text cannot pass for a part of the message. */
-export function oneLine(text: string): string {
-  return printable(text.replace(/[\t\n\r\u2028\u2029]+/g, ' '))
-    .replace(LONE_SURROGATE, '\ufffd')
-    .trim();
-}
+import { clip } from '../strings.js';
 
 /** Escaping lengthens text, so this measures after it and cuts before it. */
 export function clipEscaped(text: string, length: number, escape: (text: string) => string): string {

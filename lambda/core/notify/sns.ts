@@ -1,7 +1,8 @@
 // An alert as an SNS message: text for people, JSON for machines, attributes for filters.
 import type { Alert } from '../alerts/alert.js';
+import { clip } from '../strings.js';
 import { renderAmazonQ } from './amazon-q.js';
-import { clip, fitAlert } from './fit.js';
+import { fitAlert } from './fit.js';
 import { composeMessage, type Depth } from './message.js';
 import { renderText } from './text.js';
 

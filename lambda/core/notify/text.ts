@@ -1,10 +1,9 @@
 // An alert as plain text, for e-mail and the terminal.
 import type { Alert } from '../alerts/alert.js';
+import { fillLines, wordsOf } from '../lines.js';
 import { composeMessage, type Depth, type Section } from './message.js';
 
 const WIDTH = 100;
-/** A word, where a `command` counts as one so that it can be pasted. */
-const WORD = /(?:`[^`]+`|\S)+/g;
 
 export function renderText(alert: Alert, depth: Depth = 'follow-up'): string {
   const { title, lead, facts, sections, pointers, footer } = composeMessage(alert, depth);
@@ -25,11 +24,7 @@ function renderItems({ style, items }: Section): string[] {
 }
 
 function wrap(text: string, prefix: string): string {
-  const lines: string[] = [];
-  for (const word of text.match(WORD) ?? []) {
-    const last = lines.at(-1);
-    if (last !== undefined && last.length + 1 + word.length <= WIDTH) lines[lines.length - 1] = `${last} ${word}`;
-    else lines.push((last === undefined ? prefix : ' '.repeat(prefix.length)) + word);
-  }
-  return lines.join('\n');
+  const indent = ' '.repeat(prefix.length);
+  const lines = fillLines(wordsOf(text), WIDTH - prefix.length);
+  return lines.map((line, index) => (index === 0 ? prefix : indent) + line).join('\n');
 }

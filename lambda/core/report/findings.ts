@@ -1,8 +1,9 @@
 // What is known besides the logs.
 import type { CheckResult, Difference } from '../diagnosis/types.js';
 import type { Gap } from '../evidence/findings.js';
+import { plural } from '../strings.js';
 import { formatDuration, formatInstant } from '../time.js';
-import { counted, markup, prose, section, type Content, type Markup } from './markup.js';
+import { markup, prose, section, type Content, type Markup } from './markup.js';
 import type { Report } from './report.js';
 
 export function timelineSection(timeline: Report['timeline'] = []): Content {
@@ -49,7 +50,7 @@ export function checksSection(checks: readonly CheckResult[] = []): Content {
   return section('checks', 'Checks from outside', [
     passed.length < checks.length && checkList([...having('fail'), ...having('not-checked')]),
     passed.length > 0 &&
-      markup`<details><summary>${counted(passed.length, 'check')} passed</summary>${checkList(passed)}</details>`,
+      markup`<details><summary>${plural(passed.length, 'check')} passed</summary>${checkList(passed)}</details>`,
   ]);
 }
 

@@ -1,7 +1,8 @@
 // The incident that the instance belongs to: how big it is, and what joinwatch did.
 import type { Alert, Outcome } from '../alerts/alert.js';
 import type { Action } from '../remediation/reasons.js';
-import { counted, linkOrCode, markup, prose, section, type Content, type Markup } from './markup.js';
+import { plural } from '../strings.js';
+import { linkOrCode, markup, prose, section, type Content, type Markup } from './markup.js';
 
 const ACTIONS: Record<Action, string> = {
   none: 'No action',
@@ -36,7 +37,7 @@ function members({ instances, groups, counts }: Alert): Content {
       markup`<tr><td><samp>${id}</samp></td><td>${group}</td><td>${ACTIONS[action]} ${reason && markup`<code>${reason}</code>`}</td></tr>`,
   );
   const listed = counts.failed > instances.length ? `${instances.length} of ` : '';
-  const total = counted(Math.max(counts.failed, instances.length), 'instance');
+  const total = plural(Math.max(counts.failed, instances.length), 'instance');
   const where = groups.length > 0 && `: ${groups.map(({ name, failed }) => `${name} (${failed})`).join(', ')}`;
   return markup`<details><summary>${listed}${total}${where}</summary>
 <table><thead><tr><th>Instance</th><th>Group</th><th>Action</th></tr></thead><tbody>${rows}</tbody></table></details>`;

@@ -1,4 +1,5 @@
-import { counted, markup, section, type Content, type Markup } from './markup.js';
+import { plural } from '../strings.js';
+import { markup, section, type Content, type Markup } from './markup.js';
 import type { ShownLine, ShownLog } from './selection.js';
 
 /** Lines on each side of a proving one that are in view without a click. */
@@ -12,7 +13,7 @@ function lineView(log: ShownLog, { number, text, role }: ShownLine): Markup {
 }
 
 function omission(count: number): Content {
-  return count > 0 && markup`<p class="omitted">${counted(count, 'line')} left out of this page</p>`;
+  return count > 0 && markup`<p class="omitted">${plural(count, 'line')} left out of this page</p>`;
 }
 
 /** Neighbouring lines that are all in view, or all folded away. */
@@ -40,7 +41,7 @@ function logView(log: ShownLog): Markup {
     return [omission(start - 1 - (runs[index - 1]?.end ?? 0)), inView || lines.length < SHORTEST_FOLD ? rows : folded];
   });
   const marked = log.lines.filter(({ role }) => role === 'proof').length;
-  const size = log.lineCount === 0 ? 'empty' : counted(log.lineCount, 'line');
+  const size = log.lineCount === 0 ? 'empty' : plural(log.lineCount, 'line');
   return markup`
 <details class="log" id="${log.id}"${marked > 0 && ' open'}>
 <summary><b>${log.name}</b> <span class="quiet">${size}${marked > 0 && `, ${marked} marked`}</span></summary>
@@ -53,6 +54,6 @@ export function logsSection(logs: readonly ShownLog[], total: number): Markup {
   return section('logs', 'Logs', [
     total === 0 && markup`<p class="quiet">No log was collected.</p>`,
     logs.map(logView),
-    rest > 0 && markup`<p class="quiet">${counted(rest, 'more log')} with no cited line left out of this page.</p>`,
+    rest > 0 && markup`<p class="quiet">${plural(rest, 'more log')} with no cited line left out of this page.</p>`,
   ]);
 }

@@ -34,10 +34,6 @@ export function prose(text: string): Content {
   return text.split(/`([^`]+)`/).map((part, index) => (index % 2 === 1 ? markup`<code>${part}</code>` : part));
 }
 
-export function counted(count: number, noun: string): string {
-  return `${String(count).replace(/\B(?=(\d{3})+$)/g, ',')} ${noun}${count === 1 ? '' : 's'}`;
-}
-
 export function section(id: string, title: string, body: Content): Markup {
   return markup`<section id="${id}"><h2>${title}</h2>${body}</section>`;
 }
