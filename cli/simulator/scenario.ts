@@ -6,7 +6,7 @@ import { DAY } from '../../lambda/core/time.js';
 import { instanceId } from '../../lambda/core/watch/events.js';
 import { SIMULATED_DEFAULTS, surroundingsSchema } from './surroundings.js';
 
-export const MAX_INSTANCES = 20_000;
+const MAX_INSTANCES = 20_000;
 const time = durationBetween(0, 7 * DAY);
 const tags = z.record(z.string(), z.string());
 const count = z.int().min(1).max(MAX_INSTANCES);

@@ -74,7 +74,7 @@ export function readAwsCall(request: Received): AwsCall {
   return { service, action, iamAction: IAM_NAMES[name] ?? name, parameters, accessKey, region };
 }
 
-export const xml = (body: string, status = 200) => ({ status, headers: { 'content-type': 'text/xml' }, body });
+const xml = (body: string, status = 200) => ({ status, headers: { 'content-type': 'text/xml' }, body });
 
 export const ec2Reply = (action: string, fields: string) => xml(`<${action}Response>${fields}</${action}Response>`);
 

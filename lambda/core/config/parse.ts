@@ -7,7 +7,7 @@ import { destinationSchema, type WrittenDestination } from './destination-schema
 import { ANCHOR_HOLDER, configFileSchema } from './schema.js';
 import { refusal, validate } from './validate.js';
 
-export type ConfigFile = z.input<typeof configFileSchema>;
+type ConfigFile = z.input<typeof configFileSchema>;
 
 const HTTPS_PORT = 443;
 

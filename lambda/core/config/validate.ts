@@ -1,7 +1,7 @@
 // Checks what a person wrote against a schema, and says what is wrong in their terms.
 import * as z from 'zod';
 import { InputError } from '../errors.js';
-import { DAY, formatDuration, parseDuration } from '../time.js';
+import { formatDuration, parseDuration } from '../time.js';
 import { formatPath, quote, suggest } from './wording.js';
 
 const MAX_REPORTED = 10;
@@ -134,5 +134,3 @@ export function durationBetween(least: number, most: number): DurationSchema {
       return z.NEVER;
     });
 }
-
-export const durationSchema = durationBetween(0, 3650 * DAY);

@@ -6,7 +6,7 @@ import { DAY, HOUR, MINUTE } from '../time.js';
 export const FAILED_REPLACEMENTS_LIMIT = 3;
 
 /** An hour, and the minute by which a termination can follow its claim. */
-export const BUDGET_WINDOW = HOUR + MINUTE;
+const BUDGET_WINDOW = HOUR + MINUTE;
 const STREAK_MEMORY = 7 * DAY;
 
 export interface Spending {

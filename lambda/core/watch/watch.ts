@@ -9,7 +9,7 @@ import type { RecordKind } from '../store/records.js';
 import { MINUTE } from '../time.js';
 import { placementOf } from './membership.js';
 
-export const WATCH_STATES = ['waiting', 'joined', 'failed', 'gone', 'ignored', 'blind'] as const;
+const WATCH_STATES = ['waiting', 'joined', 'failed', 'gone', 'ignored', 'blind'] as const;
 export const NO_GROUP = '(no group)';
 
 const instant = z.number().nullable();

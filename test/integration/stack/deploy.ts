@@ -14,7 +14,7 @@ import { readDeployment } from '../../../lambda/adapters/deployment.js';
 import { resolveTemplate } from '../../support/template.js';
 import type { AwsRig } from '../rig/index.js';
 
-export const ROOT = fileURLToPath(new URL('../../..', import.meta.url));
+const ROOT = fileURLToPath(new URL('../../..', import.meta.url));
 
 /** Writes a cloud assembly into `folder`, as `cdk synth` would, and returns its template. */
 export async function synthesize(folder: string, stack: string, configuration: object) {

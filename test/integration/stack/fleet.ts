@@ -8,7 +8,7 @@ const ARTIFACT = 'https://artifacts.example.org/binaries/kops/1.34.1/linux/amd64
 export const LEAKED_SECRET = 'wJ4lrXUtnF3MI7K7MD3NGbPxRf1CYz9q8w7e6r5t';
 
 /** nodeup's log says only 403. That it is a geo-block is in the body, which the collector fetched. */
-export const GEO_BLOCKED = writeCollectorReply([
+const GEO_BLOCKED = writeCollectorReply([
   {
     name: 'kops-configuration',
     text: [

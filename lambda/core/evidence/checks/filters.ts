@@ -50,7 +50,7 @@ export const INTERNET: Peer = {
   groupIds: [],
 };
 
-export function coverageOf(allowed: boolean[]): Coverage {
+function coverageOf(allowed: boolean[]): Coverage {
   if (!allowed.includes(true)) return 'none';
   return allowed.includes(false) ? 'some' : 'all';
 }

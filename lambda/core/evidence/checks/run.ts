@@ -23,8 +23,6 @@ import { securityGroups } from './security-groups.js';
 import { userData } from './user-data.js';
 import { dhcpDomain, subnetAddresses, vpcDns } from './vpc.js';
 
-export type { CheckSubject };
-
 export interface Checked {
   checks: CheckResult[];
   /** Not yet redacted. */

@@ -38,7 +38,7 @@ function tableOf(tables: RouteTable[], subnetId: string): RouteTable | undefined
   return tables.find(({ subnetIds }) => subnetIds.includes(subnetId)) ?? tables.find(({ main }) => main);
 }
 
-export function defaultRouteOf({ routes }: RouteTable): Route | undefined {
+function defaultRouteOf({ routes }: RouteTable): Route | undefined {
   return routes.find(({ destination }) => destination === ANYWHERE);
 }
 
