@@ -3,6 +3,8 @@ import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { parseConfig } from '../lambda/core/config/parse.js';
 import { settingsFor } from '../lambda/core/config.js';
+import { median } from './support/median.js';
+import { atMost, report } from './support/targets.js';
 
 const MAX_RATIO = 10;
 const RUNS = 9;
@@ -51,8 +53,6 @@ function milliseconds(args: string[]): number {
   return performance.now() - start;
 }
 
-const median = (values: number[]) => values.toSorted((a, b) => a - b)[values.length >> 1];
-
 console.log(`handlers: a fresh process that imports the bundle and makes its clients, median of ${RUNS}`);
 for (const [name, uses] of Object.entries(USES)) {
   const bundle = `dist/handlers/${name}/index.mjs`;
@@ -62,10 +62,7 @@ for (const [name, uses] of Object.entries(USES)) {
   const [bare, loaded] = [0, 1].map((column) => median(runs.map((run) => run[column])));
   const parts = partsOf(code).join(', ');
   const expected = uses.toSorted().join(', ');
-  console.log(
-    `  ${name}: ${(code.length / 2 ** 20).toFixed(2)} MiB, ${loaded.toFixed(0)} ms, ` +
-      `${(loaded / bare).toFixed(1)}x node -e 0 (target: at most ${MAX_RATIO}x)`,
-  );
-  console.log(`    holds ${parts} (target: ${parts === expected ? 'just these' : expected})`);
-  if (loaded / bare > MAX_RATIO || parts !== expected) process.exitCode = 1;
+  const size = `${(code.length / 2 ** 20).toFixed(2)} MiB, ${loaded.toFixed(0)} ms`;
+  atMost(`${name} (${size}), times node -e 0`, loaded / bare, MAX_RATIO);
+  report(`${name} holds`, parts, parts === expected ? 'just these' : `expected ${expected}`, parts === expected);
 }

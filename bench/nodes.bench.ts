@@ -16,6 +16,8 @@ import { reconcile } from '../lambda/core/reconcile.js';
 import { MINUTE, SECOND } from '../lambda/core/time.js';
 import { KubernetesRig } from '../test/integration/rig/kubernetes.js';
 import { request } from '../test/support/http.js';
+import { median } from './support/median.js';
+import { atMost } from './support/targets.js';
 
 const NODES = 5000;
 const IMAGES_PER_NODE = 30;
@@ -98,13 +100,6 @@ async function printOwnPeak(connection: Connection): Promise<void> {
   console.log(process.resourceUsage().maxRSS / 1024);
 }
 
-const median = (values: number[]) => values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)];
-
-function report(what: string, value: number, target: number, unit: string, note = ''): void {
-  console.log(`  ${what}: ${value.toFixed(2)}${unit} (target: at most ${target}${unit})${note}`);
-  if (!(value <= target)) process.exitCode = 1;
-}
-
 async function measure(kube: KubernetesRig): Promise<void> {
   await kube.start();
   await kube.grantJoinwatch();
@@ -131,10 +126,11 @@ async function measure(kube: KubernetesRig): Promise<void> {
     ['sweep', 'pass that sweeps them'],
   ] as const) {
     const seconds = median(rounds.map((times) => times[pass]));
-    report(what, median(rounds.map((times) => times[pass] / times.bare)), MAX_RATIO, 'x', `, ${seconds.toFixed(2)} s`);
+    const ratio = median(rounds.map((times) => times[pass] / times.bare));
+    atMost(`${what} (${seconds.toFixed(2)} s), times the bare list`, ratio, MAX_RATIO);
   }
-  report('peak memory of a process that runs both', memory, MAX_MEMORY_MB, ' MB');
-  report("the reader's reply", JSON.stringify(reply).length / 1e6, MAX_REPLY_MB, ' MB');
+  atMost('peak memory of a process that runs both, MB', memory, MAX_MEMORY_MB);
+  atMost("the reader's reply, MB", JSON.stringify(reply).length / 1e6, MAX_REPLY_MB);
 }
 
 if (process.argv[2]?.startsWith('{')) {

@@ -2,6 +2,7 @@
 // Linear would be 8 and quadratic 64; the room between is for the garbage collector.
 import { redact } from '../lambda/core/evidence/redact.js';
 import { printable } from '../lambda/core/printable.js';
+import { atMost } from './support/targets.js';
 
 const SMALL = 128 * 1024;
 const FACTOR = 8;
@@ -43,8 +44,5 @@ const results = HOSTILE.map((shape) => {
 const steepest = results.reduce((a, b) => (b.growth > a.growth ? b : a));
 const slowest = results.reduce((a, b) => (b.large > a.large ? b : a));
 console.log(`redaction, ${results.length} hostile inputs`);
-console.log(
-  `  CPU for ${FACTOR}x the text: ${steepest.growth.toFixed(1)}x at worst (target: at most ${MAX_GROWTH}x), ${steepest.shape}`,
-);
+atMost(`growth of CPU time for ${FACTOR}x the text, at worst (${steepest.shape})`, steepest.growth, MAX_GROWTH);
 console.log(`  slowest MiB: ${slowest.large.toFixed(0)} ms, ${slowest.shape}`);
-if (steepest.growth > MAX_GROWTH) process.exitCode = 1;

@@ -4,6 +4,7 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { geoBlocked, healthy, outcomeOf, SCENARIOS, simulate } from '../test/support/replay.js';
+import { median } from './support/median.js';
 import { atMost } from './support/targets.js';
 
 const FLEET = 5000;
@@ -60,7 +61,7 @@ for (const [name, fleet] of Object.entries({ healthy: HEALTHY, failing: FAILING 
   }
   atMost(`${name}: growth of requests`, growth.requests, 10);
   // Sorting and a larger heap cost a little; anything quadratic would show as 100.
-  atMost(`${name}: growth of CPU time, median of 3`, growth.cpu.sort((a, b) => a - b)[1], 13);
+  atMost(`${name}: growth of CPU time, median of 3`, median(growth.cpu), 13);
 }
 
 console.log('The built `joinwatch replay`');

@@ -1,8 +1,11 @@
 const shown = (value: number): string => value.toLocaleString('en-US', { maximumSignificantDigits: 3 });
 
-/** Prints a figure beside its limit, and makes the benchmark fail if it is over. */
-export function atMost(what: string, figure: number, limit: number): void {
-  const met = figure <= limit;
+/** Prints a finding beside its target, and makes the benchmark fail on a miss. */
+export function report(what: string, finding: string, target: string, met: boolean): void {
   if (!met) process.exitCode = 1;
-  console.log(`  ${met ? 'ok  ' : 'MISS'} ${what}: ${shown(figure)} (at most ${shown(limit)})`);
+  console.log(`  ${met ? 'ok  ' : 'MISS'} ${what}: ${finding} (${target})`);
+}
+
+export function atMost(what: string, figure: number, limit: number): void {
+  report(what, shown(figure), `at most ${shown(limit)}`, figure <= limit);
 }
