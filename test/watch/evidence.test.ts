@@ -67,6 +67,15 @@ test('the alert says how the instance differs from the last that joined', async 
   expect(messages[0].changes.map(({ field }) => field)).toEqual(['user data', 'template version', 'instance type']);
 });
 
+test("a silent machine's next steps are for the installer that its tags name", async () => {
+  const stepsFor = async (tags) =>
+    (await replay({ instances: [worker({ tags: { ...worker().tags, ...tags } })] })).messages[0].nextSteps.join();
+  expect(await stepsFor({ 'kops.k8s.io/instancegroup': 'nodes', 'k8s.io/role/node': '1' })).toContain(
+    'kops-configuration',
+  );
+  expect(await stepsFor({})).not.toContain('kops');
+});
+
 test("a user's rule names a cause of its own", async () => {
   const settings = { rules: [{ id: 'vault-sealed', pattern: 'Vault is sealed', summary: 'Vault is sealed.' }] };
   const { first } = await replay({ settings, instances: [worker({ logs: { console: 'Error: Vault is sealed\n' } })] });

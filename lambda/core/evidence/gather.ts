@@ -9,6 +9,7 @@ import type { ObserverPorts } from '../ports.js';
 import { formatDuration } from '../time.js';
 import { graceEnd } from '../watch/deadlines.js';
 import { possibleNames } from '../watch/matching.js';
+import { installerOf } from '../watch/membership.js';
 import type { Finding, Watch } from '../watch/watch.js';
 import type { Bundle } from './bundle.js';
 import { blueprintOf, differences, type Blueprint } from './changes.js';
@@ -85,6 +86,7 @@ export class Gatherer {
       advice: redact(gap.advice),
     }));
     const changes = baseline ? differences(baseline, blueprintOf(instance, outside.userDataHash)) : [];
+    const installer = installerOf(instance.tags, this.settings.cluster);
     const facts: Bundle['facts'] = {
       // Neither a cluster that we cannot read nor an early departure shows that the join failed.
       ...(clusterReadable && running && { failure: failureOf(watch.registered, node) }),
@@ -93,6 +95,7 @@ export class Gatherer {
       changes,
       known: {
         instanceId: instance.id,
+        ...(installer && { installer }),
         cluster: watch.cluster,
         region: this.settings.installation.region,
         ...(watch.group !== null && { group: watch.group }),

@@ -1,5 +1,6 @@
 // Whose an instance is, what it is for, and how long it gets: all from its tags and the configuration.
 import type { ClusterConfig, GroupConfig } from '../config.js';
+import type { Installer } from '../diagnosis/installers.js';
 import type { Instance, Group } from '../machines.js';
 import { DAY, MINUTE, parseDuration } from '../time.js';
 import {
@@ -83,6 +84,14 @@ export function isControlPlane(tags: Tags): boolean {
     return true;
   // kOps gives every role but etcd a tag.
   return KOPS_GROUP_TAG in tags && !Object.keys(tags).some((key) => key.startsWith(KOPS_ROLE_PREFIX));
+}
+
+/** For the next steps of a machine whose logs are silent. */
+export function installerOf(tags: Tags, { access }: ClusterConfig): Installer | undefined {
+  if (KOPS_GROUP_TAG in tags) return 'kops';
+  if ('eks:kubernetes-node-pool-name' in tags) return 'eks-auto-mode';
+  if (access.kind === 'eks') return 'eks';
+  return CLUSTER_API_ROLE_TAG in tags ? 'cluster-api' : undefined;
 }
 
 export function placementOf(instance: Instance, cluster: ClusterConfig): Placement {
