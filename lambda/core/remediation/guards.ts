@@ -17,9 +17,12 @@ export interface Objection {
   brake?: true;
 }
 
+/** Undefined where the guard passes. */
+type Grounds = Omit<Objection, 'reason'> | undefined;
+
 export interface Guard<Known> {
   reason: Reason;
-  check(facts: Known): Omit<Objection, 'reason'> | undefined;
+  check(facts: Known): Grounds;
 }
 
 function byHand({ instanceId, inAutoScalingGroup }: InstanceFacts): string {
@@ -65,7 +68,7 @@ function groupProblem({ otherClusters, lifecycle, groupTagged, groupObstacle, cl
 export const INSTANCE_GUARDS: Guard<InstanceFacts>[] = [
   {
     reason: 'mode',
-    check: (facts) =>
+    check: (facts: InstanceFacts): Grounds =>
       facts.mode === 'notify'
         ? {
             detail: 'The cluster is in notify mode.',
@@ -75,7 +78,7 @@ export const INSTANCE_GUARDS: Guard<InstanceFacts>[] = [
   },
   {
     reason: 'paused',
-    check: (facts) => {
+    check: (facts: InstanceFacts): Grounds => {
       if (!facts.pause) return undefined;
       const { by, reason, until } = facts.pause;
       return {
@@ -86,7 +89,7 @@ export const INSTANCE_GUARDS: Guard<InstanceFacts>[] = [
   },
   {
     reason: 'protected',
-    check: (facts) => {
+    check: (facts: InstanceFacts): Grounds => {
       const detail = protection(facts);
       const caution = facts.controlPlane ? "Check etcd's quorum first. " : '';
       return detail ? { detail, advice: `${caution}To replace it by hand, run ${byHand(facts)}.` } : undefined;
@@ -94,7 +97,7 @@ export const INSTANCE_GUARDS: Guard<InstanceFacts>[] = [
   },
   {
     reason: 'registered',
-    check: (facts) => {
+    check: (facts: InstanceFacts): Grounds => {
       if (!facts.registered) return undefined;
       const drain =
         facts.nodeName === null
@@ -105,7 +108,7 @@ export const INSTANCE_GUARDS: Guard<InstanceFacts>[] = [
   },
   {
     reason: 'not-fresh',
-    check: (facts) => {
+    check: (facts: InstanceFacts): Grounds => {
       const why = staleness(facts);
       return why
         ? {
@@ -120,7 +123,7 @@ export const INSTANCE_GUARDS: Guard<InstanceFacts>[] = [
 export const FLEET_GUARDS: Guard<Facts>[] = [
   {
     reason: 'cluster-unverified',
-    check: ({ doubt, freshGraceEndsAt, now }) => {
+    check: ({ doubt, freshGraceEndsAt, now }: Facts): Grounds => {
       if (doubt !== null) return { detail: doubt, advice: 'Run `joinwatch doctor` to see what joinwatch can read.' };
       if (freshGraceEndsAt === null || now >= freshGraceEndsAt) return undefined;
       return {
@@ -131,7 +134,7 @@ export const FLEET_GUARDS: Guard<Facts>[] = [
   },
   {
     reason: 'not-ours-to-replace',
-    check: (facts) => {
+    check: (facts: Facts): Grounds => {
       if (!facts.inAutoScalingGroup) {
         const detail =
           'It is in no Auto Scaling group. Karpenter, Auto Mode and Cluster API delete their own instances.';
@@ -143,7 +146,7 @@ export const FLEET_GUARDS: Guard<Facts>[] = [
   },
   {
     reason: 'cause',
-    check: (facts) => {
+    check: (facts: Facts): Grounds => {
       const advice = `Fix the cause, then run ${byHand(facts)}.`;
       if (facts.cause === 'unknown') {
         if (!facts.listedInReplaceOn)
@@ -161,7 +164,7 @@ export const FLEET_GUARDS: Guard<Facts>[] = [
   },
   {
     reason: 'shared-egress',
-    check: ({ replaceability, autoAssignedAddress, egressAddress }) => {
+    check: ({ replaceability, autoAssignedAddress, egressAddress }: Facts): Grounds => {
       if (autoAssignedAddress || !replaceability.startsWith('address')) return undefined;
       return {
         detail: `The refusal is tied to the source address, and a successor would leave through the same NAT or fixed address${egressAddress === null ? '' : `, ${egressAddress}`}.`,
@@ -172,7 +175,7 @@ export const FLEET_GUARDS: Guard<Facts>[] = [
   },
   {
     reason: 'no-healthy-sibling',
-    check: (facts) => {
+    check: (facts: Facts): Grounds => {
       if (facts.siblingJoined || !facts.replaceability.endsWith('sibling')) return undefined;
       const why =
         facts.template === null
@@ -186,7 +189,7 @@ export const FLEET_GUARDS: Guard<Facts>[] = [
   },
   {
     reason: 'mass-failure',
-    check: ({ launches: { total, failed, late, young } }) => {
+    check: ({ launches: { total, failed, late, young } }: Facts): Grounds => {
       const isMass = (count: number, of: number) => count >= MASS_FAILURE_COUNT && count * 2 > of;
       if (isMass(failed, total)) {
         const advice = 'Look for what they share: the template, the network or the control plane.';
@@ -206,7 +209,7 @@ export const FLEET_GUARDS: Guard<Facts>[] = [
   },
   {
     reason: 'replacements-failing',
-    check: (facts) => {
+    check: (facts: Facts): Grounds => {
       if (facts.failedInARow < FAILED_REPLACEMENTS_LIMIT) return undefined;
       return {
         detail: `The last ${facts.failedInARow} replacements in this group failed too.`,
@@ -217,7 +220,7 @@ export const FLEET_GUARDS: Guard<Facts>[] = [
   },
   {
     reason: 'budget',
-    check: (facts) => {
+    check: (facts: Facts): Grounds => {
       const scope = (['group', 'cluster'] as const).find((name) => facts.spent[name] >= facts.budget[name]);
       if (!scope) return undefined;
       const detail = `The ${scope}'s budget of ${facts.budget[scope]} replacements an hour is used up.`;
@@ -227,7 +230,7 @@ export const FLEET_GUARDS: Guard<Facts>[] = [
   // Last, so that the rest of a burst shows the same reason as its sample.
   {
     reason: 'cause',
-    check: ({ evidenceStored, instanceId }) =>
+    check: ({ evidenceStored, instanceId }: Facts): Grounds =>
       evidenceStored
         ? undefined
         : { detail: 'No evidence of its own is stored.', advice: `Run \`joinwatch check ${instanceId}\`.` },
