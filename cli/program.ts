@@ -57,7 +57,10 @@ const COMMANDS: CommandSpec[] = [
     usage: 'replay <scenario>',
     summary: 'Run joinwatch on a simulated account, to see what your settings would do',
     options: [['--config <file>', "use this configuration instead of the scenario's own"]],
-    examples: ['joinwatch replay events/scenarios/geo-blocked.json --config joinwatch.yaml'],
+    examples: [
+      'joinwatch replay events/scenarios/geo-blocked.json',
+      'joinwatch replay my-fleet.json --config joinwatch.yaml',
+    ],
     load: () => import('./commands/replay.js'),
   },
   {

@@ -97,3 +97,12 @@ test.each([
   expect(stderr).toMatch(message);
   expect(stderr).toContain('bad.json');
 });
+
+test('warns only if the configuration watches none of the instances', async () => {
+  const warningFor = async (name) => {
+    const config = saved('named.json', { clusters: [{ name }] });
+    return (await joinwatch(['replay', `${SCENARIOS}geo-blocked.json`, '--config', config])).stderr;
+  };
+  expect(await warningFor('prod')).toContain('is tagged for a configured cluster (prod).');
+  expect(await warningFor('demo')).toBe('');
+});
