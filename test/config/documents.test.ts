@@ -79,6 +79,11 @@ describe('a document', () => {
     expect(refusalOf(() => readDocument(save('['.repeat(20_000))))).toContain('brackets nest 100 deep');
   });
 
+  it('is refused at the first of very many faults, and later errors keep their stack traces', () => {
+    expect(refusalOf(() => readDocument(save('"'.repeat(20_000))))).toContain('line 1, column 3: not valid YAML');
+    expect(new Error('later').stack).toContain('documents.test.ts');
+  });
+
   it('is refused if it is missing or a folder', () => {
     const path = save('');
     expect(refusalOf(() => readDocument(`${path}.gone`))).toBe(`${path}.gone: no such file.`);

@@ -87,6 +87,17 @@ function adviceFor(line: string): string {
   return /^[^"]*".*\\/.test(line) ? ' Double a backslash, or use single quotes.' : '';
 }
 
+/** The parser makes an Error for every fault. In a file of nothing else, their stack traces take most of the time. */
+function withoutStackTraces<T>(work: () => T): T {
+  const limit = Error.stackTraceLimit;
+  Error.stackTraceLimit = 0;
+  try {
+    return work();
+  } finally {
+    Error.stackTraceLimit = limit;
+  }
+}
+
 function parseYaml(text: string, origin: string): unknown {
   const lineCounter = new LineCounter();
   const refuse: Refuse = (offset, message) => {
@@ -94,7 +105,9 @@ function parseYaml(text: string, origin: string): unknown {
     throw new InputError(`${origin}: line ${line}, column ${col}: ${message}`);
   };
   // Pretty errors quote the line, which may hold a secret.
-  const documents = parseAllDocuments(text, { lineCounter, merge: true, uniqueKeys: false, prettyErrors: false });
+  const documents = withoutStackTraces(() =>
+    parseAllDocuments(text, { lineCounter, merge: true, uniqueKeys: false, prettyErrors: false }),
+  );
 
   const [fault] = documents.flatMap(({ errors, warnings }) => [...errors, ...warnings]);
   if (fault) {
