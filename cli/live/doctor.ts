@@ -7,9 +7,8 @@ import {
   type DoctorRequest,
   type TestResult,
 } from '../../lambda/core/doctor/protocol.js';
-import { ServiceError } from '../../lambda/core/errors.js';
+import { attempt, ServiceError } from '../../lambda/core/errors.js';
 import { redact } from '../../lambda/core/evidence/redact.js';
-import { attempt } from '../../lambda/core/pass.js';
 import { plural } from '../../lambda/core/strings.js';
 import { progress } from '../terminal.js';
 import type { Account } from './account.js';

@@ -1,5 +1,5 @@
+import { attempt } from '../../lambda/core/errors.js';
 import { evidenceKeys, type Bundle } from '../../lambda/core/evidence/bundle.js';
-import { attempt } from '../../lambda/core/pass.js';
 import type { EvidenceStore } from '../../lambda/core/ports.js';
 import { parseBundle } from '../input/evidence-bundle.js';
 

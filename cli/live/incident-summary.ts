@@ -5,7 +5,7 @@ import { BLIND_TOPIC, causeOfTopic } from '../../lambda/core/alerts/topics.js';
 import { headlineOf } from '../../lambda/core/alerts/wording.js';
 import type { Severity } from '../../lambda/core/config.js';
 import { diagnose } from '../../lambda/core/diagnosis/diagnose.js';
-import { attempt } from '../../lambda/core/pass.js';
+import { attempt } from '../../lambda/core/errors.js';
 import type { EvidenceStore } from '../../lambda/core/ports.js';
 import type { Decision } from '../../lambda/core/remediation/decisions.js';
 import type { Report } from '../../lambda/core/report/report.js';

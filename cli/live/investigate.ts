@@ -1,6 +1,7 @@
 // The reconciler's investigation, done at once: it waits for the collector, and stores nothing.
 import pMap from 'p-map';
 import type { Sighting } from '../../lambda/core/doctor/census.js';
+import { attempt } from '../../lambda/core/errors.js';
 import type { Bundle } from '../../lambda/core/evidence/bundle.js';
 import { blueprintOf, hashUserData, type Blueprint } from '../../lambda/core/evidence/changes.js';
 import { COLLECTOR_SCRIPT, COLLECTOR_TIMEOUT_SECONDS } from '../../lambda/core/evidence/collector/script.js';
@@ -13,7 +14,6 @@ import {
   startCollectors,
   type Collected,
 } from '../../lambda/core/evidence/host-logs.js';
-import { attempt } from '../../lambda/core/pass.js';
 import type { Telemetry } from '../../lambda/core/ports.js';
 import { plural } from '../../lambda/core/strings.js';
 import { SECOND } from '../../lambda/core/time.js';

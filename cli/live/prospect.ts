@@ -1,7 +1,7 @@
 // What a reconciler would do about an instance, by asking its own guards.
 import type { Mode } from '../../lambda/core/config.js';
 import { whyIgnored, type Sighting } from '../../lambda/core/doctor/census.js';
-import { attempt } from '../../lambda/core/pass.js';
+import { attempt } from '../../lambda/core/errors.js';
 import { instanceFacts } from '../../lambda/core/remediation/facts.js';
 import { Fleet } from '../../lambda/core/remediation/fleet.js';
 import { objectionTo, type Objection } from '../../lambda/core/remediation/guards.js';

@@ -2,9 +2,8 @@
 import { loadConfig } from '../../lambda/adapters/documents.js';
 import type { Config, Mode } from '../../lambda/core/config.js';
 import { parseConfig } from '../../lambda/core/config/parse.js';
-import { InputError } from '../../lambda/core/errors.js';
+import { attempt, InputError } from '../../lambda/core/errors.js';
 import type { Instance } from '../../lambda/core/machines.js';
-import { attempt } from '../../lambda/core/pass.js';
 import { clustersNamedBy, isMember } from '../../lambda/core/watch/membership.js';
 import { AUTO_SCALING_GROUP_TAG } from '../../lambda/core/watch/tags.js';
 import type { Account, AccountOptions } from './account.js';

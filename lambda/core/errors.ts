@@ -48,3 +48,13 @@ export class ConflictError extends Error {
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
+
+/** Returns an outside service's failure instead of throwing it. Any other error is a fault of ours, and goes on. */
+export async function attempt<T>(request: Promise<T>): Promise<T | ServiceError | ClusterError> {
+  try {
+    return await request;
+  } catch (error) {
+    if (error instanceof ServiceError || error instanceof ClusterError) return error;
+    throw error;
+  }
+}

@@ -1,6 +1,6 @@
 // What the steps of one pass share.
 import type { ReconcilerSettings } from './config.js';
-import { ClusterError, messageOf, ServiceError } from './errors.js';
+import { attempt, messageOf } from './errors.js';
 import type { Group, GroupMember, Instance } from './machines.js';
 import type { ReconcilerPorts } from './ports.js';
 import type { Lease } from './store/lease.js';
@@ -70,16 +70,6 @@ export class Pass {
     const result = await this.tolerate(request);
     if (result === undefined) this.impaired = true;
     return result;
-  }
-}
-
-/** Returns an outside service's failure instead of throwing it. Any other error is a fault of ours, and goes on. */
-export async function attempt<T>(request: Promise<T>): Promise<T | ServiceError | ClusterError> {
-  try {
-    return await request;
-  } catch (error) {
-    if (error instanceof ServiceError || error instanceof ClusterError) return error;
-    throw error;
   }
 }
 

@@ -1,8 +1,7 @@
 // Whether the reconciler can read its cluster, and the fix that suits the way in which it signs in.
 import type { ClusterConfig } from '../config.js';
-import { ClusterError, ServiceError } from '../errors.js';
+import { attempt, ClusterError, ServiceError } from '../errors.js';
 import type { ClusterNode } from '../machines.js';
-import { attempt } from '../pass.js';
 import type { Cluster } from '../ports.js';
 import { quoteForShell } from '../shell.js';
 import { plural } from '../strings.js';

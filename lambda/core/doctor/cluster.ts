@@ -1,7 +1,7 @@
 // `joinwatch doctor`, inside one cluster's reconciler: with its role and its network, and without a single write.
 import type { ReconcilerSettings } from '../config.js';
+import { attempt } from '../errors.js';
 import { redact } from '../evidence/redact.js';
-import { attempt } from '../pass.js';
 import type { ReconcilerPorts, Table } from '../ports.js';
 import { quoteForShell } from '../shell.js';
 import { activePause } from '../store/controls.js';

@@ -1,6 +1,6 @@
 // For each group that has instances: whether SSM reaches it, and whether a failed instance of it could be replaced.
 import { groupBy } from '../collections.js';
-import { attempt } from '../pass.js';
+import { attempt } from '../errors.js';
 import type { Commands } from '../ports.js';
 import { instanceFacts, type Facts } from '../remediation/facts.js';
 import { Fleet } from '../remediation/fleet.js';

@@ -1,5 +1,5 @@
 // `joinwatch doctor`, inside a function that works off a queue.
-import { attempt } from '../pass.js';
+import { attempt } from '../errors.js';
 import { plural } from '../strings.js';
 import { fixForAws } from './access.js';
 import { outcomesOf, type TestResult } from './protocol.js';

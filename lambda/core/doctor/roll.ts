@@ -1,7 +1,7 @@
 // Reads a cluster's instances and groups afresh, for a census.
 import type { ClusterConfig } from '../config.js';
+import { attempt } from '../errors.js';
 import type { Group, GroupMember, Instance } from '../machines.js';
-import { attempt } from '../pass.js';
 import type { ObserverPorts } from '../ports.js';
 import { belongsTo, defersToGroup, isMember } from '../watch/membership.js';
 import { AUTO_SCALING_GROUP_TAG } from '../watch/tags.js';

@@ -1,9 +1,8 @@
 // Runs the collector through SSM. It is started in one pass and read in a later one, so no Lambda waits for it.
 import { chunks, groupBy } from '../collections.js';
 import type { LogSource } from '../diagnosis/types.js';
-import { ServiceError } from '../errors.js';
+import { attempt, ServiceError } from '../errors.js';
 import type { Instance } from '../machines.js';
-import { attempt } from '../pass.js';
 import type { Commands } from '../ports.js';
 import { AUTO_SCALING_GROUP_TAG } from '../watch/tags.js';
 import { readCollectorReply } from './collector/reply.js';

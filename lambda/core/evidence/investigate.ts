@@ -1,7 +1,8 @@
 // The pass's investigations: start the collector in good time, then gather, store and diagnose.
 import pMap from 'p-map';
 import { diagnose } from '../diagnosis/diagnose.js';
-import { attempt, type Pass } from '../pass.js';
+import { attempt } from '../errors.js';
+import type { Pass } from '../pass.js';
 import { renderReport } from '../report/html.js';
 import { MINUTE } from '../time.js';
 import { graceEnd } from '../watch/deadlines.js';

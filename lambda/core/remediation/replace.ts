@@ -1,7 +1,7 @@
 // The one place that terminates. A crash between any two steps loses nothing and repeats nothing harmful.
 import { markPending } from '../alerts/marks.js';
-import { ServiceError } from '../errors.js';
-import { attempt, type Pass } from '../pass.js';
+import { attempt, ServiceError } from '../errors.js';
+import type { Pass } from '../pass.js';
 import type { ClusterItem, Replacement } from '../store/cluster-item.js';
 import { MINUTE } from '../time.js';
 import { NO_GROUP, type Watch } from '../watch/watch.js';

@@ -1,7 +1,7 @@
 // Reads the cluster's Nodes, once a pass, and keeps count of the passes that could not.
-import { ClusterError } from '../errors.js';
+import { attempt, ClusterError } from '../errors.js';
 import { redact } from '../evidence/redact.js';
-import { attempt, type Pass } from '../pass.js';
+import type { Pass } from '../pass.js';
 import type { ClusterItem } from '../store/cluster-item.js';
 import { graceEnd, isDueForLook } from './deadlines.js';
 import { NodeIndex } from './matching.js';
