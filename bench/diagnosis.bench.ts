@@ -5,6 +5,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { journalLines } from './support/journal.js';
+import { report } from './support/targets.js';
 
 const MB = 1_000_000;
 const BIN = fileURLToPath(new URL('../dist/cli/main.js', import.meta.url));
@@ -20,7 +21,6 @@ const BASELINE = `
 const LAST_LINE = '\nApr 01 00:00:00 host kubelet[1]: write /var/lib/kubelet/state: no space left on device\n';
 
 const folder = mkdtempSync(join(tmpdir(), 'joinwatch-bench-'));
-let missed = false;
 
 function writeLog(name: string, bytes: number, next: () => string): string {
   const path = join(folder, name);
@@ -56,11 +56,6 @@ function diagnose(path: string, ...nodeFlags: string[]): ReturnType<typeof run> 
 function best(rounds: number, ...jobs: (() => { ms: number })[]): number[] {
   const times = Array.from({ length: rounds }, () => jobs.map((job) => job().ms));
   return jobs.map((_, job) => Math.min(...times.map((round) => round[job] ?? Infinity)));
-}
-
-function report(name: string, figure: string, target: string, met: boolean): void {
-  console.log(`${met ? 'ok  ' : 'MISS'} ${name}: ${figure} (target: ${target})`);
-  missed ||= !met;
 }
 
 try {
@@ -123,4 +118,3 @@ try {
 } finally {
   rmSync(folder, { recursive: true });
 }
-process.exitCode = missed ? 1 : 0;
