@@ -27,8 +27,10 @@ export interface Conditions {
   earlyBoot?: boolean;
   /** Nothing else is read into the same line. */
   exclusive?: boolean;
-  /** Gives way to a sign or proof of any other cause. */
+  /** Gives way to a sign or proof of any other cause; a hint, to any other hint too. */
   wrapper?: boolean;
+  /** Another fault, out of sight, often lies behind it: it ranks as a proof, and gives medium confidence. */
+  shallow?: boolean;
   /** The machine certainly never recovers by itself. */
   fatal?: boolean;
 }

@@ -27,6 +27,10 @@ const AWS_CALLS = ['aws-api-throttled', 'aws-api-unreachable', 'instance-credent
 const API = ['api-unreachable', 'apiserver-down'];
 
 const DEFINED = {
+  'launch-joined': {
+    patterns: [/(?:registered|initialized) (?:nodeclaim|machine)\b/],
+    cancels: ['launch-capacity', 'launch-rejected'],
+  },
   'kernel-started': { patterns: [/Linux version \d/], passes: 'launch' },
   'network-up': {
     patterns: [
@@ -97,7 +101,11 @@ const DEFINED = {
     patterns: [/Container runtime initialized|Container runtime \w+ initialized|containerd is now running/],
     cancels: ['runtime-unavailable'],
   },
-  'kubelet-unit': { patterns: [/kubelet\.service|journalctl .{0,12}kubelet|status kubelet/] },
+  'kubelet-unit': {
+    patterns: [
+      /kubelet\.service|(?:k3s-agent|rke2-agent|rke2-server|k0sworker)\.service - |journalctl .{0,12}kubelet|status kubelet/,
+    ],
+  },
   'kubelet-running': {
     patterns: [
       /Attempting to register node|Starting kubelet main sync loop|kubelet_node_status\.go|csi_plugin\.go|Error getting node/,
@@ -137,7 +145,7 @@ const DEFINED = {
     patterns: [
       /Successfully registered node|was previously registered|This node has joined the cluster|control-plane has initialized successfully/,
       /Updating Pod CIDR|Setting Pod CIDR|Observed pod startup duration|VerifyControllerAttachedVolume started for volume "kube-api-access/,
-      /(?:Annotations and labels|labels) have (?:already )?(?:been )?set (?:successfully )?on node/,
+      /(?:Annotations and labels|labels and annotations|labels) have (?:already )?(?:been )?set (?:successfully )?on node/,
     ],
     passes: 'register',
   },
@@ -182,7 +190,10 @@ const DEFINED = {
     ],
   },
   registering: {
-    patterns: [/nodes? "[^"]*" not found|(?:Attempting|Unable) to register node|Starting kubelet main sync loop/],
+    patterns: [
+      /nodes? "[^"]*" not found|(?:Attempting|Unable) to register node|Starting kubelet main sync loop/,
+      /nodes not sync|nodes have not yet been read|Waiting for node sync/,
+    ],
   },
   'instance-running': { patterns: [/^State: running|"Name": "running"/] },
   'instance-gone': {
@@ -191,7 +202,9 @@ const DEFINED = {
     ],
   },
   'kubelet-not-serving': {
-    patterns: [/:10250\b.{0,200}tls: internal error|no serving certificate available for the kubelet/],
+    patterns: [
+      /(?::10250\b|error dialing backend).{0,200}tls: internal error|no serving certificate available for the kubelet/,
+    ],
   },
   'pull-without-credentials': { patterns: [/no basic auth credentials/] },
   'workload-oom': { patterns: [/Memory cgroup out of memory|CONSTRAINT_MEMCG|mem_cgroup_out_of_memory/] },

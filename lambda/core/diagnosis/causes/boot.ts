@@ -62,7 +62,7 @@ export const BOOT_CAUSES: readonly CauseDefinition[] = [
       ],
     },
     signatures: [
-      ...proof({ except: NOT_DISK_SPACE }, /no space left on dev/, /disk quota exceeded/),
+      ...proof({ except: NOT_DISK_SPACE }, /no space left(?: on d|\W*$)/, /disk quota exceeded/),
       ...proof(
         /don't have enough free space in|not enough space on the disk|Insufficient space in download directory/,
         /needs \d+ ?\wB (?:more space )?on the \S+ filesystem|more space needed on the \S+ filesystem/,
@@ -73,6 +73,7 @@ export const BOOT_CAUSES: readonly CauseDefinition[] = [
         /KubeletHasDiskPressure|kubelet has disk pressure|node was low on resource: ephemeral-storage/,
         /failed to garbage collect required amount of images|must evict pod\(s\) to reclaim.{0,20}ephemeral-storage/,
       ),
+      ...hint(/Disk usage on image filesystem is .{0,30}over the high threshold/),
     ],
   },
   {
@@ -100,7 +101,7 @@ export const BOOT_CAUSES: readonly CauseDefinition[] = [
       ...sign({ except: /cgroup out of memory/i }, /Out of memory: Kill(?:ed)? process \d+ \((?<process>[^)]{1,40})\)/),
       ...sign(
         /System OOM encountered|fork\b.{0,80}cannot allocate memory|\[Errno 12\] Cannot allocate|^MemoryError/,
-        /line \d+: +\d+ Killed +(?:sudo )?(?:yum|dnf|apt)/,
+        /line \d+: +\d+ Killed +(?:sudo )?\S/,
       ),
       ...hint({ unless: ['workload-oom'] }, /invoked oom-killer/),
       ...sign({ unless: ['workload-oom'] }, /Killed process \d+ \((?<process>[^)]{1,40})\)|global_oom/),
@@ -144,6 +145,12 @@ export const BOOT_CAUSES: readonly CauseDefinition[] = [
         /BUG: (?:unable to handle (?:kernel|page)|kernel NULL pointer)|kernel BUG at |BdsDxe: failed to load/,
       ),
       ...hint(/Timed out waiting for device (?!.{0,20}tty)|\[FAILED\] Failed to mount|Ignition failed/),
+      ...sign(
+        /dropped (?:in)?to an? (?:recovery|emergency|rescue) shell|Exiting PID 1\b|Failed to (?:allocate manager object|mount API filesystems)/,
+        /ALERT! .{0,120}does not exist|Warning: \/dev\/\S+ does not exist|(?:Root device .{0,80}doesn't exist|number of root device)/,
+        /error: file '\S*(?:grub|vmlinuz|initr)\S*' not found|mount_block_root\+0x|No (?:working )?init found/,
+      ),
+      ...hint({ wrapper: true }, /Failed to start .{0,40}Ignition \((?:disks|mount|files)\)/),
     ],
   },
   {

@@ -103,6 +103,7 @@ export const BOOTSTRAP_ACCESS_CAUSES: readonly CauseDefinition[] = [
         /InvalidClientTokenId|InvalidAccessKeyId|security token included in the request is (?:invalid|expired)/,
         /not able to validate the provided access credentials|SignatureDoesNotMatch/,
       ),
+      ...hint(/getting credentials: exec: (?:exit status|executable \S+ failed)/),
     ],
   },
   {
@@ -134,7 +135,11 @@ export const BOOTSTRAP_ACCESS_CAUSES: readonly CauseDefinition[] = [
         /UnauthorizedOperation|is not authorized to perform|not authorized to perform this operation/,
         /An error occurred \((?:AccessDenied\w*|403)\)|AccessDeniedException|api error (?:AccessDenied|Forbidden)|AccessDenied:(?: Access Denied| User|$)/,
       ),
-      ...sign(/Not authorized to perform sts:AssumeRoleWithWebIdentity|MissingIAMPermissions|Forbidden: Forbidden/),
+      ...sign(/Not authorized to perform sts:AssumeRoleWithWebIdentity|Forbidden: Forbidden/),
+      ...proof(
+        { exclusive: true },
+        /MissingIAMPermissions|failed to call (?<action>\w+:\w+) due to missing permissions/,
+      ),
     ],
   },
   {

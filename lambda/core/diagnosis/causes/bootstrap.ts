@@ -70,11 +70,14 @@ export const BOOTSTRAP_CAUSES: readonly CauseDefinition[] = [
       ),
       ...sign({ needs: ['flatcar'] }, /invalid character .{1,6} looking for beginning of value/),
       ...hint(
-        { unless: ['bootstrapped', 'kubelet-running'] },
+        { unless: ['bootstrapped', 'kubelet-running'], wrapper: true },
         /Invalid cloud-config provided|cloud-config failed schema validation/,
       ),
       ...hint(/Failed to start .{0,40}(?:EKS Nodeadm Config|Ignition \(fetch-offline\))/),
       ...hint(/yaml: line \d+: |error converting YAML to JSON/),
+      ...sign(
+        /Error: XML syntax error|Error deserializing settings|Go struct field (?:NodeConfig|KubeletOptions|ClusterDetails|ContainerdOptions)/,
+      ),
     ],
   },
   {
@@ -104,6 +107,11 @@ export const BOOTSTRAP_CAUSES: readonly CauseDefinition[] = [
         /invalid node config|failed to load node config|newer than datastore and could cause a cluster outage/,
         /unable to get (?:the )?component config|invalid configuration for GroupVersionKind|uses an? (?:old|deprecated) API spec: .{0,80}use kubeadm v/,
       ),
+      ...sign(
+        { wrapper: true },
+        /do not align with the expected configuration/,
+        /error running nodeup.{0,200}(?:certificate|keyset|keypair|secret|private key) "?[\w-]*"? ?(?:was )?not found/,
+      ),
     ],
   },
   {
@@ -130,13 +138,14 @@ export const BOOTSTRAP_CAUSES: readonly CauseDefinition[] = [
       ...sign(
         { wrapper: true, except: SYSTEM_SCRIPTS },
         /line \d+: .{0,160}(?:command not found|No such file or directory|Permission denied|parameter null or not set|not a valid identifier)/,
-        /(?:runcmd|part-\d+|user-data\S*|\.sh): \d+: .{0,100}(?:not found|Illegal option|Bad substitution)/,
+        /(?:runcmd|part-\d+|user-data\S*|\.sh|\/bin\/sh): \d+: .{0,100}(?:not found|Illegal option|Bad substitution)/,
         /usage: \S*bootstrap\.sh|line \d+: .{0,120}(?:syntax error in expression|integer expression expected)/,
         /Boothooks script .{0,120}execution error|Bootstrap command .{0,60}failed|Failed to start .{0,50}bootstrap container/,
         /No entry for (?:type )?\S+ in \/etc\/eks\/eni-max-pods.txt$|Unknown parameter passed|CLUSTER_NAME is not defined/,
-        /An error occurred \((?:ResourceNotFound|Invalid|Validation|ParameterNotFound)\w*|aws: error: (?:argument|the following)|base64: invalid input/,
+        /An error occurred \((?:ResourceNotFound|Invalid(?!InstanceID)|Validation|ParameterNotFound)\w*|aws: error: (?:argument|the following)|base64: invalid input/,
       ),
       ...hint(
+        { wrapper: true },
         /Exited with error on line \d+|Failed running \/var\/lib\/cloud|Failed to run module (?:scripts.\w+|bootcmd)/,
         /Running module (?:scripts.\w+|bootcmd) .{0,200}failed|Runparts: \d+ failures/,
         /Failed to start .{0,30}(?:Execute cloud user\/final scripts|Cloud-init: Final Stage|EKS Nodeadm Run|Run kops bootstrap)/,
@@ -148,7 +157,12 @@ export const BOOTSTRAP_CAUSES: readonly CauseDefinition[] = [
         /Cidr must be provided when ip-family|Invalid (?:IpFamily|--ip-family)|containerd is the only supported container runtime/,
       ),
       ...hint(
+        { wrapper: true },
         /cloud-final\.service: (?:Main process exited|Failed with result)|error running task "|\[eks-bootstrap\] ERROR/,
+      ),
+      ...hint(
+        { wrapper: true, except: SYSTEM_SCRIPTS },
+        /The errors from user scripts: ?\S|FullyQualifiedErrorId|ModuleNotFoundError|^jq: error|sed: (?:-e expression|can't read)/,
       ),
     ],
   },
@@ -179,8 +193,12 @@ export const BOOTSTRAP_CAUSES: readonly CauseDefinition[] = [
         /Failed to load environment files.{0,40}No such file|kubelet\.service.{0,40}Failed to load environment files/,
       ),
       ...sign({ wrapper: true, needs: ['kubelet-unit'], unless: ['kubelet-running'] }, /^Active: inactive \(dead\)$/),
-      ...hint({ needs: ['kubelet-unit'], unless: ['kubelet-running'] }, /^-- No entries --/),
-      ...hint({ lasts: 300, unless: ['kubelet-running'] }, /\/var\/lib\/kubelet\/config\.yaml.{0,20}no such file/),
+      ...hint({ wrapper: true, needs: ['kubelet-unit'], unless: ['kubelet-running'] }, /^-- No entries --/),
+      ...hint(
+        { wrapper: true, lasts: 300, unless: ['kubelet-running'] },
+        /\/var\/lib\/kubelet\/config\.yaml.{0,20}no such file/,
+      ),
+      ...sign({ wrapper: true, unless: ['kubelet-running'] }, /Ignition: no config provided by user/),
     ],
   },
 ];

@@ -73,6 +73,7 @@ export const CONNECT_CAUSES: readonly CauseDefinition[] = [
       ...sign(
         /unable to load root certificates|does not contain any valid RSA or ECDSA certificates|CA cert validation failed: .{0,200}x509/,
       ),
+      ...proof({ exclusive: true }, /does not match given --ca-checksum/),
     ],
   },
   {
@@ -112,6 +113,9 @@ export const CONNECT_CAUSES: readonly CauseDefinition[] = [
           wrapper: true,
         },
         /(?:^Error:|"command failed" err=).{0,200}(?:no such file|invalid|unknown|must be|required|failed to (?:parse|load|read)|permission denied|is a directory)/,
+      ),
+      ...sign(
+        /^(?:Error: |"command failed" err=").{0,40}--(?:service-cluster-ip-range|service-node-port-range|advertise-address|audit-|oidc-|etcd-servers)/,
       ),
     ],
   },
@@ -154,6 +158,11 @@ export const CONNECT_CAUSES: readonly CauseDefinition[] = [
       ),
       ...hint(/back-off \S+ restarting failed container=etcd/),
       ...hint(/is starting a new election at term \d{3}/),
+      ...sign(
+        { wrapper: true },
+        /ETCD join failed|in the initial cluster configuration|timed out waiting for read index/,
+      ),
+      ...hint(/lost leader \w+ at term/),
     ],
   },
   {
@@ -216,6 +225,7 @@ export const CONNECT_CAUSES: readonly CauseDefinition[] = [
         { except: /JWS|token/i },
         /couldn't validate the identity of the API Server: .{0,160}(?:abort connecting|deadline|timed out)/,
       ),
+      ...proof({ shallow: true }, /000 received while (?:testing|downloading) Rancher connection/),
     ],
   },
 ];

@@ -26,15 +26,18 @@ export const DOWNLOAD_CAUSES: readonly CauseDefinition[] = [
         'Mirror the files and images, so that joining does not depend on how an address is geolocated.',
       ],
     },
-    signatures: proof(
-      { exclusive: true },
-      /(?:not |un)(?:available|supported|accessible) (?:in|from) your (?:location|country|region|area)/,
-      /export control (?:regulations|laws|restrictions)|block all IP addresses that are located in|US sanctions|embargoed countr/,
-      /block(?:s|ed)? access from your country|banned the country or region|Unavailable For Legal Reasons/,
-      /(?:blocked|denied|restricted|prohibited) (?:in|from|for|based on|due to) your (?:location|country|region)/,
-      /due to (?:geographic|trade|export) (?:restrictions|controls|sanctions)/,
-      /unsupported_country|geo-?(?:blocked|restricted|restriction)/,
-    ),
+    signatures: [
+      ...proof(
+        { exclusive: true },
+        /(?:not |un)(?:available|supported|accessible) (?:in|from) your (?:location|country|region|area)/,
+        /export control (?:regulations|laws|restrictions)|block all IP addresses that are located in|US sanctions|embargoed countr/,
+        /block(?:s|ed)? access from your country|banned the country or region|Unavailable For Legal Reasons/,
+        /(?:blocked|denied|restricted|prohibited) (?:in|from|for|based on|due to) your (?:location|country|region)/,
+        /due to (?:geographic|trade|export) (?:restrictions|controls|sanctions)/,
+        /unsupported_country|geo-?(?:blocked|restricted|restriction)/,
+      ),
+      ...proof({ exclusive: true }, /(?:returned error:|status code:?|HTTP error) 451\b/),
+    ],
   },
   {
     id: 'artifact-forbidden',
@@ -76,6 +79,8 @@ export const DOWNLOAD_CAUSES: readonly CauseDefinition[] = [
         /<Code>NoSuch(?:Key|Bucket)<\/Code>|An error occurred \((?:404|NoSuchKey|NoSuchBucket)\)/,
         /(?:does not have|no longer has) a Release file|line 1: (?:404:?|Not|<\?xml|<!DOCTYPE)\W+(?:command )?not found/,
       ),
+      // What an error page, saved in place of an archive, leads to.
+      ...hint(/not in gzip format|does not look like a tar archive/),
     ],
   },
   {
@@ -97,6 +102,7 @@ export const DOWNLOAD_CAUSES: readonly CauseDefinition[] = [
       ],
     },
     signatures: hint(
+      { wrapper: true },
       /All downloads failed; sleeping|^\[ERROR\] +Download failed|== (?:Failed to (?:download|curl)|Download failed)/,
     ),
   },
@@ -128,6 +134,7 @@ export const DOWNLOAD_CAUSES: readonly CauseDefinition[] = [
       ),
       // nodeup says this of whatever is in its cache, before it downloads.
       ...hint({ except: EMPTY_FILE_HASH }, /Hash did not match for/),
+      ...sign({ except: EMPTY_FILE_HASH }, /does not match intended download|unexpected commit digest/),
     ],
   },
   {
@@ -150,11 +157,11 @@ export const DOWNLOAD_CAUSES: readonly CauseDefinition[] = [
         { except: /Waiting for cache lock/i },
         /Could not get lock \/var|Unable to (?:acquire the dpkg frontend lock|lock (?:the administration )?directory)/,
         /dpkg was interrupted|dpkg: error(?: processing|:)|Sub-process \/usr\/bin\/dpkg returned an error/,
-        /Unable to locate package|has no installation candidate|E: Version .{0,80}was not found|have unmet dependencies|held broken packages/,
+        /E: Version .{0,80}was not found|have unmet dependencies|held broken packages/,
         /Unable to find a match: |Error: Nothing to do|nothing provides |conflicting requests|Transaction (?:check|test) error|Depsolve Error/,
         /GPG check FAILED|Public key for .{0,160}is not installed|repomd\.xml (?:GPG )?signature (?:could not be verified|verification error)/,
-        /E: ?The repository .{0,200}is not signed|can't create transaction lock|rpmdb open failed|Failed to obtain the transaction lock/,
-        /error installing package|E: (?:Malformed (?:entry|line)|Conflicting values set|Unmet dependencies|Type .{0,60}is not known)/,
+        /can't create transaction lock|rpmdb open failed|Failed to obtain the transaction lock/,
+        /E: (?:Malformed (?:entry|line)|Conflicting values set|Unmet dependencies|Type .{0,60}is not known)/,
         /E: (?:Packages were downgraded|Held packages were changed|There were unauthenticated)/,
       ),
       ...sign(
@@ -171,6 +178,14 @@ export const DOWNLOAD_CAUSES: readonly CauseDefinition[] = [
       ...hint(
         { unless: ['packages-installed', 'kubelet-running'] },
         /Waiting for cache lock|Another app is currently holding the yum lock/,
+      ),
+      // A failed update of the package lists leads to these too.
+      ...proof(
+        { shallow: true },
+        /Unable to locate package|has no installation candidate|E: ?The repository .{0,200}is not signed|error installing package/,
+      ),
+      ...sign(
+        /GPG keys listed for the|conflicts with file from package|error: cannot install "|error: snap "\S+" (?:not found|has )/,
       ),
     ],
   },
@@ -197,7 +212,10 @@ export const DOWNLOAD_CAUSES: readonly CauseDefinition[] = [
       ],
     },
     signatures: [
-      ...proof(/failed to (?:get|pull) sandbox image|failed pulling image "[^"]{0,200}pause|\[ERROR ImagePull\]/),
+      ...proof(
+        { shallow: true },
+        /failed to (?:get|pull) sandbox image|failed pulling image "[^"]{0,200}pause|\[ERROR ImagePull\]/,
+      ),
       ...sign({ needs: ['pause-pull'] }, /kubelet\.service: start-pre operation timed out/),
       ...sign(
         /Failed to start .{0,40}(?:pull sandbox image|sandbox-image)|sandbox-image\.service: (?:Failed|Main process exited.{0,30}FAILURE)/,

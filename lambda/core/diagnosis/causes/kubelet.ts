@@ -8,7 +8,8 @@ const OTHER_PROGRAMS =
   /kube-apiserver|apiserver\b.{0,12}(?:Error|flag)|kube-controller|kube-scheduler|kube-proxy|\betcd\b|kubectl|helm/i;
 /** Printed in full by a healthy kubelet too, until kubeadm has written them. */
 const NOT_WRITTEN_YET = /\/var\/lib\/kubelet\/config\.yaml.{0,20}no such file/i;
-const BAD_FLAG = /(?:unknown (?:shorthand )?flag|flag provided but not defined|bad flag syntax): (?<flag>[^\s"]{1,80})/;
+const BAD_FLAG =
+  /(?:unknown (?:shorthand )?flag|flag provided but not defined|bad flag syntax|flag needs an argument): (?<flag>[^\s"]{1,80})/;
 const BAD_VALUE = /invalid argument .{0,300}for "?(?<flag>--[\w-]+)|unrecognized feature gate|cannot set feature gate/;
 
 export const BAD_OPTIONS = [BAD_FLAG, BAD_VALUE];
@@ -71,7 +72,7 @@ export const KUBELET_CAUSES: readonly CauseDefinition[] = [
         /cgroup driver: "(?<kubeletDriver>\w+)" is different from \w+ cgroup driver: "(?<runtimeDriver>\w+)"/,
         /misconfiguration: kubelet cgroup driver|is different from docker cgroup/,
         /expected cgroupsPath to be of format|cgroup-parent for systemd cgroup should be a valid slice|invalid slice name/,
-        /configured to not run on a host using cgroup v1|cgroup v1 (?:support )?is (?:unsupported|not supported|no longer)/,
+        /configured to not run on a h|cgroup v1 (?:support )?is (?:unsupported|not supported|no longer)/,
         /\[ERROR SystemVerification\]: .{0,40}cgroups?\b|Following Cgroup subsystem not mounted|cgroups? v2 .{0,30}(?:not supported|unsupported)/,
         /(?:Failed to start ContainerManager|failed to run Kubelet|level=fatal|\bFATA\b).{0,200}(?:cgroup|root container \[?kubepods|mountpoint for \w+ not found)/,
       ),
@@ -79,6 +80,10 @@ export const KUBELET_CAUSES: readonly CauseDefinition[] = [
         { except: /level=warn/i },
         /failed to find (?:memory|cpuset|cpu|pids) cgroup|cgroup mountpoint does not exist|systemd cgroup flag passed, but systemd/,
         /cannot enter cgroupv2 .{0,80}with domain controllers|cgroup \[.{0,40}\] has some missing (?:paths|controllers)/,
+      ),
+      ...sign(
+        { wrapper: true, except: /level=warn/i },
+        /mountpoint for (?:cpu\w*|memory|devices|pids) not found|unable to apply cgroup configuration|applying cgroup configuration for process caused/,
       ),
     ],
   },
@@ -101,7 +106,7 @@ export const KUBELET_CAUSES: readonly CauseDefinition[] = [
       ...proof({ except: OTHER_PREFLIGHT_CHECKS }, /\[ERROR (?!\])[\w./:-]{2,120}\]:/),
       ...proof(
         { exclusive: true },
-        /running with swap on is not supported|invalid kernel flag|pre-flight checks failed/,
+        /running with swap on is not supported|invalid kernel (?:flag|parameter value)|pre-flight checks failed/,
         /nm-cloud-setup\.service \(code=exited, status=1|listen tcp \S{0,40}:(?:102\d\d|644[34]|9345|23[78][90]|443): bind: address already in use/,
         /(?:inotify_init|inotify_add_watch).{0,200}(?:too many open files|no space left)|open \/dev\/kmsg: (?:no such file|operation not)/,
       ),
@@ -120,6 +125,7 @@ export const KUBELET_CAUSES: readonly CauseDefinition[] = [
         /could not determine distro|cannot identify distro|unhandled (?:\/etc\/)?os-release info|Can not find systemd or openrc/,
         /CPU does not support x86-64|cannot execute binary file|GLIBC_[\d.]+' not found|error while loading shared libraries/,
       ),
+      ...hint(/cannot stat \/proc\/sys\/net\/bridge/),
     ],
   },
   {
@@ -159,6 +165,11 @@ export const KUBELET_CAUSES: readonly CauseDefinition[] = [
         /(?:containerd|docker|crio)\.service: (?:Failed with result|Start request repeated)|Job for (?:containerd|docker|crio)\.service failed/,
       ),
       ...hint({ lasts: 120 }, /container runtime is down|Waiting for containerd startup/),
+      ...sign(
+        { wrapper: true },
+        /Unit (?:docker|containerd|crio|cri-docker)\.(?:service|socket) (?:not found|is masked)|Minimum supported API version is/,
+      ),
+      ...hint(/(?:containerd|docker|crio)\.service: Main process exited, code=exited, status=[1-9]/),
     ],
   },
   {
@@ -199,7 +210,12 @@ export const KUBELET_CAUSES: readonly CauseDefinition[] = [
         /kubelet exited: (?:invalid|failed to (?:parse|validate|load))|built-in cloud providers are disabled/,
         /Failed to start ContainerManager|could not restore state from checkpoint|No api server defined - no node status/,
       ),
-      ...hint({ except: NOT_WRITTEN_YET }, /failed to run Kubelet: (?!could not init cloud)\w/),
+      ...hint(
+        { except: NOT_WRITTEN_YET, wrapper: true },
+        /failed to run Kubelet: (?!could not init cloud)\w/,
+        /^kubelet: .{0,40}"command failed" err="(?!failed to (?:run|load)).{24}/,
+      ),
+      ...sign({ wrapper: true }, /bad (?<flag>--node-ip)/),
     ],
   },
 ];

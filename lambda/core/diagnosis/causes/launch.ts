@@ -3,7 +3,7 @@ import { hint, proof, sign, type CauseDefinition } from '../definition.js';
 const ACTIVITIES =
   'Read the failed launches: `aws autoscaling describe-scaling-activities --auto-scaling-group-name {group} --max-items 5 --region {region}`';
 const LAUNCHING =
-  /launch|CreateFleet|RunInstances|creating (?:instance|machine|nodeclaim)|fleet error|Auto ?Scaling|NodeGroup|Asg[A-Z]/i;
+  /launch|CreateFleet|RunInstances|(?:creat(?:e|ing)|run) (?:\w+ )?(?:instance|machine|nodeclaim)|number of instances|fleet error|Auto ?Scaling|NodeGroup|Asg[A-Z]/i;
 const POD_ADDRESSES = /AssignPrivateIp|CreateNetworkInterface|ipamd|awsutils|\bENI\b/i;
 
 export const LAUNCH_CAUSES: readonly CauseDefinition[] = [

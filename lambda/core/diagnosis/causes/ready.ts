@@ -93,6 +93,7 @@ export const READY_CAUSES: readonly CauseDefinition[] = [
         /(?:did not have|does not have|has no|without a?) ?ProviderID|providerID (?:is )?(?:empty|not set|missing)|node with matching ProviderID/,
         /error syncing '[^']*': .{0,120}(?:instance not found|provided node ip|failed to find kubelet node IP)/,
       ),
+      ...sign(/no valid ProviderID yet|to report spec\.providerID/),
     ],
   },
   {
@@ -117,7 +118,7 @@ export const READY_CAUSES: readonly CauseDefinition[] = [
     signatures: [
       ...sign(
         { settles: true },
-        /failed to connect service ":50051"|(?:Timed out waiting|Failed to wait) for IPAM daemon|127\.0\.0\.1:50051: connect: connection refused/,
+        /failed to connect service "[\w.]{0,15}:50051"|(?:Timed out waiting|Failed to wait) for IPAM daemon|127\.0\.0\.1:50051: connect: connection refused/,
         /restarting failed container[= ](?:aws-node|aws-vpc-cni-init|calico-node|cilium-agent|kube-flannel|install-cni|weave)/,
         /^(?:\S+ +)?(?:aws-node|calico-node|cilium|kube-flannel|canal|weave-net)\S* \S+ (?:Init:)?(?:CrashLoopBackOff|Error)/,
         /calico\/node is not ready|unable to connect to Cilium (?:daemon|agent)|failed to (?:setup|set up) (?:network for sandbox|pod "[^"]*" network)/,

@@ -23,6 +23,7 @@ export const REGISTER_CAUSES: readonly CauseDefinition[] = [
     signatures: [
       ...proof(/failed to find ClusterID|no ClusterID found|Found multiple cluster tags|clusterID tags did not match/),
       ...sign(/Tag "?KubernetesCluster"? nor|no clusterID filtering applied|missing expected cluster tag/),
+      ...proof(/Cluster tag "?[\w./-]+"? not found/),
     ],
   },
   {
@@ -91,6 +92,7 @@ export const REGISTER_CAUSES: readonly CauseDefinition[] = [
         /^name mismatch: the kubelet registers as "(?<node>[^"]*)" but its credential is "system:node:(?<credential>[^"]*)"/,
       ),
       ...sign(/NODE DENY" err=.{0,120}(?:csinode|lease)|can only create pods with spec\.nodeName set to itself/),
+      ...hint(/failed to get external ?ID from cloud provider: instance not found/),
     ],
   },
   {
@@ -132,8 +134,10 @@ export const REGISTER_CAUSES: readonly CauseDefinition[] = [
       // On EKS the request is for a serving certificate, and is made with the node's IAM identity.
       ...sign(
         { except: SERVING_CSR, unless: ['eks', 'eks-al2', 'eks-al2023', 'bottlerocket'] },
-        /cannot create certificate signing request.{0,200}Unauthorized/,
+        /cannot create certificate signing request.{0,200}(?:Unauthorized|asked for the client to provide cred)/,
       ),
+      ...proof({ exclusive: true }, /401 received while downloading Rancher connection/),
+      ...sign(/failed to (?:validate|parse) token/),
     ],
   },
   {
@@ -171,6 +175,7 @@ export const REGISTER_CAUSES: readonly CauseDefinition[] = [
         { unless: ['registered'] },
         /Failed to make webhook authenticator request|Unable to authenticate the request.{0,60}invalid bearer token/,
       ),
+      ...sign(/msg="access denied" arn=/),
     ],
   },
   {

@@ -12,8 +12,10 @@ const BARE_PROGRAM = String.raw`([\w.@-]{1,60})\[\d{1,8}\]: `;
 const KLOG = String.raw`[IWEF]\d{4} [\d:.]{8,15} +\d{1,8} `;
 const LOGRUS = String.raw`time="[^"]{1,40}" `;
 const JSON_TIME = String.raw`\{"level":"\w{1,8}","ts":"[^"]{1,40}",`;
+/** Vagrant and Packer put the machine's name first, and Docker's log files wrap each line in JSON. */
+const RELAY = String.raw`(?:(?:==> | {4})([a-z][\w.-]{0,40}): |\{"log":")?`;
 const PREFIX = new RegExp(
-  `^\\s{0,16}(?:(?:${SYSLOG_TIME}|${ISO_TIME})(?:std(?:out|err) [FP] |${PROGRAM})?)?(?:${UPTIME})?(?:${BARE_PROGRAM})?` +
+  `^${RELAY}\\s{0,16}(?:(?:${SYSLOG_TIME}|${ISO_TIME})(?:std(?:out|err) [FP] |${PROGRAM})?)?(?:${UPTIME})?(?:${BARE_PROGRAM})?` +
     `(${KLOG}|${LOGRUS}|${JSON_TIME})?`,
 );
 const ENTRY_START = new RegExp(
@@ -36,9 +38,9 @@ export function stripColours(line: string): string {
 export function parseEntry(line: string): Entry {
   const match = PREFIX.exec(line);
   return {
-    program: match?.[2] ?? match?.[1] ?? '',
+    program: match?.[3] ?? match?.[2] ?? match?.[1] ?? '',
     body: line.slice(match?.[0].length),
-    structured: match?.[3] !== undefined,
+    structured: match?.[4] !== undefined,
   };
 }
 

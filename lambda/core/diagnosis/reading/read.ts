@@ -4,7 +4,7 @@ import { SIGN, type Conditions, type Signature } from '../definition.js';
 import { MARKS, NODE_NAME_PATTERNS, type Mark } from '../marks.js';
 import { ALARMING, BYSTANDERS, HARMLESS, SCRIPT_TEXT, SYMPTOMS, TROUBLING } from '../noise.js';
 import { FAILURES, type Failure } from '../transport/failures.js';
-import { TABLE } from '../transport/table.js';
+import { GUESSES, TABLE } from '../transport/table.js';
 import { targetOf, type Target } from '../transport/targets.js';
 import { bytesOf } from './bytes.js';
 import { Repeats } from './repeats.js';
@@ -25,6 +25,8 @@ export interface Reading {
   orphan?: { failure: Failure; text: Text; target: Target };
   /** 0 for an ordinary line, 1 for a known symptom, 2 for an error, 3 for a fatal one. */
   suspicion: number;
+  /** Known to be harmless, and so no part of a wrapped line before it. */
+  harmless?: boolean;
   /** An id in the line matters, so a line with other ids must be read for itself. */
   particular: boolean;
   /** Lines of one shape are folded together. */
@@ -76,10 +78,11 @@ function applies({ except, with: also }: Pick<Conditions, 'except' | 'with'>, { 
 
 /** A target that is not `certain`, being taken from other lines, is short of proof. */
 export function signalFor(target: Target, failure: Failure, text: Text, certain: boolean): Signal | undefined {
-  const cell = TABLE[target][failure.kind];
-  if (!cell || !applies(cell, text)) return undefined;
+  const rows = target === 'unnamed' ? [TABLE.unnamed, ...GUESSES] : [TABLE[target]];
+  const cell = rows.map((row) => row[failure.kind]).find((candidate) => candidate && applies(candidate, text));
+  if (!cell) return undefined;
   const weight = !certain && cell.weight > SIGN ? SIGN : cell.weight;
-  const key = `${target} ${failure.kind} ${weight}`;
+  const key = `${target} ${failure.kind} ${cell.cause} ${weight}`;
   const signal = cellSignals.get(key) ?? { ...cell, weight, pattern: failure.pattern };
   cellSignals.set(key, signal);
   return signal;
@@ -119,7 +122,8 @@ function interpret(text: Text, structured: boolean, index: KeywordIndex<Rule>): 
     else reading.nodeName ??= match.groups?.node;
   }
   if (!failure && reading.signals.length === 0 && reading.suspicion === 0) return reading;
-  if (BYSTANDERS.test(text.full) || HARMLESS.test(text.message)) return { ...reading, signals: [], suspicion: 0 };
+  if (BYSTANDERS.test(text.full) || HARMLESS.test(text.message))
+    return { ...reading, signals: [], suspicion: 0, harmless: true };
 
   reading.shape = shapeOf(text.message);
   const [exclusive] = reading.signals

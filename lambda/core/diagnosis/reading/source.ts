@@ -17,6 +17,16 @@ const FOLD_KEEPS = 2;
 /** An editor wraps between words, a terminal within them. */
 const JOINERS = [' ', ''];
 
+/** PowerShell quotes the command that failed, after the error. */
+const POWERSHELL_EXCERPT = /\+ .{0,200}Invoke-(?:RestMethod|WebRequest) /;
+
+type Orphan = NonNullable<Reading['orphan']>;
+interface Unplaced {
+  reading: Reading;
+  orphan: Orphan;
+  sighting: Sighting;
+}
+
 export class SourceReader {
   private readonly source: SourceLedger;
   private number = 0;
@@ -26,6 +36,8 @@ export class SourceReader {
   /** The last line at which each cause was seen, and at which any was proven. */
   private readonly seenAt = new Map<string, number>();
   private provenAt = 0;
+  /** A client's failure whose request was not in the lines before it. */
+  private unplaced?: Unplaced;
 
   constructor(
     private readonly ledger: Ledger,
@@ -42,7 +54,8 @@ export class SourceReader {
     this.pieces = this.continuesEntry(line) ? Math.min(this.pieces + 1, MOST_PIECES) : 1;
     this.recent[++this.number % (CONTEXT_LINES + 1)] = line;
     if (folded) return;
-    this.readLine(line, 1);
+    if (this.unplaced) this.placeByExcerpt(this.unplaced, line);
+    if (this.readLine(line, 1)?.harmless) this.pieces = 1;
     if (this.pieces > 1) for (const joiner of JOINERS) this.readWrapped(joiner);
   }
 
@@ -60,18 +73,19 @@ export class SourceReader {
     return !startsEntry(line) && (length >= NARROWEST_TERMINAL || /^\s+[a-z]/.test(line));
   }
 
-  private readLine(text: string, times: number): void {
+  private readLine(text: string, times: number): Reading | null {
     const reading = read(text);
     const ownSignals = this.userRules?.match(text);
-    if (!reading && !ownSignals?.length) return;
+    if (!reading && !ownSignals?.length) return null;
     const sighting: Sighting = { source: this.source, line: this.number, text };
     for (const signal of ownSignals ?? []) this.ledger.signal(signal, '', sighting, times);
-    if (!reading) return;
+    if (!reading) return null;
     for (const mark of reading.marks) this.ledger.mark(mark, sighting);
     if (reading.nodeName) this.ledger.nodeName(reading.nodeName);
     for (const signal of reading.signals) this.note(signal, reading, sighting, times);
     if (reading.orphan) this.adopt(reading, reading.orphan, sighting, times);
     if (reading.suspicion > 0) this.ledger.suspect(reading.suspicion, reading.shape, sighting, times);
+    return reading;
   }
 
   private joined(count: number, joiner: string): Sighting {
@@ -101,7 +115,7 @@ export class SourceReader {
   }
 
   /** Gives a failure that names no target the nearest one before it. A `set -x` echo is good enough for that. */
-  private adopt(reading: Reading, orphan: NonNullable<Reading['orphan']>, sighting: Sighting, times: number): void {
+  private adopt(reading: Reading, orphan: Orphan, sighting: Sighting, times: number): void {
     let { target } = orphan;
     let context: Sighting | undefined;
     for (let line = this.number - 1; line >= Math.max(1, this.number - CONTEXT_LINES) && !context; line--) {
@@ -113,5 +127,13 @@ export class SourceReader {
     const certain = orphan.target === 'http-client' || context?.line === this.number - 1;
     const signal = signalFor(target, orphan.failure, orphan.text, certain);
     if (signal) this.note(signal, reading, { ...sighting, context }, times);
+    if (!context && target === 'http-client') this.unplaced = { reading, orphan, sighting };
+  }
+
+  private placeByExcerpt({ reading, orphan, sighting }: Unplaced, text: string): void {
+    if (this.number - sighting.line >= CONTEXT_LINES) this.unplaced = undefined;
+    const asked = POWERSHELL_EXCERPT.test(text) ? requestIn(text, orphan.target) : undefined;
+    const signal = asked && signalFor(asked, orphan.failure, orphan.text, true);
+    if (signal) this.note(signal, reading, { ...sighting, context: { ...sighting, line: this.number, text } }, 1);
   }
 }

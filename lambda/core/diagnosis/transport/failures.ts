@@ -19,7 +19,7 @@ export const FAILURES = [
       /dial tcp: lookup |(?:Could not|Couldn't|unable to|Failed to) resolve (?:host|')|Resolving timed out/,
       /Temporary failure (?:in name resolution|resolving)|Name or service not known|dns error|NXDOMAIN/,
       /No address associated with hostname|does not resolve|remote name could not be resolved|name resolver error/,
-      /no servers could be reached/,
+      /no servers could be reached|getaddrinfo (?:failed|ENOTFOUND|EAI_AGAIN)|failed to lookup address/,
     ),
   },
   {
@@ -32,7 +32,7 @@ export const FAILURES = [
     ),
   },
   { kind: 'throttled', pattern: status('429', /Too Many Requests|toomanyrequests|rate limit exceeded/) },
-  { kind: 'unauthorized', pattern: status('401', /\bUnauthorized\b|: Unauthor\w{0,3}\W*$/) },
+  { kind: 'unauthorized', pattern: status('401', /\bUnauthorized\b|: Unauth\w{0,5}\W*$/) },
   {
     kind: 'forbidden',
     pattern: status('403', /403:? (?:- )?Forbidden|\(403\) Forbidden|result: Forbidden/, /403 Client Error/),
@@ -69,7 +69,7 @@ export const FAILURES = [
       /ConnectTimeout|Connect timeout|Read timeout|Timeout was reached|Timeout on http|timed out after \d|urlopen error timed out/,
       /Operation too slow|Transient problem: timeout|curl: \((?:7|28)\)|Failed to connect to \S+ port/,
       /Couldn't connect to server|(?:Could not|Unable to) connect to \S+:(?:\d|http)|Cannot initiate the connection/,
-      /Could not connect to the endpoint|Unable to connect to the remote server/,
+      /Could not connect to the endpoint|Unable to connect to the remote server|Timed out, no response from/,
     ),
   },
   {

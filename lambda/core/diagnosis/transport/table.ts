@@ -58,10 +58,18 @@ export const TABLE: Record<Target, Row> = {
     ...row('imds-unreachable', HINT, ['unspecified'], { unless: ['metadata-read', 'kubelet-running'] }),
   },
   runtime: row('runtime-unavailable', SIGN, NO_ANSWER, { wrapper: true }),
-  'system-registry': { ...DNS, ...row('image-pull-failed', PROOF, ANY_PULL) },
+  'system-registry': {
+    ...DNS,
+    ...row('image-pull-failed', PROOF, ANY_PULL),
+    ...row('image-pull-failed', PROOF, ['pull'], { shallow: true }),
+  },
   registry: { ...DNS, ...row('image-pull-failed', SIGN, ANY_PULL) },
   'kubernetes-api': CLUSTER,
-  'local-api': { ...CLUSTER, ...row('apiserver-down', SIGN, ['timeout', 'deadline']) },
+  'local-api': {
+    ...CLUSTER,
+    ...row('apiserver-down', PROOF, ['refused'], { shallow: true }),
+    ...row('apiserver-down', SIGN, ['timeout', 'deadline']),
+  },
   'join-endpoint': {
     ...CLUSTER,
     ...row('join-token-invalid', SIGN, ['unauthorized']),
@@ -92,6 +100,7 @@ export const TABLE: Record<Target, Row> = {
     ...row('iam-permission-denied', SIGN, ['forbidden']),
     ...row('aws-api-unreachable', PROOF, ['timeout']),
     ...row('aws-api-unreachable', SIGN, ['refused', 'reset', 'deadline']),
+    ...row('aws-api-unreachable', HINT, ['unspecified'], { with: /request send failed|StatusCode: 0\b/ }),
   },
   unnamed: {
     ...row('dns-failure', SIGN, ['dns'], { unless: ['registered'] }),
@@ -105,3 +114,22 @@ export const TABLE: Record<Target, Row> = {
     }),
   },
 };
+
+const BY_KUBELET: Conditions = {
+  unless: ['registered'],
+  with: /^(?:kubelet|hyperkube)\S*: .*dial tcp (?!127\.|\[::1)/,
+};
+const BEFORE_KUBELET: Conditions = {
+  unless: ['registered', 'registering', 'kubelet-running', 'bootstrapped', 'node-existed'],
+  with: /https?:\/\/(?!localhost)[a-z][\w-]*\.[a-z]|\bhost='[a-z]|Connection to [a-z][\w-]*\.[a-z]/i,
+};
+
+/** For a failure whose target nothing names: the kubelet talks to the API, and what runs before it fetches files. */
+export const GUESSES: readonly Row[] = [
+  { ...row('api-unreachable', HINT, ['timeout'], BY_KUBELET), ...row('apiserver-down', HINT, ['refused'], BY_KUBELET) },
+  {
+    ...row('artifact-unreachable', HINT, [...NO_ANSWER, 'throttled', 'server-error'], BEFORE_KUBELET),
+    ...row('artifact-forbidden', HINT, ['forbidden'], BEFORE_KUBELET),
+    ...row('artifact-not-found', HINT, ['missing'], BEFORE_KUBELET),
+  },
+];

@@ -58,7 +58,7 @@ const TARGETS = [
   [
     'artifact',
     anyOf(
-      /download|error adding asset|HTTP fetch|error response from|unable to fetch file|Invoke-WebRequest/,
+      /download|error adding asset|HTTP fetch|error response from|unable to fetch file|pip\._vendor|pypi\.org|pythonhosted/,
       /Failed to fetch|\b(?:Err|Ign)(?::\d*)? http|\[IP: |repomd\.xml|mirrorlist|mirror\.list|InRelease/,
       /\.(?:rpm|deb|tgz|tar\.gz|raw|ign)\b|Curl error|\[Errno 1[24]\]|Could not (?:connect to|resolve) ['\w.-]+[:']/,
       /github(?:usercontent)?\.com\/\S+\/releases|(?:dl|pkgs|artifacts)\.k8s\.io|get\.(?:k3s|rke2)\.io/,
@@ -69,8 +69,8 @@ const TARGETS = [
   [
     'http-client',
     anyOf(
-      /curl: \(|\b(?:curl|wget) |HTTP request sent|^Connecting to \S+ \(|ERROR \d{3}: |^HTTP\/[\d.]+ \d{3}/,
-      /\bGET (?:error|result)|GET \S+: attempt|urlopen error|"url": "http/,
+      /curl: \(|\b(?:curl|wget) |HTTP request sent|(?:Connecting to|Resolving) \S+ \(|ERROR \d{3}: |^HTTP\/[\d.]+ \d{3}/,
+      /\bGET (?:error|result)|GET \S+: attempt|urlopen error|"url": "http|Invoke-(?:WebRequest|RestMethod)/,
     ),
   ],
   [

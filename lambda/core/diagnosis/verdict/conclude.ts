@@ -1,9 +1,10 @@
 // Turns the ledger and the facts into a diagnosis.
 import { findDefinition, runbookFor } from '../catalogue.js';
-import { HINT, PROOF, SIGN } from '../definition.js';
+import { HINT, PROOF } from '../definition.js';
 import type { Ledger } from '../reading/ledger.js';
-import type { Confidence, DiagnoseOptions, Diagnosis, Facts } from '../types.js';
+import type { DiagnoseOptions, Diagnosis, Facts } from '../types.js';
 import { citeCandidate, safe } from './citations.js';
+import { confidenceOf } from './confidence.js';
 import { withoutCause } from './no-cause.js';
 import { isAfter, Progress } from './progress.js';
 import { stagesOf } from './stages.js';
@@ -11,7 +12,6 @@ import { findValues, valuesOf, type Values } from './values.js';
 import { weigh, yieldsTo, type Candidate } from './weigh.js';
 import { fillStep, stepsFor, summarise } from './wording.js';
 
-const CONFIDENCE = { [HINT]: 'low', [SIGN]: 'medium', [PROOF]: 'high' } as const satisfies Record<number, Confidence>;
 const MOST_ALTERNATIVES = 3;
 
 function knownValues({ known = {} }: Facts): Values {
@@ -86,7 +86,7 @@ export function conclude(ledger: Ledger, facts: Facts, options: DiagnoseOptions)
     : [fillStep('Read the bootstrap’s log: `{bootstrapLog}`', installer, values)];
   return {
     cause: best.cause,
-    confidence: CONFIDENCE[best.weight],
+    confidence: confidenceOf(best, others),
     summary: summaryOf(best, values, options),
     evidence,
     alternatives: others
@@ -95,7 +95,7 @@ export function conclude(ledger: Ledger, facts: Facts, options: DiagnoseOptions)
       .slice(0, MOST_ALTERNATIVES)
       .map((other) => ({
         cause: other.cause,
-        confidence: CONFIDENCE[other.weight],
+        confidence: confidenceOf(other),
         summary: summaryOf(other, { ...background, ...valuesFor(other) }, options),
       })),
     nextSteps: [...new Set([...advice, ...steps])],

@@ -65,6 +65,9 @@ function isWrapper(candidate: Candidate): boolean {
   );
 }
 
+const isLastResort = ({ weight, observations }: Candidate): boolean =>
+  weight === HINT && observations.every(({ signal }) => signal.wrapper);
+
 export function yieldsTo(cause: string, deeper: string): boolean {
   return findDefinition(cause)?.yieldsTo?.includes(deeper) ?? false;
 }
@@ -88,6 +91,7 @@ export function weigh(ledger: Ledger, progress: Progress): Candidate[] {
       Number(a.explained) - Number(b.explained) ||
       b.weight - a.weight ||
       seenInLogs(b) - seenInLogs(a) ||
+      Number(isLastResort(a)) - Number(isLastResort(b)) ||
       orderOf(a.cause) - orderOf(b.cause),
   );
 }
