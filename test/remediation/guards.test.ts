@@ -92,6 +92,7 @@ test.each([
   ],
   ['not-ours-to-replace', 'no word from Auto Scaling', { ...one(), outages: [{ service: 'autoscaling', from: '7m' }] }],
   ['cause', 'a cause that a successor would share', one({ logs: { kubelet: 'logs/kubelet-bad-flag.log' } })],
+  ['cause', 'a second fault that a successor would share', { ...one(), account: { eks: { accessEntries: [] } } }],
   ['cause', 'an unknown cause', { instances: [worker(), healthy()] }],
   [
     'cause',

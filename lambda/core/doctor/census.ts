@@ -1,12 +1,12 @@
 // Where each of a cluster's instances stands right now. `doctor`, `check` and `scan` all start here. It only reads.
 import type { ClusterConfig } from '../config.js';
-import { hasEnded, isStopped, type ClusterNode, type Instance } from '../machines.js';
+import { hasEnded, type ClusterNode, type Instance } from '../machines.js';
 import type { View } from '../remediation/facts.js';
 import { graceEnd, isHeld } from '../watch/deadlines.js';
 import { isTerminating, isWarm } from '../watch/lifecycle.js';
 import { hasJoined, instanceIdOf, type NodeIndex } from '../watch/matching.js';
 import { placementOf } from '../watch/membership.js';
-import { byLaunch, newWatch, type Watch } from '../watch/watch.js';
+import { byLaunch, newWatch, wasStopped, type Watch } from '../watch/watch.js';
 import type { Memory } from './memory.js';
 import type { Roll } from './roll.js';
 
@@ -90,7 +90,7 @@ function standingOf({ nodes, now }: View, watch: Watch, node: ClusterNode | null
 /** Why no Node is expected of it now, if none is. */
 export function whyIgnored(watch: Watch): string | null {
   if (isWarm(watch)) return 'it is in a warm pool';
-  return watch.exemption ?? (isStopped(watch.instance) ? `it is ${watch.instance.state}` : null);
+  return watch.exemption ?? (wasStopped(watch) ? `it is ${watch.instance.state}` : null);
 }
 
 /** Instances that run a Node of the cluster, but that no tag makes members: their groups' failures would go unseen. */

@@ -59,6 +59,8 @@ export interface FleetFacts {
   cause: string;
   confidence: Confidence;
   replaceability: Replaceability;
+  /** Another cause that is proven too, and that a fresh instance would share. */
+  lastingFault: string | null;
   listedInReplaceOn: boolean;
   evidenceStored: boolean;
   evidenceComplete: boolean;

@@ -1,6 +1,7 @@
 // The facts about an instance that depend on its group, its cluster and earlier replacements.
 import { OUTAGE_CAUSES } from '../alerts/topics.js';
 import { findCause } from '../diagnosis/catalogue.js';
+import type { Diagnosis } from '../diagnosis/types.js';
 import type { Group } from '../machines.js';
 import type { ClusterItem } from '../store/cluster-item.js';
 import { freshGraceEnd, graceEnd } from '../watch/deadlines.js';
@@ -34,6 +35,10 @@ export class Fleet {
     const group = groups.get(watch.autoScalingGroup ?? '');
     const cause = watch.cause ?? 'unknown';
     const listedInReplaceOn = cluster.replaceOn.includes(cause);
+    const isLasting = (other: Diagnosis['alternatives'][number]) =>
+      other.confidence === 'high' &&
+      (findCause(other.cause)?.replace ?? 'no') === 'no' &&
+      !cluster.replaceOn.includes(other.cause);
     const builtIn = findCause(cause)?.replace ?? 'no';
     // Whatever made the list doubtful may have kept out an instance that shows no fault of its own.
     const mayBeVictim = !hasNamedCause(watch) || OUTAGE_CAUSES.has(cause);
@@ -55,6 +60,7 @@ export class Fleet {
       cause,
       confidence: watch.confidence ?? 'low',
       replaceability: builtIn === 'no' && listedInReplaceOn ? 'sibling' : builtIn,
+      lastingFault: finding?.diagnosis.alternatives.find(isLasting)?.cause ?? null,
       listedInReplaceOn,
       evidenceStored: finding?.stored ?? false,
       evidenceComplete: finding?.complete ?? false,

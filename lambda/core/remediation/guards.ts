@@ -159,6 +159,8 @@ export const FLEET_GUARDS: Guard<Facts>[] = [
           : { detail: 'The cause is unknown, and some evidence could not be collected.', advice };
       }
       if (facts.replaceability === 'no') return { detail: 'A fresh instance would fail the same way.', advice };
+      if (facts.lastingFault !== null)
+        return { detail: `It also has ${facts.lastingFault}, which a fresh instance would share.`, advice };
       return facts.confidence === 'low' ? { detail: 'The diagnosis is too uncertain to act on.', advice } : undefined;
     },
   },

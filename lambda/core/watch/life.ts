@@ -1,14 +1,14 @@
 // The changes of state that need no evidence: joined, gone, ignored, and back to waiting.
 import { markPending } from '../alerts/marks.js';
 import { BLIND_TOPIC } from '../alerts/topics.js';
-import { isStopped, type ClusterNode } from '../machines.js';
+import type { ClusterNode } from '../machines.js';
 import type { Pass } from '../pass.js';
 import { SECOND } from '../time.js';
 import { isDueForLook, startOf } from './deadlines.js';
 import { isWarm } from './lifecycle.js';
 import { hasJoined } from './matching.js';
 import { isApiDown } from './sight.js';
-import { FRESH_BOOT, hasNamedCause, isUnjoined, type Watch } from './watch.js';
+import { FRESH_BOOT, hasNamedCause, isUnjoined, wasStopped, type Watch } from './watch.js';
 
 /** Returns those that joined in this pass. */
 export async function advanceWatches(pass: Pass): Promise<Watch[]> {
@@ -63,13 +63,6 @@ function advance(pass: Pass, watch: Watch): void {
   if (watch.state === 'ignored') watches.update(watch, FRESH_BOOT);
   // Not before the first look, so that a Node deleted within seconds is never taken for a join.
   if (isUnjoined(watch) && node && hasJoined(node) && isDueForLook(watch, now)) join(pass, watch, node);
-}
-
-/** One that shuts itself down, as a failing bootstrap script may, is still expected to join. */
-function wasStopped({ instance, predatesInstallation, registered }: Watch): boolean {
-  const gaveUp =
-    instance.stateReason?.startsWith('Client.InstanceInitiatedShutdown') && !predatesInstallation && !registered;
-  return isStopped(instance) && !gaveUp;
 }
 
 function depart({ watches }: Pass, watch: Watch): void {

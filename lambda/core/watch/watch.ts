@@ -2,7 +2,7 @@
 import * as z from 'zod';
 import type { ClusterConfig } from '../config.js';
 import { confidenceSchema, diagnosisSchema, differenceSchema, failureSchema, gapSchema } from '../evidence/findings.js';
-import { instanceSchema, type Instance } from '../machines.js';
+import { instanceSchema, isStopped, type Instance } from '../machines.js';
 import { ACTIONS, REASONS } from '../remediation/reasons.js';
 import { clusterPartition } from '../store/partitions.js';
 import type { RecordKind } from '../store/records.js';
@@ -179,6 +179,13 @@ export function newWatch(instance: Instance, cluster: ClusterConfig, installedAt
 /** It runs, a Node is expected of it, and we have seen none that is Ready. */
 export function isUnjoined(watch: Watch): boolean {
   return watch.leftAt === null && (watch.state === 'waiting' || watch.state === 'failed' || watch.state === 'blind');
+}
+
+/** One that shuts itself down, as a failing bootstrap script may, is still expected to join. */
+export function wasStopped({ instance, predatesInstallation, registered }: Watch): boolean {
+  const gaveUp =
+    instance.stateReason?.startsWith('Client.InstanceInitiatedShutdown') && !predatesInstallation && !registered;
+  return isStopped(instance) && !gaveUp;
 }
 
 export function isFailing(watch: Watch): boolean {
