@@ -36,6 +36,10 @@ for (let seed = from; seed < from + count; seed++) {
   }
   if ((seed - from + 1) % 1000 === 0) console.error(`${seed - from + 1} of ${count}`);
 }
-console.log(totals);
+console.log(
+  Object.entries(totals)
+    .map(([name, total]) => `${name}: ${total}`)
+    .join(', '),
+);
 console.log(`${count - failures} passed, ${failures} failed`);
 process.exitCode = failures > 0 ? 1 : 0;

@@ -1,21 +1,16 @@
+import { spawnSync } from 'node:child_process';
 import { runSeed } from './run.js';
 
-const SEEDS = 200;
-const SEEDS_PER_TEST = 25;
-
-test.each(Array.from({ length: SEEDS / SEEDS_PER_TEST }, (_, index) => 1 + index * SEEDS_PER_TEST))(
-  `every invariant holds for the ${SEEDS_PER_TEST} seeds from %i`,
-  async (from) => {
-    let terminations = 0;
-    for (let seed = from; seed < from + SEEDS_PER_TEST; seed++) {
-      const { violations, simulation } = await runSeed(seed);
-      expect(violations.map((violation) => `npm run simulate -- --seed ${seed}: ${violation}`)).toEqual([]);
-      terminations += simulation.world.terminated.length;
-    }
-    // A joinwatch that never acted would satisfy every invariant about terminations.
-    expect(terminations).toBeGreaterThan(0);
-  },
-);
+// In a process of its own, where it runs several times faster than in jest's sandbox.
+test('every invariant holds for 200 seeds', () => {
+  const main = new URL('main.ts', import.meta.url).pathname;
+  const { stdout, stderr } = spawnSync(process.execPath, ['--import', 'tsx', main, '--seeds', '200'], {
+    encoding: 'utf8',
+  });
+  expect(stderr + stdout).toMatch(/^200 passed, 0 failed$/m);
+  // A joinwatch that never acted would satisfy every invariant about terminations.
+  expect(Number(/terminations: (\d+)/.exec(stdout)[1])).toBeGreaterThan(50);
+}, 600_000);
 
 test('a seed gives the same history every time', async () => {
   const [first, second] = [await runSeed(7), await runSeed(7)];
