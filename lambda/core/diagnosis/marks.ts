@@ -74,6 +74,7 @@ const DEFINED = {
     patterns: [/^Complete!$|^Setting up (?:kubelet|kubeadm|containerd)/],
     cancels: ['package-install-failed'],
   },
+  'kubelet-installed': { patterns: [/^Setting up kubelet /], cancels: ['artifact-unreachable'] },
   bootstrapped: {
     patterns: [
       /eks-bootstrap\] INFO: complete|nodeadm.{0,80}done!|^nodeup: success$|Tasks: (?<all>\d+) done \/ \k<all> total|Finished .{0,30}(?:Run kops bootstrap|EKS Nodeadm Run)/,

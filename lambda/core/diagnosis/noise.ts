@@ -11,7 +11,7 @@ export const BYSTANDERS =
 
 /** What healthy machines print while they start. */
 export const HARMLESS = anyOf(
-  /^(?:\S+ ){0,2}(?:\[WARNING [\w-]+\]|\[preflight\] WARNING)(?!.*(?:\[ERROR |error execution phase))|Command line: /,
+  /^(?:\S+ ){0,2}(?:\[WARNING [\w-]+\]|\[preflight\] WARNING)|Command line: /,
   /unable to get bucket location|scanning all regions|GetBucketLocation in/,
   /Registration of the \w+ container factory failed|unable to connect to (?:Rkt|CRI-O) api service/,
   /could not fetch a Kubernetes version from the internet|sudo: unable to resolve host/,

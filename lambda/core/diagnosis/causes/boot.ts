@@ -44,6 +44,8 @@ export const BOOT_CAUSES: readonly CauseDefinition[] = [
         /\[Hardware Error\]: CPU|GPU has fallen off the bus|Reading reg failed for timeout|hardware memory corruption/,
       ),
       ...hint(/blocked for more than \d+ seconds/),
+      ...sign(/TX hasn't completed, qid/),
+      ...hint(/Detected aborted journal|\): Remounting filesystem read-only/),
     ],
   },
   {
@@ -151,6 +153,7 @@ export const BOOT_CAUSES: readonly CauseDefinition[] = [
         /error: file '\S*(?:grub|vmlinuz|initr)\S*' not found|mount_block_root\+0x|No (?:working )?init found/,
       ),
       ...hint({ wrapper: true }, /Failed to start .{0,40}Ignition \((?:disks|mount|files)\)/),
+      ...hint(/general protection fault.{0,80}\[#\d|Internal error: Oops/),
     ],
   },
   {
@@ -187,6 +190,7 @@ export const BOOT_CAUSES: readonly CauseDefinition[] = [
         /Failed to start .{0,44}(?:Wait for Network|Network Manager Wait Online)/,
         /Timeout occurred while waiting for network connectivity|request\/renew failed/,
       ),
+      ...hint(/wait-online.{0,20}Event loop failed/),
     ],
   },
   {
@@ -241,7 +245,7 @@ export const BOOT_CAUSES: readonly CauseDefinition[] = [
     signatures: [
       ...proof(
         { exclusive: true },
-        /current time (?:.{0,40}is bef|19[67]\d)|(?<!or )(?:certificate|cert) (?:\S+ )?is not (?:yet valid|valid yet)/,
+        /current time (?:.{0,40}is b(?:ef|e?\W*$)|19[67]\d)|(?<!or )(?:certificate|cert) (?:\S+ )?is not (?:yet valid|valid yet)/,
         /RequestTimeTooSkewed|Signature (?:expired|not yet current)|RequestExpired|Request has expired/,
         /Release file .{0,200}is not valid yet|difference between the request time and the (?:current|server's) time/,
         /certificate is not yet activated|Token used before issued|token (?:is )?not valid yet/,

@@ -78,6 +78,11 @@ export const BOOTSTRAP_CAUSES: readonly CauseDefinition[] = [
       ...sign(
         /Error: XML syntax error|Error deserializing settings|Go struct field (?:NodeConfig|KubeletOptions|ClusterDetails|ContainerdOptions)/,
       ),
+      ...sign(
+        { with: /nodeadm|Command failed/i },
+        /MIME type is not multipart|not a valid IP (?:Address|family)|must be provided for outposts|no node configs to merge|any supported media type|failed to create GZIP reader/,
+      ),
+      ...hint(/Running module write.files .{0,200}failed|Failed to start .{0,40}Applies settings to create config/),
     ],
   },
   {
@@ -101,7 +106,7 @@ export const BOOTSTRAP_CAUSES: readonly CauseDefinition[] = [
       ),
       ...sign(
         { wrapper: true },
-        /error building loader|error loading (?:NodeupConfig|InstanceGroup|Cluster|configuration) "|error parsing (?:Cluster|InstanceGroup) "/,
+        /error building loader|error loading (?:NodeupConfig|InstanceGroup|Cluster|configuration) "|error parsing (?:Cluster|InstanceGroup|configuration) "|ConfigBase (?:or ConfigServer )?is required/,
         /failed to build node config|unexpected APIVersion/,
         /unable to (?:locate|find) asset|found no matching assets|did not find keypair ID|no keypair ?ID (?:found )?for/,
         /invalid node config|failed to load node config|newer than datastore and could cause a cluster outage/,
@@ -163,6 +168,10 @@ export const BOOTSTRAP_CAUSES: readonly CauseDefinition[] = [
       ...hint(
         { wrapper: true, except: SYSTEM_SCRIPTS },
         /The errors from user scripts: ?\S|FullyQualifiedErrorId|ModuleNotFoundError|^jq: error|sed: (?:-e expression|can't read)/,
+      ),
+      ...hint(
+        { wrapper: true },
+        /Waiter ClusterActive failed|No such file or directory: '\/etc\/secret-userdata|bootstrap-containers@\S+ Failed with result/,
       ),
     ],
   },

@@ -74,6 +74,7 @@ export const CONNECT_CAUSES: readonly CauseDefinition[] = [
         /unable to load root certificates|does not contain any valid RSA or ECDSA certificates|CA cert validation failed: .{0,200}x509/,
       ),
       ...proof({ exclusive: true }, /does not match given --ca-checksum/),
+      ...sign(/identity of the API Server: (?:encoding\/hex|expected a 32 byte|invalid public key hash|unknown hash)/),
     ],
   },
   {
@@ -137,7 +138,7 @@ export const CONNECT_CAUSES: readonly CauseDefinition[] = [
     },
     signatures: [
       ...proof(
-        /cluster ID mismatch|failed to publish local member to cluster|publish error: etcdserver|not enough started members/,
+        /cluster ID mis|failed to publish local member to cluster|publish error: etcdserver|not enough started members/,
         /etcd cluster is not healthy|etcdserver: (?:unhealthy cluster|no leader|too many learner|re-configuration failed|Peer URLs already exists)/,
         /has already been bootstrapped|member count is unequal|member has been permanently removed|error validating peerURLs/,
         /database space exceeded|tocommit\(\d+\) is out of range|failed to find database snapshot|wal: crc mismatch/,
@@ -163,6 +164,7 @@ export const CONNECT_CAUSES: readonly CauseDefinition[] = [
         /ETCD join failed|in the initial cluster configuration|timed out waiting for read index/,
       ),
       ...hint(/lost leader \w+ at term/),
+      ...hint(/error running etcd cluster reconciliation loop/),
     ],
   },
   {
@@ -190,6 +192,7 @@ export const CONNECT_CAUSES: readonly CauseDefinition[] = [
       ...sign({ except: /localhost:8080/i }, /The connection to the server \S+ was refused/),
       ...hint(/back-off \S+ restarting failed container=kube-apiserver/),
       ...sign({ exclusive: true }, /kube-apiserver check failed at|(?:kube-apiserver|API server) is not healthy after/),
+      ...hint({ with: /\/apis?\// }, /server gave HTTP response to HTTPS client/),
     ],
   },
   {

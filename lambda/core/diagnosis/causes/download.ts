@@ -29,7 +29,7 @@ export const DOWNLOAD_CAUSES: readonly CauseDefinition[] = [
     signatures: [
       ...proof(
         { exclusive: true },
-        /(?:not |un)(?:available|supported|accessible) (?:in|from) your (?:location|country|region|area)/,
+        /(?:not |un)(?:available|supported|accessible) (?:in|from) your (?:location|country|region|area|territory)/,
         /export control (?:regulations|laws|restrictions)|block all IP addresses that are located in|US sanctions|embargoed countr/,
         /block(?:s|ed)? access from your country|banned the country or region|Unavailable For Legal Reasons/,
         /(?:blocked|denied|restricted|prohibited) (?:in|from|for|based on|due to) your (?:location|country|region)/,
@@ -101,10 +101,13 @@ export const DOWNLOAD_CAUSES: readonly CauseDefinition[] = [
         'Check the way out: a NAT gateway for a private subnet, a public address for a public one, and egress on ports 80 and 443.',
       ],
     },
-    signatures: hint(
-      { wrapper: true },
-      /All downloads failed; sleeping|^\[ERROR\] +Download failed|== (?:Failed to (?:download|curl)|Download failed)/,
-    ),
+    signatures: [
+      ...hint(
+        { wrapper: true },
+        /All downloads failed; sleeping|^\[ERROR\] +Download failed|== (?:Failed to (?:download|curl)|Download failed)/,
+      ),
+      ...hint(/max retries achieved for http request/),
+    ],
   },
   {
     id: 'artifact-checksum-mismatch',
@@ -155,7 +158,7 @@ export const DOWNLOAD_CAUSES: readonly CauseDefinition[] = [
     signatures: [
       ...proof(
         { except: /Waiting for cache lock/i },
-        /Could not get lock \/var|Unable to (?:acquire the dpkg frontend lock|lock (?:the administration )?directory)/,
+        /Could not (?:get lock|open lock file) \/var|Unable to (?:acquire the dpkg frontend lock|lock (?:the administration )?directory)/,
         /dpkg was interrupted|dpkg: error(?: processing|:)|Sub-process \/usr\/bin\/dpkg returned an error/,
         /E: Version .{0,80}was not found|have unmet dependencies|held broken packages/,
         /Unable to find a match: |Error: Nothing to do|nothing provides |conflicting requests|Transaction (?:check|test) error|Depsolve Error/,
@@ -187,6 +190,7 @@ export const DOWNLOAD_CAUSES: readonly CauseDefinition[] = [
       ...sign(
         /GPG keys listed for the|conflicts with file from package|error: cannot install "|error: snap "\S+" (?:not found|has )/,
       ),
+      ...sign(/^Topic \S+ is not found/),
     ],
   },
   {
@@ -220,6 +224,7 @@ export const DOWNLOAD_CAUSES: readonly CauseDefinition[] = [
       ...sign(
         /Failed to start .{0,40}(?:pull sandbox image|sandbox-image)|sandbox-image\.service: (?:Failed|Main process exited.{0,30}FAILURE)/,
       ),
+      ...sign({ wrapper: true }, /Unable to retrieve the ECR password/),
     ],
   },
 ];

@@ -47,6 +47,7 @@ export const KUBELET_CAUSES: readonly CauseDefinition[] = [
         /(?:failed to list \*v1\w*\.(?:CSIDriver|CSINode|RuntimeClass)|CSINode\w{0,4} (?:publishing|annotation)|ensure (?:node )?lease exists).{0,160}could not find the requested resource/,
         /(?:unable to|failed to|could not) (?:get|decode) .{0,60}(?:ClusterStatus|ClusterConfiguration key)|no kind "(?:Node|Lease)" is registered/,
       ),
+      ...sign(/exec plugin: invalid apiVersion|exec plugin is configured to use API version/),
     ],
   },
   {
@@ -70,7 +71,7 @@ export const KUBELET_CAUSES: readonly CauseDefinition[] = [
       ...proof(
         { exclusive: true },
         /cgroup driver: "(?<kubeletDriver>\w+)" is different from \w+ cgroup driver: "(?<runtimeDriver>\w+)"/,
-        /misconfiguration: kubelet cgroup driver|is different from docker cgroup/,
+        /misconfiguration: kubelet cgroup|is different from docker cgroup/,
         /expected cgroupsPath to be of format|cgroup-parent for systemd cgroup should be a valid slice|invalid slice name/,
         /configured to not run on a h|cgroup v1 (?:support )?is (?:unsupported|not supported|no longer)/,
         /\[ERROR SystemVerification\]: .{0,40}cgroups?\b|Following Cgroup subsystem not mounted|cgroups? v2 .{0,30}(?:not supported|unsupported)/,
@@ -106,7 +107,7 @@ export const KUBELET_CAUSES: readonly CauseDefinition[] = [
       ...proof({ except: OTHER_PREFLIGHT_CHECKS }, /\[ERROR (?!\])[\w./:-]{2,120}\]:/),
       ...proof(
         { exclusive: true },
-        /running with swap on is not supported|invalid kernel (?:flag|parameter value)|pre-flight checks failed/,
+        /running with swap on is not supported|invalid kernel (?:flag|parameter value)|missing required user|pre-flight checks failed/,
         /nm-cloud-setup\.service \(code=exited, status=1|listen tcp \S{0,40}:(?:102\d\d|644[34]|9345|23[78][90]|443): bind: address already in use/,
         /(?:inotify_init|inotify_add_watch).{0,200}(?:too many open files|no space left)|open \/dev\/kmsg: (?:no such file|operation not)/,
       ),
@@ -118,6 +119,7 @@ export const KUBELET_CAUSES: readonly CauseDefinition[] = [
         /(?:Failed to start ContainerManager|failed to run Kubelet).{0,120}(?:\/proc\/sys|read-only file system|permission denied)/,
       ),
       ...hint(
+        { wrapper: true },
         /Some fatal errors occurred|FATAL: Module (?:br_netfilter|overlay) not found|Failed to apply container_runtime_exec_t/,
       ),
       ...proof(/unsupported distro|error determining OS distribution|Unsupported (?:host arch|architecture)/),
@@ -126,6 +128,10 @@ export const KUBELET_CAUSES: readonly CauseDefinition[] = [
         /CPU does not support x86-64|cannot execute binary file|GLIBC_[\d.]+' not found|error while loading shared libraries/,
       ),
       ...hint(/cannot stat \/proc\/sys\/net\/bridge/),
+      ...sign(
+        { wrapper: true, except: /level=(?:warn|info)|ip6tables/i },
+        /do you need to insmod|flannel exited: .{0,80}not supported|\(rejected: /,
+      ),
     ],
   },
   {
@@ -170,6 +176,10 @@ export const KUBELET_CAUSES: readonly CauseDefinition[] = [
         /Unit (?:docker|containerd|crio|cri-docker)\.(?:service|socket) (?:not found|is masked)|Minimum supported API version is/,
       ),
       ...hint(/(?:containerd|docker|crio)\.service: Main process exited, code=exited, status=[1-9]/),
+      ...sign(
+        { wrapper: true },
+        /Failed to run CRI service|^containerd: panic: |^containerd: failed to (?:create|load|get) /,
+      ),
     ],
   },
   {
@@ -198,10 +208,10 @@ export const KUBELET_CAUSES: readonly CauseDefinition[] = [
         { except: NOT_WRITTEN_YET },
         /labels specified with (?<flag>--node-labels)|--node-labels in the 'kubernetes\.io' namespace must/,
         /failed to (?:validate|parse|decode|merge) kubelet (?:flags?|config)|invalid kubelet configuration|failed to set feature gates/,
-        /failed to load kubelet config file|"Unknown command" command=|server\.go:\d+\] unknown command/,
+        /"Unknown command" command=|server\.go:\d+\] unknown command/,
         /no client provided, cannot use webhook|failed to construct kubelet dependencies|invalid Node Allocatable configuration/,
         /Unable to register node.{0,200}is invalid: (?:metadata\.labels|spec\.taints)|is not allowed to set the following labels/,
-        /Failed to register CRI auth plugins|plugin binary executable \S+ did not exist|unknown cloud provider "|invalid taint (?:spec|effect)/,
+        /Failed to register CRI auth plugins|plugin binary executable \S+ did not exist|credential provider binary was not found|unknown cloud provider "|invalid taint (?:spec|effect)/,
       ),
       ...sign({ except: OTHER_PROGRAMS, wrapper: true, unless: ['apiserver-starting'] }, ...BAD_OPTIONS),
       ...sign(
@@ -216,6 +226,15 @@ export const KUBELET_CAUSES: readonly CauseDefinition[] = [
         /^kubelet: .{0,40}"command failed" err="(?!failed to (?:run|load)).{24}/,
       ),
       ...sign({ wrapper: true }, /bad (?<flag>--node-ip)/),
+      // Cut short, the line most often hides that kubeadm has not written the file yet.
+      ...proof(
+        {
+          except: NOT_WRITTEN_YET,
+          with: /decod|marshal|yaml: line|json:|strict|empty|denied|no kind|no such file|invalid|is missing|a directory/i,
+        },
+        /failed to load kubelet config file/,
+      ),
+      ...sign({ wrapper: true, except: OTHER_PROGRAMS }, /invalid configuration: \w+ \((?<flag>--[\w-]+)\)/),
     ],
   },
 ];

@@ -58,6 +58,7 @@ export const LAUNCH_CAUSES: readonly CauseDefinition[] = [
       ...hint(/failed to (?:run|launch) instance|Error launching source instance/),
       ...sign(/instance type .{0,40}is not supported in your requested Availability Zone|belong to different networks/),
       ...sign({ with: LAUNCHING, except: POD_ADDRESSES }, /InvalidParameter(?:Value|Combination)/),
+      ...sign(/no subnets matched selector|no security groups exist given constraints|no amis exist given constraints/),
     ],
   },
   {
@@ -86,6 +87,7 @@ export const LAUNCH_CAUSES: readonly CauseDefinition[] = [
         /exceeded your maximum \w+ storage limit|all requested instance types were unavailable/,
         /Quota exceeded for (?:cores|instances|ram)|No valid host was found|ZONE_RESOURCE_POOL_EXHAUSTED/,
       ),
+      ...sign(/resource_limit_exceeded|placeholder-cannot-be-fulfilled/),
     ],
   },
 ];

@@ -84,7 +84,7 @@ export const READY_CAUSES: readonly CauseDefinition[] = [
     signatures: [
       ...sign(
         { except: /register-with-taints|tolerations|op=Exists|remov/i },
-        /taints?\b.{0,200}node\.cloudprovider\.kubernetes\.io\/uninitialized/,
+        /(?:taints?\b|NoSchedule).{0,200}node\.cloudprovider\.kubernetes\.io\/uninitialized/,
         /^(?:- )?(?:"?key"?: "?)?node\.cloudprovider\.kubernetes\.io\/uninitialized(?:=true:NoSchedule|"?,?$)/,
       ),
       ...sign({ lasts: 60 }, /waiting for removal of node\.cloudprovider/),
@@ -130,6 +130,10 @@ export const READY_CAUSES: readonly CauseDefinition[] = [
         /ipamd.{0,80}Initialization failure|Initialization failure: |Failed to create SubnetManager|Error registering network/,
       ),
       ...hint({ settles: true, unless: ['network-plugin-up'] }, /Retrying waiting for IPAM-D/),
+      ...hint(
+        { settles: true },
+        /^Taints: .{0,200}cilium\.io\/agent-not-ready|Failed to check API server connectivity/,
+      ),
     ],
   },
   {

@@ -46,13 +46,16 @@ export const REGISTER_CAUSES: readonly CauseDefinition[] = [
         'Give each machine a unique host name.',
       ],
     },
-    signatures: proof(
-      { exclusive: true },
-      /Node password rejected|duplicate hostname or contents|unable to verify (?:password|hash) for node|Node password validation failed/,
-      /a Node with name "(?<node>[^"]*)" and status "\w+" already exists|duplicate node name found/,
-      /node already registered|already exists; denying to avoid node-impersonation|(?:kops-controller|bootstrap) returned status code 409/,
-      /Previously "?[^"]{0,80}"? had externalID|tried to reconcile .{0,40}externalID/,
-    ),
+    signatures: [
+      ...proof(
+        { exclusive: true },
+        /Node password rejected|duplicate hostname or contents|unable to verify (?:password|hash) for node|Node password validation failed/,
+        /a Node with name "(?<node>[^"]*)" and status "\w+" already exists|duplicate node name found/,
+        /node already registered|already exists; denying to avoid node-impersonation|(?:kops-controller|bootstrap) returned status code 409/,
+        /Previously "?[^"]{0,80}"? had externalID|tried to reconcile .{0,40}externalID/,
+      ),
+      ...sign(/verify local node password.{0,120}does not match/),
+    ],
   },
   {
     id: 'node-name-mismatch',
@@ -208,6 +211,7 @@ export const REGISTER_CAUSES: readonly CauseDefinition[] = [
       ),
       // A serving request pends on many healthy clusters; it is a fault once the kubelet is seen to lack the certificate.
       ...hint({ needs: ['kubelet-not-serving'] }, /(?:kubelet-serving|system:node:).{0,200} Pending$/),
+      ...sign(/failed to request signed certificate.{0,80}timed out waiting/),
     ],
   },
   {

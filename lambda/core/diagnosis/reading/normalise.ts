@@ -63,12 +63,16 @@ export interface Text {
   full: string;
 }
 
+/** In lines that were run together, kubeadm's warnings must neither hide its error nor pass for it. */
+const WARNINGS_BEFORE_ERROR = /^(?:\S+ ){0,2}\[WARNING [\w-]+\].*?(?=\[ERROR |error execution phase)/i;
+
 export function textOf({ program, body }: Entry): Text {
   const plain = body
     .replace(/\\{2,}/g, '\\')
     .replace(ESCAPED, unescape)
     .replace(/\s{2,}|[\t\r\u00a0]/g, ' ')
-    .trim();
+    .trim()
+    .replace(WARNINGS_BEFORE_ERROR, '');
   return { message: plain.replace(CODE_LOCATION, '').trimStart(), full: program ? `${program}: ${plain}` : plain };
 }
 

@@ -18,7 +18,7 @@ const FOLD_KEEPS = 2;
 const JOINERS = [' ', ''];
 
 /** PowerShell quotes the command that failed, after the error. */
-const POWERSHELL_EXCERPT = /\+ .{0,200}Invoke-(?:RestMethod|WebRequest) /;
+const POWERSHELL_EXCERPT = /\+ .{0,200}Invoke-(?:RestMethod|WebRequest) /i;
 
 type Orphan = NonNullable<Reading['orphan']>;
 interface Unplaced {

@@ -25,7 +25,7 @@ export const FAILURES = [
   {
     kind: 'tls',
     pattern: anyOf(
-      /x509: (?:certificate (?:signed by|is valid for|is not valid for|relies on)|cannot validate)/,
+      /x509: (?:certificate (?:sig|is valid for|is not valid for|relies on)|cannot validate)/,
       /certificate signed by unk|failed to verify certificate|tls: (?:bad certificate|unknown certificate)/,
       /SSL certificate problem|certificate.verify.failed|certificate verification failed/,
       /no alternative certificate subject|cannot verify \S+ certificate/,
@@ -65,7 +65,7 @@ export const FAILURES = [
     pattern: anyOf(
       /: i\/o(?: t|\W*$)|i\/o timeout|(?:connection|operation|connect|read|request) timed out|\[timed out\]/,
       /Client\.Timeout|request canceled while waiting|handshake timeout|timeout awaiting response/,
-      /no route to host|connect: no ro|network is unreachable|host is (?:unreachable|down)|did not properly respond/,
+      /no route to host|connect: no ro|network is unreachable|host is (?:unreachable|down)|did not properly respond|A connection attempt failed/,
       /ConnectTimeout|Connect timeout|Read timeout|Timeout was reached|Timeout on http|timed out after \d|urlopen error timed out/,
       /Operation too slow|Transient problem: timeout|curl: \((?:7|28)\)|Failed to connect to \S+ port/,
       /Couldn't connect to server|(?:Could not|Unable to) connect to \S+:(?:\d|http)|Cannot initiate the connection/,
@@ -80,7 +80,11 @@ export const FAILURES = [
       /curl: \((?:18|35|52|56|92)\)|Connection failed \[IP/,
     ),
   },
-  { kind: 'deadline', pattern: /context deadline exceeded|deadline has elapsed|would exceed context deadline/ },
+  {
+    kind: 'deadline',
+    pattern:
+      /context deadline exceeded|deadline has elapsed|request did not complete within|would exceed context deadline/,
+  },
   {
     kind: 'pull',
     pattern: anyOf(

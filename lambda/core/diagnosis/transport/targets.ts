@@ -27,7 +27,7 @@ const TARGETS = [
       /metrics\.k8s\.io|calling webhook|OpenAPI|available_controller|^status code: \d+, request id/,
       /(?:ssm|ssmmessages|ec2messages|logs|monitoring)\.[\w-]+\.amazonaws|snapcraft|motd\.ubuntu/,
       /(?:metrics|updates)\.bottlerocket|discovery\.talos/,
-      /waiting for the kubelet to|\[kubelet-check\]/,
+      /waiting for the kubelet to|\[kubelet-check\]|phase wait-control-plane(?!.{0,400}https?:)/,
       /Error proxying data|error dialing backend|watch of \S+ ended|watch ended with/,
     ),
   ],
@@ -39,7 +39,7 @@ const TARGETS = [
   [
     'join-endpoint',
     anyOf(
-      /:(?:3988|9345|9443|50001)\b|kops-controller|BootstrapClient|trustd/,
+      /:(?:3988|9345|9443|50001)\b|kops-controller|BootstrapClient|trustd|Downloading configuration for the kubelet|phase kubelet-start: cannot get/,
       /\/cacerts|\/v1-(?:k3s|rke2)|Remotedialer proxy|sync CA|join (?:controller|existing cluster)/,
     ),
   ],
@@ -52,7 +52,7 @@ const TARGETS = [
       /:[68]443\b|\.eks\.amazonaws\.com|\bapi\.internal\.|API server|apiserver|^api (?:dns|tcp|tls|https)/,
       /reflector\.go|Failed to (?:list|watch) \*|ensure (?:node )?lease|node status|CSINode/,
       /Unable to (?:write event|connect to the server|register node)/,
-      /certificate signing request|cluster-info|error execution phase/,
+      /Server rejected event|certificate signing request|cluster-info|error execution phase/,
     ),
   ],
   [
@@ -76,7 +76,7 @@ const TARGETS = [
   [
     'aws-api',
     anyOf(
-      /\.amazonaws\.com|\.api\.aws\b|s3:\/\/|endpoint URL|RequestError|when calling the \w+ operation/,
+      /\.amazonaws\.com|\.api\.aws\b|(?:s3|gs):\/\/|endpoint URL|RequestError|when calling the \w+ operation/,
       /operation error \w+|error listing AWS|\b(?:EC2|STS|EKS)[/:] ?(?:Describe|Get|Assume)/,
     ),
   ],

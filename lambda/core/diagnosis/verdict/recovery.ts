@@ -2,7 +2,8 @@
 import { findDefinition } from '../catalogue.js';
 import { PROOF } from '../definition.js';
 import type { Mark } from '../marks.js';
-import type { SignalTally, Tally } from '../reading/ledger.js';
+import type { Sighting, SignalTally, Tally } from '../reading/ledger.js';
+import { matchText, parseEntry, textOf } from '../reading/normalise.js';
 import type { Signal } from '../reading/read.js';
 import { timeOf, uptimeOf } from '../reading/timestamps.js';
 import { isAfter, type Progress } from './progress.js';
@@ -25,9 +26,11 @@ function hasLasted({ first, last, count }: Tally, seconds: number): boolean {
   return span === null ? count >= LASTING_REPEATS : span >= seconds;
 }
 
-function isStillSettling(tally: Tally, progress: Progress): boolean {
+function isStillSettling({ wrapper: isSymptom }: Signal, tally: Tally, progress: Progress): boolean {
   const { failure } = progress.facts;
   if (failure) return failure !== 'not-ready';
+  const ready = progress.find('ready');
+  if (isSymptom && ready && isAfter(tally.last, ready.last) === null) return true;
   const registration = progress.find('registered');
   if (!registration) return progress.has('registering') && !progress.has('node-existed');
   if (isAfter(registration.first, tally.last) === true && registration.first.source === tally.last.source) return true;
@@ -44,12 +47,20 @@ function cancels(mark: Mark, { cause, weight }: Signal, progress: Progress): boo
   return outlives === undefined;
 }
 
+/** A paste can lose its line ends, and then a failure and the join that followed it share a line. */
+function followsInLine(mark: Mark, { pattern }: Signal, { text }: Sighting): boolean {
+  const said = textOf(parseEntry(text));
+  const failedAt = (pattern && matchText(pattern, said)?.index) ?? Infinity;
+  return mark.patterns.some((success) => (matchText(success, said)?.index ?? -1) > failedAt);
+}
+
 function hasRecovered(signal: Signal, { last }: Tally, progress: Progress): boolean {
   const outlives = findDefinition(signal.cause)?.outlives;
   return [...progress.marks].some(([mark, anywhere]) => {
     if (!cancels(mark, signal, progress)) return false;
     const here = last.source.marks.get(mark);
     if (here && isAfter(here.last, last)) return true;
+    if (here?.last.line === last.line && mark.passes && followsInLine(mark, signal, last)) return true;
     // In no known order, only a join outweighs a failure that would have prevented it.
     const joined = mark.name === 'registered' || mark.name === 'ready';
     return isAfter(anywhere.last, last) ?? (joined && !outlives && !here);
@@ -62,7 +73,7 @@ export function stillStands(signal: Signal, tally: SignalTally, progress: Progre
   if (unless?.some((name) => progress.has(name))) return false;
   if (lasts !== undefined && !hasLasted(tally, lasts)) return false;
   if (signal.earlyBoot && (uptimeOf(tally.last.text) ?? Infinity) < EARLY_BOOT_SECONDS) return false;
-  if (settles && isStillSettling(tally, progress)) return false;
+  if (settles && isStillSettling(signal, tally, progress)) return false;
   const hasNode = progress.facts.failure === 'not-ready' || progress.facts.failure === 'vanished';
   if (hasNode && weight < PROOF && !findDefinition(cause)?.outlives) return false;
   if (progress.healthy) {
