@@ -169,10 +169,7 @@ export const BOOTSTRAP_CAUSES: readonly CauseDefinition[] = [
         { wrapper: true, except: SYSTEM_SCRIPTS },
         /The errors from user scripts: ?\S|FullyQualifiedErrorId|ModuleNotFoundError|^jq: error|sed: (?:-e expression|can't read)/,
       ),
-      ...hint(
-        { wrapper: true },
-        /Waiter ClusterActive failed|No such file or directory: '\/etc\/secret-userdata|bootstrap-containers@\S+ Failed with result/,
-      ),
+      ...hint({ wrapper: true }, /Waiter ClusterActive failed|bootstrap-containers@\S+ Failed with result/),
     ],
   },
   {

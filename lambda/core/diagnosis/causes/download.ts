@@ -136,7 +136,7 @@ export const DOWNLOAD_CAUSES: readonly CauseDefinition[] = [
         /checksums? (?:do|did) not match|invalid checksum|does not match (?:the )?(?:expected )?checksum/,
       ),
       // nodeup says this of whatever is in its cache, before it downloads.
-      ...hint({ except: EMPTY_FILE_HASH }, /Hash did not match for/),
+      ...hint({ except: EMPTY_FILE_HASH, wrapper: true }, /Hash did not match for/),
       ...sign({ except: EMPTY_FILE_HASH }, /does not match intended download|unexpected commit digest/),
     ],
   },
