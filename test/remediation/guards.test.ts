@@ -70,6 +70,7 @@ test.each([
       outages: [{ service: 'kubernetes', to: '58m' }],
     },
   ],
+  ['not-fresh', 'a restart before joinwatch first saw it', one({ launchAt: '5s', restartAt: '45s' })],
   ['not-fresh', 'a restarted instance', one({ restartAt: '3m' })],
   ['not-fresh', 'an instance older than the installation', { ...one(), installedAt: '1m' }],
   ['not-fresh', 'an instance older than its grace and an hour', { ...one(), until: '75m', pauses: [{ to: '69m' }] }],

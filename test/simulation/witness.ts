@@ -66,7 +66,9 @@ export class Witness {
     const peers = world
       .inGroup(spec.group)
       .filter((other) => other.spec.launchAt <= now && other.spec.launchAt >= spec.launchAt - 30 * MINUTE);
-    const failedPeers = peers.filter(({ id }) => watches.get(id)?.state === 'failed').length;
+    const failedPeers = peers.filter(
+      ({ id, spec }) => watches.get(id)?.state === 'failed' && !(spec.readyAt <= now),
+    ).length;
     const helps = AILMENTS[tags.ailment].helps ?? (tags.ailment === 'none' ? 'if-listed' : undefined);
     const bundle = bucket.objects.get(evidenceKeys('demo', machine.id).bundle);
     // With its logs out of reach, all that anyone can know of it is that it is silent.

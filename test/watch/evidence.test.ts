@@ -1,4 +1,5 @@
 import { diagnose } from '../../lambda/core/diagnosis/diagnose.js';
+import { ClusterError } from '../../lambda/core/errors.js';
 import { bundleSchema } from '../../lambda/core/evidence/bundle.js';
 import { mergeConsoles } from '../../lambda/core/evidence/console.js';
 import {
@@ -74,6 +75,17 @@ test("a silent machine's next steps are for the installer that its tags name", a
     'kops-configuration',
   );
   expect(await stepsFor({})).not.toContain('kops');
+});
+
+test('Events that cannot be listed are a gap, and are asked for again', async () => {
+  const simulation = simulate({ instances: [worker({ registerAt: '70s', nodeDeletedAt: '80s' })] });
+  const { cluster } = simulation.reconcilers[0].ports;
+  const { nodeEvents } = cluster;
+  cluster.nodeEvents = (names) =>
+    simulation.world.time === 480_000 ? Promise.reject(new ClusterError('unreachable', 'down')) : nodeEvents(names);
+  const { messages, first } = await outcomeOf(simulation);
+  expect(messages[0].gaps.map(({ source }) => source)).toContain('Node events');
+  expect(first).toMatchObject({ failure: 'vanished', cause: 'node-deleted-by-ccm' });
 });
 
 test("a user's rule names a cause of its own", async () => {

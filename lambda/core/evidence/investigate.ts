@@ -134,6 +134,10 @@ export class Investigations {
       savedConsole: saved ?? '',
       baseline: watch.group === null ? undefined : pass.history.get(watch.group)?.baseline.blueprint,
     });
+    if (nodes && !this.events) {
+      finding.gaps.push({ source: 'Node events', why: 'They could not be listed.', advice: 'Run `joinwatch doctor`.' });
+      finding.complete = false;
+    }
     if (finding.diagnosis.registered) watches.update(watch, { registered: true });
     const earlier = watch.finding;
     const attempts = (earlier?.attempts ?? 0) + 1;

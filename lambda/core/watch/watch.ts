@@ -6,7 +6,7 @@ import { instanceSchema, isStopped, type Instance } from '../machines.js';
 import { ACTIONS, REASONS } from '../remediation/reasons.js';
 import { clusterPartition } from '../store/partitions.js';
 import type { RecordKind } from '../store/records.js';
-import { MINUTE } from '../time.js';
+import { MINUTE, SECOND } from '../time.js';
 import { placementOf } from './membership.js';
 
 const WATCH_STATES = ['waiting', 'joined', 'failed', 'gone', 'ignored', 'blind'] as const;
@@ -150,7 +150,7 @@ export const FRESH_BOOT = {
 } as const satisfies Partial<Watch>;
 
 /** The primary interface is attached within moments of the first launch. */
-const ATTACH_TOLERANCE = MINUTE;
+const ATTACH_TOLERANCE = 10 * SECOND;
 
 export function newWatch(instance: Instance, cluster: ClusterConfig, installedAt: number): Watch {
   return {
