@@ -103,7 +103,8 @@ export class Witness {
       'it is in no group': spec.group === undefined,
       'a fresh instance cannot help': !isUnknown && (helps === undefined || helps === 'if-listed'),
       'its successor has the same address': !isUnknown && helps === 'address' && !spec.publicIp,
-      'no sibling has joined': (isUnknown || helps === 'sibling') && !hasSibling,
+      'no sibling has joined':
+        !(helps === 'address' && spec.publicIp) && (isUnknown || helps === 'sibling') && !hasSibling,
       'most of its group failed': failedPeers >= 5 && failedPeers * 2 > peers.length,
       "the group's budget was spent": recent.filter((other) => other.spec.group === spec.group).length >= budget.group,
       "the cluster's budget was spent": recent.length >= budget.cluster,
