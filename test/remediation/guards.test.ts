@@ -105,6 +105,7 @@ test.each([
   ['no-healthy-sibling', 'a sibling of another version', { instances: [panic({ templateVersion: 2 }), healthy()] }],
   ['no-healthy-sibling', 'replaceOn without a sibling', { instances: [worker()], cluster: { replaceOn: ['unknown'] } }],
   ['mass-failure', 'five of nine', { instances: [geoBlocked({ count: 5 }), healthy({ count: 4 })] }],
+  ['mass-failure', 'the others restarted', { instances: [geoBlocked(), geoBlocked({ count: 4, restartAt: '12m' })] }],
   ['mass-failure', 'the first of a burst', { instances: [geoBlocked({ count: 50, spread: '5m' })] }],
   ['budget', 'a budget of none', { ...one(), cluster: { budget: { group: 0 } } }],
 ])('%s: %s', async (reason, _situation, scenario) => {

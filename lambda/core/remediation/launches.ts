@@ -58,5 +58,7 @@ function standingOf(watch: Watch, now: number): 'failed' | 'late' | 'young' | un
   if (watch.state === 'joined') return undefined;
   if (watch.state === 'gone') return watch.topic === null ? undefined : 'failed';
   if (watch.state !== 'waiting' || now >= graceEnd(watch)) return 'failed';
+  // Restarting the failed ones gives them a new grace, but must not lift the brake.
+  if (watch.restarted && watch.marksMade > 0) return 'failed';
   return isDueForLook(watch, now) ? 'late' : 'young';
 }
