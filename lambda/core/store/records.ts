@@ -35,6 +35,12 @@ export interface Listing<T> {
   unreadable: UnreadableItemError[];
 }
 
+/**
+ * An in-memory table gives back the same body until the item is rewritten, and a replay reads thousands of them at
+ * every pass. Readers get a shallow copy, so they may set a record's fields but must not change what is in them.
+ */
+const validated = new WeakMap<object, { schema: z.ZodType; result: z.ZodSafeParseResult<unknown> }>();
+
 export class Records<T> {
   constructor(
     private readonly table: Table,
@@ -89,14 +95,24 @@ export class Records<T> {
     return listing;
   }
 
+  private validate(body: unknown): z.ZodSafeParseResult<T> {
+    const { schema } = this.kind;
+    if (typeof body !== 'object' || body === null) return schema.safeParse(body);
+    const known = validated.get(body);
+    if (known?.schema === schema) return known.result as z.ZodSafeParseResult<T>;
+    const result = schema.safeParse(body);
+    validated.set(body, { schema, result });
+    return result;
+  }
+
   private decode({ pk, sk, format, revision, body }: StoredItem): Versioned<T> | UnreadableItemError {
     const unreadable = (why: string) => new UnreadableItemError({ pk, sk }, why);
     if (format !== FORMAT)
       return unreadable(`its format is ${JSON.stringify(format)}, and this release reads ${FORMAT}`);
     if (typeof revision !== 'number') return unreadable('it has no revision');
-    const parsed = this.kind.schema.safeParse(body);
+    const parsed = this.validate(body);
     return parsed.success
-      ? { value: parsed.data, revision }
+      ? { value: { ...parsed.data }, revision }
       : unreadable(z.prettifyError(parsed.error).replace(/\s+/g, ' '));
   }
 }

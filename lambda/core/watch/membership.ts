@@ -22,6 +22,8 @@ import {
 const DEFAULT_GRACE = 8 * MINUTE;
 const SLOW_BOOT_GRACE = 20 * MINUTE;
 const SHORTEST_TAGGED_GRACE = MINUTE;
+const GROUP_NAME_TAGS = [AUTO_SCALING_GROUP_TAG, ...POOL_TAGS];
+const ROLE_TAGS = Object.entries(CONTROL_PLANE_TAG_VALUES);
 
 export interface Placement {
   /** The Auto Scaling group, or else the installer's pool. */
@@ -76,12 +78,7 @@ export function otherClustersIn(tags: Tags, { name, selector = {} }: ClusterConf
 
 export function isControlPlane(tags: Tags): boolean {
   if (CONTROL_PLANE_TAG_KEYS.some((key) => key in tags)) return true;
-  if (
-    Object.entries(CONTROL_PLANE_TAG_VALUES).some(([key, roles]) =>
-      roles.includes(tags[key]?.trim().toLowerCase() ?? ''),
-    )
-  )
-    return true;
+  if (ROLE_TAGS.some(([key, roles]) => roles.includes(tags[key]?.trim().toLowerCase() ?? ''))) return true;
   // kOps gives every role but etcd a tag.
   return KOPS_GROUP_TAG in tags && !Object.keys(tags).some((key) => key.startsWith(KOPS_ROLE_PREFIX));
 }
@@ -97,7 +94,7 @@ export function installerOf(tags: Tags, { access }: ClusterConfig): Installer | 
 export function placementOf(instance: Instance, cluster: ClusterConfig): Placement {
   const { tags } = instance;
   const autoScalingGroup = tags[AUTO_SCALING_GROUP_TAG] ?? null;
-  const names = [AUTO_SCALING_GROUP_TAG, ...POOL_TAGS].flatMap((key) => tags[key] ?? []);
+  const names = GROUP_NAME_TAGS.map((key) => tags[key]).filter((name) => name !== undefined);
   const matching = cluster.groups.filter(({ pattern }) => names.some((name) => matchesPattern(pattern, name)));
   const setting = <Key extends keyof GroupConfig>(key: Key) =>
     matching.find((group) => group[key] !== undefined)?.[key];
