@@ -21,7 +21,7 @@ export class Pass {
   readonly instances = new Map<string, Instance>();
   readonly groups = new Map<string, Group>();
   readonly members = new Map<string, GroupMember>();
-  /** See `findBystanders`. Empty in a sweep. */
+  /** See `findBystanders`. */
   bystanders = new Map<Watch, Watch>();
   /** Undefined if the cluster could not be read, or nothing needed it. */
   nodes: NodeIndex | undefined;

@@ -125,6 +125,20 @@ describe('a burst', () => {
     expect(instances.at(-1).cause).toBe('kubelet-config-invalid');
   });
 
+  test('of over a thousand still notices, with every event lost, who has gone and who has joined', async () => {
+    const instances = [
+      worker({ count: 1100 }),
+      worker({ id: 'i-gone', terminateAt: '17m' }),
+      worker({ id: 'i-late', readyAt: '17m' }),
+    ];
+    const { simulation, instance } = await replay({
+      until: '20m',
+      instances,
+      outages: [{ service: 'events', from: '1m' }],
+    });
+    expect([simulation.watches.get('i-gone').leftAt !== null, instance('late').state]).toEqual([true, 'joined']);
+  });
+
   test('does not speak for a failure hours later', async () => {
     const instances = [
       worker({ count: 10, logs: { kubelet: 'logs/kubelet-bad-flag.log' } }),

@@ -28,7 +28,9 @@ export function nextInvestigationAt(pass: Pass, watch: Watch): number {
 
 /** Adds to the sample where there is room, and returns those of it that are about to be investigated, most urgent first. */
 export function drawSample(pass: Pass): Watch[] {
-  const unjoined = pass.watches.all.filter((watch) => isUnjoined(watch) && isDueForLook(watch, pass.now));
+  const unjoined = pass.watches.all.filter(
+    (watch) => !pass.bystanders.has(watch) && isUnjoined(watch) && isDueForLook(watch, pass.now),
+  );
   const imminent = unjoined.filter((watch) => nextInvestigationAt(pass, watch) - COLLECTOR_LEAD <= pass.now);
   const sample = chooseSample(imminent, unjoined);
   for (const watch of sample) pass.watches.update(watch, { sampled: true });

@@ -42,7 +42,7 @@ export async function discover(pass: Pass): Promise<Discovery> {
   await (live ? watches.loadAll() : watches.loadOpen());
   await watches.load([...named, ...intents]);
 
-  if (!live) pass.bystanders = findBystanders(watches.all, eventsById);
+  pass.bystanders = findBystanders(pass, eventsById, live !== undefined);
   const attended = () => watches.all.filter((watch) => !pass.bystanders.has(watch));
   const present = attended()
     .filter(({ leftAt }) => leftAt === null)

@@ -24,9 +24,7 @@ export function ownCause({ finding }: Watch): Cause | undefined {
 }
 
 export function passVerdicts(pass: Pass): void {
-  const undecided = pass.watches.all.filter(
-    (watch) => isUnjoined(watch) && (watch.sampled || !pass.bystanders.has(watch)),
-  );
+  const undecided = pass.watches.all.filter((watch) => isUnjoined(watch) && !pass.bystanders.has(watch));
   for (const watch of undecided) if (watch.finding) judge(pass, watch, ownCause(watch));
 
   // The rest of a burst is counted with its sample.
