@@ -30,7 +30,8 @@ export class Intake extends Construct {
     for (const [index, eventPattern] of EVENT_PATTERNS.entries()) {
       new Rule(this, `Rule${index + 1}`, {
         description: `joinwatch: instance events from ${eventPattern.source.join(', ')}`,
-        eventPattern,
+        // Other accounts may forward their events to this bus.
+        eventPattern: { ...eventPattern, account: [Stack.of(this).account] },
         targets: [new SqsQueue(queue, { deadLetterQueue: deadLetters })],
       });
     }

@@ -11,6 +11,7 @@ import { COLLECTOR_SCRIPT } from '../../lambda/core/evidence/collector/script.js
 import { DeliveryError } from '../../lambda/core/notify/deliver.js';
 import { retryDelay } from '../../lambda/handlers/retries.js';
 import { readSettings } from '../../lambda/handlers/settings.js';
+import { ACCOUNT } from '../support/template.js';
 import { certificate, JoinWatch, newStack, scratch, settingsOf, synth, synthesized } from './support.js';
 
 const clusters = [{ name: 'prod' }];
@@ -67,6 +68,11 @@ describe('the stack', () => {
     const Arn = plain.attribute(plain.one('SQS::Queue', 'IntakeDeadLetters').logicalId, 'Arn');
     const targets = plain.all('Events::Rule', 'Intake').flatMap(({ properties }) => properties.Targets);
     expect(targets).toMatchObject(Array(3).fill({ DeadLetterConfig: { Arn } }));
+  });
+
+  it('takes no events that other accounts forward to the bus', () => {
+    const accounts = plain.all('Events::Rule', 'Intake').map(({ properties }) => properties.EventPattern.account);
+    expect(accounts).toEqual(Array(3).fill([ACCOUNT]));
   });
 
   it('retries alerts in order for about a day', () => {
