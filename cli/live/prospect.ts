@@ -1,10 +1,10 @@
 // What a reconciler would do about an instance, by asking its own guards.
 import type { Mode } from '../../lambda/core/config.js';
 import { whyIgnored, type Sighting } from '../../lambda/core/doctor/census.js';
-import { attempt } from '../../lambda/core/errors.js';
 import { instanceFacts } from '../../lambda/core/remediation/facts.js';
 import { Fleet } from '../../lambda/core/remediation/fleet.js';
-import { objectionTo, type Objection } from '../../lambda/core/remediation/guards.js';
+import { updateUnderWay } from '../../lambda/core/remediation/group-update.js';
+import { objectionTo } from '../../lambda/core/remediation/guards.js';
 import type { Reason } from '../../lambda/core/remediation/reasons.js';
 import { isMember } from '../../lambda/core/watch/membership.js';
 import { NO_GROUP } from '../../lambda/core/watch/watch.js';
@@ -38,7 +38,8 @@ export async function prospectIn(mode: Mode, account: Account, look: Look, sight
     // One that is still starting is judged as it will stand once a hook has let it go.
     ...(standing === 'starting' && watch.lifecycle?.startsWith('Pending') && { lifecycle: 'InService' }),
   };
-  const objection = objectionTo(facts) ?? (await updateUnderWay(account, look, sighting));
+  const group = view.groups.get(watch.autoScalingGroup ?? '');
+  const objection = objectionTo(facts) ?? (await updateUnderWay(account.scaling, group));
   if (!objection) {
     const action = mode === 'replace' ? 'replace' : 'would-replace';
     return { mode, action, reason: null, detail: 'Every guard passes.', advice: null };
@@ -56,19 +57,4 @@ function whyIdle({ view, memory }: Look, { watch, standing }: Sighting): string 
     return `No tag or selector makes it a member of ${view.cluster.name}, so joinwatch does not see it.`;
   const hadJoined = memory.watches.has(watch.instance.id) && watch.state === 'joined';
   return hadJoined ? 'It joined earlier, and joinwatch leaves a Node alone from then on.' : undefined;
-}
-
-async function updateUnderWay(
-  { scaling }: Account,
-  { view }: Look,
-  { watch }: Sighting,
-): Promise<Objection | undefined> {
-  const group = view.groups.get(watch.autoScalingGroup ?? '');
-  const updating = group !== undefined && (await attempt(scaling.isUpdating(group)));
-  if (!updating) return undefined;
-  const detail =
-    updating === true
-      ? 'Its group is being updated.'
-      : `Whether its group is being updated is unknown: ${updating.message}`;
-  return { reason: 'not-ours-to-replace', detail, advice: null };
 }

@@ -110,6 +110,8 @@ export class Witness {
       "the cluster's budget was spent": recent.length >= budget.cluster,
       'the loop outlasted the brake': this.failedAncestors(machine) >= 3,
       'its evidence was not stored': bundle === undefined,
+      'its stored evidence names another cause':
+        bundle !== undefined && JSON.parse(bundle).diagnosis.cause !== watches.get(machine.id).cause,
     };
     for (const [why, holds] of Object.entries(forbidden)) {
       if (holds) this.violations.push(`${machine.id} was terminated at ${now / 1000}s although ${why}`);

@@ -24,6 +24,15 @@ export const bundleSchema = z.object({
 });
 export type Bundle = z.infer<typeof bundleSchema>;
 
+/** Undefined for anything but a bundle that this release can read. */
+export function readBundle(text: string): Bundle | undefined {
+  try {
+    return bundleSchema.parse(JSON.parse(text));
+  } catch {
+    return undefined;
+  }
+}
+
 /** Keys start with the cluster, so that IAM can keep each reconciler to its own. */
 export function evidenceKeys(cluster: string, instanceId: string): { bundle: string; report: string } {
   const folder = `${cluster}/${instanceId}`;

@@ -6,15 +6,15 @@ import type { ClusterItem, Replacement } from '../store/cluster-item.js';
 import { MINUTE } from '../time.js';
 import { NO_GROUP, type Watch } from '../watch/watch.js';
 import { recordDecision } from './decisions.js';
+import { doubtAboutEvidence } from './evidence-check.js';
 import type { Facts } from './facts.js';
 import { finalNodeCheck } from './final-check.js';
 import { recordTermination } from './follow-up.js';
+import { notOurs, updateUnderWay } from './group-update.js';
 import { objectionTo, type Objection } from './guards.js';
 
 /** Each attempt costs a list of every Node, and a group that refuses one termination refuses the next. */
 const RETRY_REFUSED_AFTER = 10 * MINUTE;
-
-const notOurs = (detail: string): Objection => ({ reason: 'not-ours-to-replace', detail, advice: null });
 
 /** Why an instance that passed the guards is still there, without any of them objecting. */
 export interface Delay {
@@ -41,6 +41,8 @@ export async function replace(
 
   let objection = await checkProtections(pass, watch);
   if (objection) return objection;
+  const doubt = await doubtAboutEvidence(pass, watch);
+  if (doubt !== undefined) return delayed(doubt);
   // The verdict, its pending alert and the note that the evidence is stored must outlive the instance.
   await watches.save(watch);
 
@@ -144,9 +146,5 @@ async function checkProtections({ ports, groups, watches }: Pass, watch: Watch):
   if (isProtected && watch.finding)
     watches.update(watch, { finding: { ...watch.finding, terminationProtected: true } });
 
-  const group = groups.get(watch.autoScalingGroup ?? '');
-  const updating = group ? await attempt(ports.scaling.isUpdating(group)) : false;
-  if (updating instanceof Error)
-    return notOurs(`Whether its group is being updated could not be read: ${updating.message}`);
-  return updating ? notOurs('Its group is being updated.') : undefined;
+  return updateUnderWay(ports.scaling, groups.get(watch.autoScalingGroup ?? ''));
 }
