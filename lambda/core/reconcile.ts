@@ -7,6 +7,7 @@ import type { ReconcilerSettings } from './config.js';
 import { ConflictError } from './errors.js';
 import { takeEarlyLooks } from './evidence/early-looks.js';
 import { Investigations } from './evidence/investigate.js';
+import { noticeLateAgents } from './evidence/late-agents.js';
 import { readNodeEvents } from './evidence/node-events.js';
 import { Pass, reportUnreadable } from './pass.js';
 import type { ReconcilerPorts } from './ports.js';
@@ -60,6 +61,7 @@ async function run(pass: Pass): Promise<PassSummary> {
   await recordJoins(pass, await advanceWatches(pass));
 
   await takeEarlyLooks(pass);
+  if (swept) await noticeLateAgents(pass);
   const events = await readNodeEvents(pass, swept);
   const investigations = new Investigations(pass, events);
   await investigations.investigateSample();

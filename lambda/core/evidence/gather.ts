@@ -10,7 +10,7 @@ import { formatDuration } from '../time.js';
 import { graceEnd } from '../watch/deadlines.js';
 import { possibleNames } from '../watch/matching.js';
 import { installerOf } from '../watch/membership.js';
-import type { Finding, Watch } from '../watch/watch.js';
+import { hasNamedCause, type Finding, type Watch } from '../watch/watch.js';
 import type { Bundle } from './bundle.js';
 import { blueprintOf, differences, type Blueprint } from './changes.js';
 import { egressAddress } from './checks/way-out.js';
@@ -80,7 +80,16 @@ export class Gatherer {
     const sources = [...launchFailure, ...consoleLog.sources, ...hostLogs.sources, ...outside.sources].map(
       ({ name, text }) => ({ name, text: redact(text) }),
     );
-    const gaps = [...consoleLog.gaps, ...hostLogs.gaps].map((gap) => ({
+    const interrupted = outside.interruption
+      ? [
+          {
+            source: 'some checks',
+            why: outside.interruption.message,
+            advice: `Run \`joinwatch check ${instance.id}\`.`,
+          },
+        ]
+      : [];
+    const gaps = [...consoleLog.gaps, ...hostLogs.gaps, ...interrupted].map((gap) => ({
       ...gap,
       why: redact(gap.why),
       advice: redact(gap.advice),
@@ -108,6 +117,8 @@ export class Gatherer {
       diagnosis = diagnose({ sources, facts }, this.settings);
     }
 
+    // With a cause in hand, a throttled API is better left alone.
+    const awaitsChecks = outside.interruption !== undefined && !hasNamedCause(diagnosis);
     const identity = { cluster: watch.cluster, instanceId: instance.id, group: watch.group };
     const timeline = this.timeline(subject);
     return {
@@ -127,7 +138,7 @@ export class Gatherer {
         diagnosis,
         changes,
         gaps,
-        complete: !consoleLog.worthRetrying && !hostLogs.worthRetrying,
+        complete: !consoleLog.worthRetrying && !hostLogs.worthRetrying && !awaitsChecks,
         // For the alert's wording only: it is read again before any termination.
         terminationProtected: protection === true,
         egressAddress: await this.sharedEgress(instance, diagnosis),

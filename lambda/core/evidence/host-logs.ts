@@ -8,8 +8,12 @@ import { AUTO_SCALING_GROUP_TAG } from '../watch/tags.js';
 import { readCollectorReply } from './collector/reply.js';
 import type { Gap } from './findings.js';
 
+export const HOST_LOGS = 'host logs';
 const IDS_PER_COMMAND = 50;
 const BY_HAND = 'Over SSH, run `joinwatch collector | ssh HOST sudo sh | joinwatch diagnose -`.';
+const AGENT_OFFLINE = 'SSM cannot reach the instance: it has no agent, no role that allows SSM, or no route out.';
+
+export const isAgentOffline = ({ why }: Gap): boolean => why === AGENT_OFFLINE;
 
 /** What one source gave. `worthRetrying` is set where a later attempt might give more. */
 export interface Collected {
@@ -36,7 +40,7 @@ export function failedSource(source: string, error: Error, advice: string): Coll
 }
 
 export const noHostLogs = (why: string, worthRetrying = false): Collected =>
-  nothingFrom('host logs', why, BY_HAND, worthRetrying);
+  nothingFrom(HOST_LOGS, why, BY_HAND, worthRetrying);
 
 /** For each instance, the id of its command, or why there is none. */
 export async function startCollectors(
@@ -45,12 +49,12 @@ export async function startCollectors(
 ): Promise<Map<string, string | Collected>> {
   const started = new Map<string, string | Collected>();
   const offline = nothingFrom(
-    'host logs',
-    'SSM cannot reach the instance: it has no agent, no role that allows SSM, or no route out.',
+    HOST_LOGS,
+    AGENT_OFFLINE,
     `Attach AmazonSSMManagedInstanceCore to the node role. ${BY_HAND}`,
   );
   const windows = nothingFrom(
-    'host logs',
+    HOST_LOGS,
     'The collector does not run on Windows.',
     'Run `joinwatch diagnose` on a copy of C:\\ProgramData\\Amazon\\EKS\\logs.',
   );
@@ -66,13 +70,12 @@ export async function startCollectors(
       return;
     }
     for (const id of ids)
-      started.set(id, commandId instanceof Error ? failedSource('host logs', commandId, BY_HAND) : commandId);
+      started.set(id, commandId instanceof Error ? failedSource(HOST_LOGS, commandId, BY_HAND) : commandId);
   }
 
   const linux = instances.filter((instance) => !instance.windows).map(({ id }) => id);
   const reachable = linux.length === 0 ? [] : await attempt(commands.reachable(linux));
-  if (reachable instanceof Error)
-    for (const id of linux) started.set(id, failedSource('host logs', reachable, BY_HAND));
+  if (reachable instanceof Error) for (const id of linux) started.set(id, failedSource(HOST_LOGS, reachable, BY_HAND));
   else {
     for (const ids of chunks(reachable, IDS_PER_COMMAND)) await start(ids);
   }
@@ -85,7 +88,7 @@ export async function readCollector(
   instanceId: string,
 ): Promise<Collected | 'running'> {
   const result = await attempt(commands.collectorResult(commandId, instanceId));
-  if (result instanceof Error) return failedSource('host logs', result, BY_HAND);
+  if (result instanceof Error) return failedSource(HOST_LOGS, result, BY_HAND);
   if (result.status === 'running') return 'running';
   if (result.status === 'failed') return noHostLogs(`The collector did not run: ${result.detail}`, true);
   return { ...readCollectorReply(result.output), worthRetrying: false };

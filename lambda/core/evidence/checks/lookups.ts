@@ -15,7 +15,9 @@ export interface Lookups
   userData(instance: Instance): Promise<UserDataSummary>;
 }
 
-export function isOutage(error: unknown): error is ServiceError | ClusterError {
+export type Outage = ServiceError | ClusterError;
+
+export function isOutage(error: unknown): error is Outage {
   return error instanceof ServiceError || error instanceof ClusterError;
 }
 

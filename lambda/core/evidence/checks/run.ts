@@ -1,6 +1,6 @@
 import type { ClusterConfig, Installation } from '../../config.js';
 import type { CheckResult, LogSource } from '../../diagnosis/types.js';
-import { ClusterError, type ServiceError } from '../../errors.js';
+import { ClusterError } from '../../errors.js';
 import { hasEnded } from '../../machines.js';
 import type { ObserverPorts } from '../../ports.js';
 import { notChecked, type Check, type CheckSubject, type Context, type LiveContext, type Verdict } from './check.js';
@@ -15,7 +15,7 @@ import {
   signingRequests,
   systemPods,
 } from './kubernetes.js';
-import { createLookups, isOutage, optional, withoutCluster } from './lookups.js';
+import { createLookups, isOutage, optional, withoutCluster, type Outage } from './lookups.js';
 import { networkAcls } from './network-acls.js';
 import { publicAccess } from './public-access.js';
 import { routeOut } from './routes.js';
@@ -29,6 +29,8 @@ export interface Checked {
   sources: LogSource[];
   /** Null if the user data could not be read. */
   userDataHash: string | null;
+  /** A failure that left a check without an answer, and that may pass. */
+  interruption: Outage | undefined;
 }
 
 const MACHINE_CHECKS: Check[] = [
@@ -78,7 +80,7 @@ function reconsider(verdict: Verdict, context: Context): Verdict {
   return notChecked(`${verdict.detail} Yet the machine reached the cluster, so this did not stop it.`, verdict.advice);
 }
 
-function unanswered(error: ServiceError | ClusterError, byHand: string): Verdict {
+function unanswered(error: Outage, byHand: string): Verdict {
   if (error instanceof ClusterError) {
     const grant =
       error.fault === 'forbidden' ? 'Grant the access with `joinwatch rbac | kubectl apply -f -`, or look' : 'Look';
@@ -88,21 +90,35 @@ function unanswered(error: ServiceError | ClusterError, byHand: string): Verdict
   return notChecked(`AWS gave no answer (${error.fault}): ${error.message}`, `${grant} by hand: ${byHand}`);
 }
 
-async function apply<Needs extends Context>(check: Check<Needs>, context: Needs): Promise<CheckResult[]> {
+interface Outcome {
+  result?: CheckResult;
+  outage?: Outage;
+}
+
+async function apply<Needs extends Context>(check: Check<Needs>, context: Needs): Promise<Outcome> {
   let verdict: Verdict | null;
+  let outage: Outage | undefined;
   try {
     verdict = await check.judge(context);
   } catch (error) {
     if (!isOutage(error)) throw error;
+    outage = error;
     verdict = unanswered(error, check.byHand(context));
   }
-  if (verdict === null) return [];
+  if (verdict === null) return {};
   const result = { id: check.id, title: check.title, ...reconsider(verdict, context) };
   if (result.status === 'not-checked') result.advice ??= `Look by hand: ${check.byHand(context)}`;
-  return [result];
+  return { result, outage };
 }
 
-function checkMachine(context: Context): Promise<CheckResult[]>[] {
+/** A cluster that was unreadable from the start is reported as such, and is no news here. */
+function mayPass(outage: Outage, { clusterReadable }: CheckSubject): boolean {
+  return outage instanceof ClusterError
+    ? clusterReadable && ['unreachable', 'incomplete'].includes(outage.fault)
+    : ['throttled', 'unavailable'].includes(outage.fault);
+}
+
+function checkMachine(context: Context): Promise<Outcome>[] {
   const { state, vpcId, subnetId } = context.instance;
   if (state === 'running' && vpcId !== null && subnetId !== null) {
     const live: LiveContext = { ...context, vpcId, subnetId };
@@ -113,7 +129,7 @@ function checkMachine(context: Context): Promise<CheckResult[]>[] {
     `The instance is ${state === 'running' ? 'in no subnet' : state}.`,
     'Run `joinwatch check` on a running instance of the same group.',
   );
-  return MACHINE_CHECKS.map(({ id, title }) => Promise.resolve([{ id, title, ...verdict }]));
+  return MACHINE_CHECKS.map(({ id, title }) => Promise.resolve({ result: { id, title, ...verdict } }));
 }
 
 /** Make one for each pass: its instances share look-ups, which are never refreshed. */
@@ -129,7 +145,7 @@ export function startChecks(
       const lookups = subject.clusterReadable ? shared : withoutCluster(shared);
       const context: Context = { ...subject, cluster, eks: cluster.access.kind === 'eks', region, lookups };
       const gone = hasEnded(instance);
-      const [results, sources, data] = await Promise.all([
+      const [outcomes, sources, data] = await Promise.all([
         Promise.all([
           apply(instanceState, context),
           ...checkMachine(context),
@@ -139,9 +155,10 @@ export function startChecks(
         gone ? undefined : optional(lookups.userData(instance)),
       ]);
       return {
-        checks: results.flat(),
+        checks: outcomes.flatMap(({ result }) => result ?? []),
         sources: [...stateSources(instance), ...sources],
         userDataHash: data?.hash ?? null,
+        interruption: outcomes.find(({ outage }) => outage && mayPass(outage, subject))?.outage,
       };
     },
   };

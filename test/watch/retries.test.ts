@@ -1,0 +1,112 @@
+import { ServiceError } from '../../lambda/core/errors.js';
+import { beforePass, geoBlocked, healthy, outcomeOf, simulate, worker } from '../support/replay.js';
+
+const BUNDLE = 'demo/i-1/evidence.json';
+const BAD_FLAG = { kubelet: 'logs/kubelet-bad-flag.log' };
+
+/** Makes one method of a port fail during the minutes for which `when` is true. */
+function failing(simulation, port, method, when, fault = 'throttled') {
+  const target = simulation.reconcilers[0].ports[port];
+  const original = target[method].bind(target);
+  target[method] = (...args) =>
+    when(simulation.world.time / 60_000) ? Promise.reject(new ServiceError(method, fault, 'no')) : original(...args);
+  return simulation;
+}
+
+const storedCause = ({ bucket }) => JSON.parse(bucket.objects.get(BUNDLE)).diagnosis.cause;
+
+describe('a check that gets no answer', () => {
+  const impaired = () =>
+    simulate({
+      cluster: { replaceOn: ['unknown'] },
+      instances: [worker({ id: 'i-1', status: 'impaired' }), healthy()],
+    });
+
+  test.each(['throttled', 'unavailable'])(
+    'is a gap when %s, holds an unknown back, and is made again',
+    async (fault) => {
+      const simulation = failing(impaired(), 'inspector', 'statuses', (minute) => minute < 10, fault);
+      const { messages, first, terminatedAt } = await outcomeOf(simulation);
+      expect(messages[0]).toMatchObject({
+        cause: 'unknown',
+        gaps: expect.arrayContaining([expect.objectContaining({ source: 'some checks' })]),
+      });
+      expect(first.cause).toBe('instance-impaired');
+      expect(terminatedAt[0]).toBeGreaterThanOrEqual(10);
+    },
+  );
+
+  test('is not made again when it was denied', async () => {
+    const { simulation } = await outcomeOf(failing(impaired(), 'inspector', 'statuses', () => true, 'denied'));
+    expect(simulation.watches.get('i-1').finding.attempts).toBe(1);
+  });
+
+  test('is not made again when the logs name the cause', async () => {
+    const scenario = { instances: [worker({ id: 'i-1', logs: BAD_FLAG })] };
+    const { simulation } = await outcomeOf(failing(simulate(scenario), 'inspector', 'statuses', () => true));
+    expect(simulation.watches.get('i-1').finding.attempts).toBe(1);
+  });
+});
+
+test('host logs outlast a retry in which the console answers and SSM does not', async () => {
+  const simulation = simulate({
+    instances: [worker({ id: 'i-1', logs: { ...BAD_FLAG, console: 'Booting\n' } })],
+    outages: [{ service: 'ssm', from: '510s' }],
+  });
+  const { told } = await outcomeOf(failing(simulation, 'compute', 'consoleOutput', (minute) => minute === 8));
+  expect([told, storedCause(simulation)]).toEqual([['8 opened kubelet-config-invalid'], 'kubelet-config-invalid']);
+});
+
+describe('an SSM agent that comes online after the verdict', () => {
+  const withLateAgent = (logs) =>
+    beforePass(simulate({ instances: [worker({ id: 'i-1', ssm: false, logs })] }), 13, ({ world }) => {
+      world.machine('i-1').spec.ssm = true;
+    });
+
+  test('gives the cause after the next sweep', async () => {
+    const { told, simulation } = await outcomeOf(withLateAgent(BAD_FLAG));
+    expect(told.filter((message) => message.includes('opened'))).toEqual([
+      '8 opened unknown',
+      '16 opened kubelet-config-invalid',
+    ]);
+    expect(storedCause(simulation)).toBe('kubelet-config-invalid');
+  });
+
+  test('is left alone if the cause is known', async () => {
+    const { calls } = await outcomeOf(withLateAgent({ console: 'logs/panic-console.log' }));
+    expect(calls).not.toHaveProperty(['ssm:SendCommand']);
+  });
+});
+
+describe('before a termination, the bundle is read back', () => {
+  const pausedUntil12 = (change) =>
+    beforePass(
+      simulate({ instances: [geoBlocked({ id: 'i-1' })], pauses: [{ from: '0s', to: '12m' }] }),
+      11,
+      ({ bucket }) => change(bucket.objects),
+    );
+  const rewriting = (change) => (objects) => {
+    const bundle = JSON.parse(objects.get(BUNDLE));
+    objects.set(BUNDLE, JSON.stringify({ ...bundle, diagnosis: { ...bundle.diagnosis, ...change } }));
+  };
+
+  test.each([
+    ['is missing', (objects) => objects.delete(BUNDLE)],
+    ['is cut short', (objects) => objects.set(BUNDLE, objects.get(BUNDLE).slice(0, 100))],
+    ['names another cause', rewriting({ cause: 'unknown' })],
+  ])('and collected again if it %s', async (_how, change) => {
+    const { terminatedAt, simulation } = await outcomeOf(pausedUntil12(change));
+    expect([terminatedAt, storedCause(simulation)]).toEqual([[14], 'artifact-geo-blocked']);
+  });
+
+  test('and believed if it shows that the instance registered', async () => {
+    const { terminated, first } = await outcomeOf(pausedUntil12(rewriting({ registered: true })));
+    expect([terminated, first.reason]).toEqual([[], 'registered']);
+  });
+
+  test('and waited for while the bucket does not answer', async () => {
+    const simulation = simulate({ instances: [geoBlocked()] });
+    const { terminatedAt } = await outcomeOf(failing(simulation, 'evidence', 'get', (minute) => minute < 11));
+    expect(terminatedAt).toEqual([11]);
+  });
+});
