@@ -1,6 +1,6 @@
-import fc from 'fast-check';
 import { renderAmazonQ } from '../../lambda/core/notify/amazon-q.js';
 import { renderPlainSlack, renderSlack } from '../../lambda/core/notify/slack.js';
+import { fc } from '../support/fuzz.js';
 import { slackRefusal, textsOf } from '../support/receivers/slack.js';
 import { awkwardAlerts, huge, opened } from './alerts.js';
 
@@ -73,6 +73,13 @@ describe('Amazon Q', () => {
       [title, description].forEach(expectInert);
     });
   });
+
+  test.each(['```[Runbook](https://other.example)`', '`[Runbook](https://other.example) @here`'])(
+    'makes no link or mention of the step %s',
+    (step) => {
+      expect(renderAmazonQ({ ...opened, nextSteps: [step] }, 'whole').content.description).not.toMatch(/@here|\]\(/);
+    },
+  );
 
   test('threads by incident, breaks links in logs and leaves commands fit to paste', () => {
     const { content, ...rest } = renderAmazonQ(opened, 'whole');

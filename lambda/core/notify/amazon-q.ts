@@ -9,7 +9,8 @@ const TITLE_LENGTH = 250;
 const DESCRIPTION_LENGTH = 8000;
 const LINE_LENGTH = 350;
 const SECTION_LENGTH: Record<Section['style'], number> = { prose: 800, log: 1500, list: 600, steps: 1000 };
-const ZERO_WIDTH_SPACE = '\u200b';
+/** Puts a zero-width space after the match. */
+const BREAK = '$&\u200b';
 
 export interface AmazonQNotification {
   version: '1.0';
@@ -19,7 +20,7 @@ export interface AmazonQNotification {
 }
 
 /** Amazon Q has no verbatim mode, so mentions and links are broken with a character that does not show. */
-const defuse = (text: string): string => text.replace(/@|:(?=\/\/)|\](?=\()/g, `$&${ZERO_WIDTH_SPACE}`);
+const defuse = (text: string): string => text.replace(/@|:(?=\/\/)|\](?=\()/g, BREAK);
 
 export function renderAmazonQ(alert: Alert, depth: Depth): AmazonQNotification {
   const { title, lead, facts, sections, pointers, footer } = composeMessage(alert, depth);
@@ -32,7 +33,7 @@ export function renderAmazonQ(alert: Alert, depth: Depth): AmazonQNotification {
     ...sections.map(({ heading, style, items }) => {
       // Steps hold commands, which must still work when pasted.
       const safe = items.map((item) =>
-        style === 'steps' ? item.replace(/`[^`]+`|[^`]+/g, defuseProse) : defuse(item),
+        style === 'steps' ? withoutFences(item).replace(/`[^`]+`|[^`]+/g, defuseProse) : defuse(item),
       );
       return sectionMarkup({ heading: defuse(heading), style, items: safe }, SECTION_LENGTH[style]);
     }),
@@ -47,5 +48,5 @@ export function renderAmazonQ(alert: Alert, depth: Depth): AmazonQNotification {
 }
 
 function defuseProse(part: string): string {
-  return part.startsWith('`') ? part.replace(/@(?=here|channel|everyone)/gi, defuse) : defuse(part);
+  return part.startsWith('`') ? part.replace(/@(?=here|channel|everyone)|\](?=\()/gi, BREAK) : defuse(part);
 }
