@@ -1,5 +1,5 @@
-import fc from 'fast-check';
 import { aclCoverage, rangesOf } from '../../lambda/core/evidence/checks/filters.js';
+import { fc } from '../support/fuzz.js';
 import { anInstance, BEHIND_PROXY, judges, NOT_EKS, PRIVATE_IMAGE } from './support.js';
 
 const PROVEN = 'proves api-unreachable';

@@ -1,6 +1,6 @@
 import { gzipSync } from 'node:zlib';
-import fc from 'fast-check';
 import { summariseUserData } from '../../lambda/core/evidence/checks/user-data-summary.js';
+import { fc } from '../support/fuzz.js';
 import { DEFAULTS, inspect, judges, NOT_EKS } from './support.js';
 
 const AL2023 = 'amazon-eks-node-al2023-arm64-standard-1.33-v20250920';

@@ -1,12 +1,12 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
-import fc from 'fast-check';
 import { writeCollectorReply } from '../../cli/simulator/collector-reply.js';
 import { diagnose, redact, type Facts } from '../../lambda/index.js';
 import { cut, file, folder, tar, zip } from '../input/support.js';
 import { SECRETS } from '../redaction/examples.js';
 import { joinwatch } from '../support/cli.js';
+import { fc } from '../support/fuzz.js';
 
 const FAULT =
   'E0304 10:00:02.000000     812 kubelet.go:1511] "Failed to start ContainerManager" err="mkdir /var/lib/kubelet/pods: no space left on device"';

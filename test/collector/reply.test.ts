@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto';
 import { gzipSync } from 'node:zlib';
-import fc from 'fast-check';
 import { writeCollectorReply } from '../../cli/simulator/collector-reply.js';
 import { isCollectorReply, readCollectorReply } from '../../lambda/core/evidence/collector/reply.js';
+import { fc } from '../support/fuzz.js';
 
 const log = (count, seed = '') =>
   Array.from({ length: count }, (_, n) => `${createHash('md5').update(`${seed}${n}`).digest('hex')}\n`).join('');

@@ -1,7 +1,7 @@
-import fc from 'fast-check';
 import { parseConfig } from '../../lambda/core/config/parse.js';
 import { InputError } from '../../lambda/core/errors.js';
 import { DAY, MINUTE } from '../../lambda/core/time.js';
+import { fc } from '../support/fuzz.js';
 import { refusalOf } from './support.js';
 
 const PEM = '-----BEGIN CERTIFICATE-----\nTUlJQg==\n-----END CERTIFICATE-----\n';

@@ -1,9 +1,9 @@
-import fc from 'fast-check';
 import { DEFINITIONS } from '../../lambda/core/diagnosis/catalogue.js';
 import { startDiagnosis } from '../../lambda/core/diagnosis/diagnose.js';
 import { bytesOf } from '../../lambda/core/diagnosis/reading/bytes.js';
 import { KeywordIndex, requiredLiterals } from '../../lambda/core/diagnosis/reading/keywords.js';
 import { Repeats } from '../../lambda/core/diagnosis/reading/repeats.js';
+import { fc } from '../support/fuzz.js';
 import { diagnoseText, FIXTURES } from './fixtures.js';
 import { at, download, log, TIMEOUT } from './lines.js';
 

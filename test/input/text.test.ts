@@ -1,5 +1,5 @@
 import { gzipSync } from 'node:zlib';
-import fc from 'fast-check';
+import { fc } from '../support/fuzz.js';
 import { BINARY, cut, file, folder, LOG, read } from './support.js';
 
 const utf16 = (text: string) => Buffer.from(text, 'utf16le');

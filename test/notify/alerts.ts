@@ -1,6 +1,6 @@
 // Alerts for tests: one incident's life, and alerts whose every text is arbitrary.
-import fc from 'fast-check';
 import type { Alert } from '../../lambda/core/alerts/alert.js';
+import { fc } from '../support/fuzz.js';
 
 export const opened: Alert = {
   version: 1,

@@ -1,11 +1,11 @@
 import { readFileSync } from 'node:fs';
-import fc from 'fast-check';
 import * as z from 'zod';
 import { alertSchema } from '../../lambda/core/alerts/alert.js';
 import { renderEvent } from '../../lambda/core/notify/event.js';
 import { renderPagerDuty } from '../../lambda/core/notify/pagerduty.js';
 import { alertJsonSchema } from '../../lambda/core/notify/schema.js';
 import { renderSns } from '../../lambda/core/notify/sns.js';
+import { fc } from '../support/fuzz.js';
 import { pagerDutyErrors } from '../support/receivers/pagerduty.js';
 import { awkwardAlerts, huge, opened, resolved } from './alerts.js';
 

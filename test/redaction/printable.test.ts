@@ -1,5 +1,5 @@
-import fc from 'fast-check';
 import { printable } from '../../lambda/core/printable.js';
+import { fc } from '../support/fuzz.js';
 
 it.each([
   ['colours', '\x1b[0;32m  OK  \x1b[0m', '  OK  '],

@@ -1,6 +1,6 @@
 import { generateKeyPairSync } from 'node:crypto';
-import fc from 'fast-check';
 import { redact } from '../../lambda/core/evidence/redact.js';
+import { fc } from '../support/fuzz.js';
 import { HARMLESS, SECRETS } from './examples.js';
 
 const prefix = fc.constantFrom(

@@ -1,6 +1,6 @@
-import fc from 'fast-check';
 import { startExcerpts } from '../../lambda/core/report/excerpts.js';
 import { renderReport } from '../../lambda/core/report/html.js';
+import { fc } from '../support/fuzz.js';
 import { bundle, diagnosis, incident, numberedLog } from './samples.js';
 
 const lineNumbers = (page) => [...page.matchAll(/<div data-line="(\d+)"/g)].map(([, number]) => Number(number));
