@@ -1,5 +1,5 @@
 import { ServiceError } from '../../lambda/core/errors.js';
-import { beforePass, geoBlocked, healthy, outcomeOf, simulate, worker } from '../support/replay.js';
+import { beforePass, geoBlocked, healthy, outcomeOf, replay, simulate, worker } from '../support/replay.js';
 
 const BUNDLE = 'demo/i-1/evidence.json';
 const BAD_FLAG = { kubelet: 'logs/kubelet-bad-flag.log' };
@@ -108,5 +108,22 @@ describe('before a termination, the bundle is read back', () => {
     const simulation = simulate({ instances: [geoBlocked()] });
     const { terminatedAt } = await outcomeOf(failing(simulation, 'evidence', 'get', (minute) => minute < 11));
     expect(terminatedAt).toEqual([11]);
+  });
+});
+
+describe('a source that fails at the deadline', () => {
+  const scenario = (kubelet, to) => ({
+    instances: [worker({ logs: { console: 'ena 0000:00:05.0 eth0: Keep alive watchdog timeout.\n', kubelet } })],
+    outages: [{ service: 'ssm', from: '8m', to }],
+  });
+
+  test('is asked again before a termination, and may show a registration', async () => {
+    const { terminated, first } = await replay(scenario('"Successfully registered node" node="a"\n', '9m'));
+    expect([terminated, first.reason]).toEqual([[], 'registered']);
+  });
+
+  test('delays a replacement by two minutes at most, and its alert not at all', async () => {
+    const { terminatedAt, told } = await replay(scenario('Started\n', undefined));
+    expect([terminatedAt, told[0]]).toEqual([[10], '8 opened instance-impaired']);
   });
 });

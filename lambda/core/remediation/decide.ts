@@ -2,15 +2,17 @@
 import pMap from 'p-map';
 import type { Pass } from '../pass.js';
 import type { ClusterItem } from '../store/cluster-item.js';
-import { formatInstant } from '../time.js';
+import { formatInstant, MINUTE } from '../time.js';
 import { isFailing, NO_GROUP, type Watch } from '../watch/watch.js';
 import { recordDecision, type Decision } from './decisions.js';
-import { instanceFacts, type InstanceFacts, type View } from './facts.js';
+import { instanceFacts, type Facts, type InstanceFacts, type View } from './facts.js';
 import { Fleet } from './fleet.js';
 import { firstObjection, graceHasEnded, INSTANCE_GUARDS, objectionTo, type Objection } from './guards.js';
 import { delayed, replace, type Delay } from './replace.js';
 
 const CONCURRENT_WRITES = 16;
+/** Long enough to run the collector again. Its logs may show that the instance registered. */
+const WAIT_FOR_FAILED_SOURCE = 2 * MINUTE;
 
 /** Why each failing instance is still there. */
 export type Holds = Map<Watch, Objection | Delay>;
@@ -66,8 +68,7 @@ export async function decideAll(pass: Pass): Promise<Holds> {
       const factsFrom = (item: ClusterItem) =>
         Object.assign(instanceFacts(view(item), watch), fleet.factsAbout(watch, item, joinedTemplates));
       const facts = factsFrom(lease.item);
-      const why =
-        objectionTo(facts) ?? (graceHasEnded(facts) ? await replace(pass, watch, factsFrom) : untilGraceEnds(facts));
+      const why = objectionTo(facts) ?? reasonToWait(facts) ?? (await replace(pass, watch, factsFrom));
       if (why) hold(watch, why, facts);
     }
   }
@@ -87,7 +88,14 @@ export async function decideAll(pass: Pass): Promise<Holds> {
   return holds;
 }
 
-function untilGraceEnds({ replaceableFrom }: InstanceFacts): Delay {
+function reasonToWait(facts: Facts): Delay | undefined {
+  const { now, replaceableFrom, evidenceComplete } = facts;
+  if (graceHasEnded(facts)) {
+    const mayLearnMore = !evidenceComplete && now < (replaceableFrom ?? now) + WAIT_FOR_FAILED_SOURCE;
+    return mayLearnMore
+      ? delayed('No guard objects, but a source of evidence failed and will be asked again.')
+      : undefined;
+  }
   return delayed(
     `No guard objects, but its grace has not ended${replaceableFrom === null ? '' : `; it does at ${formatInstant(replaceableFrom)}`}.`,
   );
