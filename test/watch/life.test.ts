@@ -131,12 +131,49 @@ describe('an instance that leaves before its verdict', () => {
     });
   });
 
+  test('has its saved evidence as the first of its next steps, and no step twice', async () => {
+    const [{ nextSteps }] = (await replayFile('launch-loop')).messages;
+    expect(nextSteps[0]).toMatch(/gone.*`joinwatch evidence i-\w+`/);
+    expect([...new Set(nextSteps)]).toEqual(nextSteps);
+  });
+
   test('is reported as the third of its group in 30 minutes', async () => {
     const { alerts } = await replayFile('launch-loop');
     expect(alerts[0]).toMatchObject({ atSeconds: 900, cause: 'unknown', counts: { failed: 3 } });
   });
 
+  test.each([3, 4, 5, 6, 7])(
+    'is reported as the third at minute %i, though the events of their end are lost',
+    async (minute) => {
+      const { told } = await replay({
+        instances: [worker({ count: 3, terminateAt: `${minute}m` })],
+        outages: [{ service: 'events', from: '1m' }],
+      });
+      expect(told[0]).toBe(`${minute + 3} opened unknown`);
+    },
+  );
+
   test.each([
+    ['is', undefined, ['20 opened unknown']],
+    ['is not, if they had been Ready,', '3m', []],
+  ])('%s reported as the third once an unreadable cluster answers again', async (_is, readyAt, opened) => {
+    const { told } = await replay({
+      instances: [worker({ count: 3, readyAt, terminateAt: '5m' })],
+      outages: [{ service: 'kubernetes', from: '1m', to: '20m' }],
+    });
+    expect(told.filter((message) => message.includes('opened'))).toEqual(opened);
+  });
+
+  test('is reported alone if only a fresh grace had put its verdict off', async () => {
+    const { told, first } = await replay({
+      instances: [worker({ terminateAt: '15m' })],
+      outages: [{ service: 'kubernetes', from: '6m', to: '8m' }],
+    });
+    expect([told[0], first.state, first.failure]).toEqual(['15 opened unknown', 'gone', 'never-registered']);
+  });
+
+  test.each([
+    ['the first, at the very end of its grace', [worker({ terminateAt: '8m' })]],
     ['the second', [0, 5].map((minute) => worker({ launchAt: `${minute}m`, terminateAt: `${minute + 4}m` }))],
     [
       'the third in over 30 minutes',

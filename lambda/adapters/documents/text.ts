@@ -8,7 +8,7 @@ const MAX_BYTES = MAX_MEBIBYTES * 2 ** 20;
 const REASONS: Record<string, string> = {
   ENOENT: 'no such file.',
   ENOTDIR: 'no such file.',
-  EISDIR: 'this is a folder. Expected a YAML or JSON file.',
+  EISDIR: 'this is a folder. Expected a file.',
   EACCES: 'permission to read it was denied.',
 };
 

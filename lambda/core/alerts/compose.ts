@@ -88,9 +88,11 @@ function explanation({ incident, failing }: Situation): Pick<Alert, 'summary' | 
       nextSteps: [scan, exempt],
     };
   }
-  return example
-    ? { summary: example.diagnosis.summary, nextSteps: example.diagnosis.nextSteps }
-    : { summary: 'No evidence has been collected yet.', nextSteps: [scan] };
+  if (!example) return { summary: 'No evidence has been collected yet.', nextSteps: [scan] };
+  const { summary, nextSteps } = example.diagnosis;
+  const allGone = failing.length === 0 && incident.symptoms.includes('gone') && example.stored;
+  const saved = `The machine is gone; run \`joinwatch evidence ${example.instanceId}\` for what was saved. Take any step that needs a machine on the next that fails.`;
+  return { summary, nextSteps: allGone ? [saved, ...nextSteps] : nextSteps };
 }
 
 function outcomesOf({ incident, failing, holds }: Situation): Outcome[] {

@@ -2,6 +2,10 @@ import { MINUTE } from '../time.js';
 import type { Watch } from './watch.js';
 
 export const FIRST_LOOK = 2 * MINUTE;
+/** Auto Scaling says why it let an instance go only once the instance has stopped. */
+const WAIT_FOR_REASON = 3 * MINUTE;
+/** The default timeout of a termination hook, which that word waits for. */
+const WAIT_FOR_HOOK = 65 * MINUTE;
 
 export function isDueForLook(watch: Watch, now: number): boolean {
   return now >= watch.instance.launchedAt + Math.min(FIRST_LOOK, watch.grace);
@@ -37,4 +41,14 @@ export function freshGraceEnd(watch: Watch, sightRestoredAt: number | null): num
  */
 export function provenGraceEnd(watch: Watch): number {
   return Math.max(startOf(watch), announcedInService(watch) ?? watch.seenInServiceAt ?? 0) + watch.grace;
+}
+
+export const timeGone = ({ leftAt }: Watch, now: number): number => now - (leftAt ?? now);
+
+/** It left before its verdict, and Auto Scaling has said why, or has had the time to. */
+export function isRipeForJudging(watch: Watch, now: number): boolean {
+  const { departure, plannedExit, autoScalingGroup, lifecycle } = watch;
+  if (departure !== 'unjudged') return false;
+  if (plannedExit !== null || autoScalingGroup === null) return true;
+  return timeGone(watch, now) >= (lifecycle === 'Terminating:Wait' ? WAIT_FOR_HOOK : WAIT_FOR_REASON);
 }

@@ -5,18 +5,17 @@ import type { Investigations } from '../evidence/investigate.js';
 import { mostTypical, SAMPLE_PER_COHORT } from '../evidence/sampling.js';
 import type { Pass } from '../pass.js';
 import { MINUTE } from '../time.js';
-import { FIRST_LOOK, startOf } from './deadlines.js';
+import { FIRST_LOOK, isRipeForJudging, startOf, timeGone } from './deadlines.js';
 import type { EventIndex } from './matching.js';
 import { ownCause } from './verdicts.js';
 import { cohortOf, hasNamedCause, type Watch } from './watch.js';
 
 const LOOP_WINDOW = 30 * MINUTE;
 const LOOP_DEPARTURES = 3;
-/** Auto Scaling says why it let an instance go only once the instance has stopped. */
-const WAIT_FOR_REASON = 3 * MINUTE;
-/** The default timeout of a termination hook, which that word waits for. */
-const WAIT_FOR_HOOK = 65 * MINUTE;
+/** How long even a named cause waits for Events that cannot be read: they may show that the instance had joined. */
+const WAIT_FOR_EVENTS = 3 * MINUTE;
 const INVESTIGATIONS_PER_PASS = 20;
+const INNOCENT = { departure: 'settled', failure: null, cause: null, confidence: null } as const;
 
 export async function judgeDepartures(
   pass: Pass,
@@ -24,16 +23,14 @@ export async function judgeDepartures(
   events: EventIndex | undefined,
 ): Promise<void> {
   closeWithoutEvidence(pass, events);
-  const ripe = departuresThatAre('unjudged', pass).filter(
-    (watch) => timeGone(watch, pass.now) >= patienceFor(watch, events !== undefined),
+  const ripe = pass.watches.all.filter(
+    (watch) => isRipeForJudging(watch, pass.now) && (events || timeGone(watch, pass.now) >= WAIT_FOR_EVENTS),
   );
   if (ripe.length === 0) return;
   await investigations.investigateDeparted(sampleOf(pass, ripe));
   judge(pass, ripe, events !== undefined);
   reportSuspicious(pass);
 }
-
-const timeGone = ({ leftAt }: Watch, now: number): number => now - (leftAt ?? now);
 
 function departuresThatAre(departure: Watch['departure'], { watches }: Pass): Watch[] {
   return watches.all.filter((watch) => watch.departure === departure);
@@ -53,8 +50,7 @@ function closeWithoutEvidence(pass: Pass, events: EventIndex | undefined): void 
     if (timeGone(watch, now) > LOOP_WINDOW) watches.update(watch, { departure: 'settled' });
   for (const watch of departuresThatAre('unjudged', pass)) {
     const hadJoined = events?.about(watch).some(({ reason }) => reason === 'NodeReady');
-    if (watch.plannedExit || hadJoined || watch.predatesInstallation)
-      watches.update(watch, { departure: 'settled', cause: null, confidence: null });
+    if (watch.plannedExit || hadJoined || watch.predatesInstallation) watches.update(watch, INNOCENT);
   }
 }
 
@@ -80,32 +76,30 @@ function judge(pass: Pass, ripe: Watch[], eventsRead: boolean): void {
   for (const watch of ripe) {
     const found = watch.finding ? watch : mostTypical(investigated.get(cohortOf(watch)) ?? []);
     if (!found) continue;
+    // Only its Events can tell whether it had joined, so without a cause it waits for them.
+    if (!eventsRead && !hasNamedCause(found) && timeGone(watch, now) < LOOP_WINDOW) continue;
     // It may well have joined if its log says so, or if it lived a while and we cannot look up its Events.
     const isUntraceable =
       !eventsRead || (watch.instance.privateDnsName === null && (watch.leftAt ?? now) - startOf(watch) > FIRST_LOOK);
     const mayHaveJoined = isUntraceable || found.finding?.diagnosis.cause === 'none';
     if (hasNamedCause(found))
       watches.update(watch, { departure: 'suspicious', cause: found.cause, confidence: found.confidence });
-    else watches.update(watch, { departure: mayHaveJoined ? 'settled' : 'suspicious', cause: null, confidence: null });
+    else watches.update(watch, mayHaveJoined ? INNOCENT : { departure: 'suspicious', cause: null, confidence: null });
   }
 }
 
-/** A named cause is news at once; without one, only a loop of departures is. */
+/** A named cause is news at once, and so is an instance that had missed its deadline; otherwise only a loop is. */
 function reportSuspicious(pass: Pass): void {
   const { watches } = pass;
   for (const departed of groupBy(departuresThatAre('suspicious', pass), ({ group }) => group).values()) {
     const looping = departed.length >= LOOP_DEPARTURES;
-    const news = departed.filter((watch) => watch.topic === null && (looping || hasNamedCause(watch)));
+    const news = departed.filter(
+      (watch) => watch.topic === null && (looping || hasNamedCause(watch) || watch.failure !== null),
+    );
     for (const watch of news) {
       if (!hasNamedCause(watch)) watches.update(watch, { cause: 'unknown', confidence: 'low' });
       pass.ports.telemetry.metric('Failed', 1, watch.cause ?? undefined);
     }
     enrol(pass, news);
   }
-}
-
-function patienceFor({ plannedExit, autoScalingGroup, lifecycle }: Watch, eventsRead: boolean): number {
-  const awaitsReason = plannedExit === null && autoScalingGroup !== null;
-  if (awaitsReason && lifecycle === 'Terminating:Wait') return WAIT_FOR_HOOK;
-  return awaitsReason || !eventsRead ? WAIT_FOR_REASON : 0;
 }

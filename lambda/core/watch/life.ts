@@ -1,10 +1,11 @@
 // The changes of state that need no evidence: joined, gone, ignored, and back to waiting.
 import { markPending } from '../alerts/marks.js';
 import { BLIND_TOPIC } from '../alerts/topics.js';
+import { failureOf } from '../evidence/gather.js';
 import type { ClusterNode } from '../machines.js';
 import type { Pass } from '../pass.js';
 import { SECOND } from '../time.js';
-import { isDueForLook, startOf } from './deadlines.js';
+import { graceEnd, isDueForLook, startOf } from './deadlines.js';
 import { isWarm } from './lifecycle.js';
 import { hasJoined } from './matching.js';
 import { isApiDown } from './sight.js';
@@ -52,7 +53,7 @@ function advance(pass: Pass, watch: Watch): void {
   if (watch.leftAt !== null) {
     const undecided = watch.state === 'waiting' || watch.state === 'blind';
     if (undecided && node && hasJoined(node)) join(pass, watch, node);
-    else if (undecided) depart(pass, watch);
+    else if (undecided) depart(pass, watch, node);
     return;
   }
 
@@ -65,8 +66,11 @@ function advance(pass: Pass, watch: Watch): void {
   if (isUnjoined(watch) && node && hasJoined(node) && isDueForLook(watch, now)) join(pass, watch, node);
 }
 
-function depart({ watches }: Pass, watch: Watch): void {
+function depart({ watches }: Pass, watch: Watch, node: ClusterNode | undefined): void {
   const isReported = watch.topic !== null && watch.topic !== BLIND_TOPIC;
+  // Only a fresh grace put its verdict off, and nobody has heard of it.
+  const missedDeadline = watch.topic === null && watch.finding !== null && watch.finding.at >= graceEnd(watch);
+  if (missedDeadline) watches.update(watch, { failure: failureOf(watch.registered, node) });
   watches.update(watch, { state: 'gone', reason: null });
   watches.update(watch, isReported ? { departure: 'settled' } : { departure: 'unjudged', topic: null, action: 'none' });
 }

@@ -3,7 +3,7 @@ import { attempt, ClusterError } from '../errors.js';
 import { redact } from '../evidence/redact.js';
 import type { Pass } from '../pass.js';
 import type { ClusterItem } from '../store/cluster-item.js';
-import { graceEnd, isDueForLook } from './deadlines.js';
+import { graceEnd, isDueForLook, isRipeForJudging } from './deadlines.js';
 import { NodeIndex } from './matching.js';
 import { isUnjoined, type Watch } from './watch.js';
 
@@ -23,7 +23,9 @@ export function isApiDown(item: ClusterItem): boolean {
 export async function observeNodes(pass: Pass, swept: boolean): Promise<void> {
   const { lease, now, ports } = pass;
   const needsNodes = (watch: Watch) =>
-    watch.leftAt === null ? isUnjoined(watch) && isDueForLook(watch, now) : watch.state === 'waiting';
+    watch.leftAt === null
+      ? isUnjoined(watch) && isDueForLook(watch, now)
+      : watch.state === 'waiting' || isRipeForJudging(watch, now);
   if (!swept && !lease.item.blind && !lease.item.doubt && !pass.watches.all.some(needsNodes)) return;
 
   const nodes = await attempt(ports.cluster.nodes());

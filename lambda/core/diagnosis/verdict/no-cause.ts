@@ -82,7 +82,7 @@ export function withoutCause(ledger: Ledger, progress: Progress, stages: StageRe
     evidence: suspects.length === 0 && lastGood ? [cite(lastGood)] : suspects,
     nextSteps: [
       ...[...logs, COLLECT].map((step) => fillStep(step, progress.installer, values)),
-      ...unanswered.slice(0, 2),
+      ...[...new Set(unanswered)].slice(0, 2),
     ],
   };
 }
