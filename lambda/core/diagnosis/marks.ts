@@ -141,6 +141,8 @@ const DEFINED = {
     passes: 'connect',
     cancels: API,
   },
+  // Ansible says this after a task that is allowed to fail.
+  'failure-ignored': { patterns: [/^\.\.\.ignoring$/], doubts: [...API, 'etcd-unhealthy', 'bootstrap-script-failed'] },
   'token-accepted': { patterns: [/Cluster info signature and contents are valid/], cancels: ['join-token-invalid'] },
   registered: {
     patterns: [

@@ -76,6 +76,8 @@ export const BOOT_CAUSES: readonly CauseDefinition[] = [
         /failed to garbage collect required amount of images|must evict pod\(s\) to reclaim.{0,20}ephemeral-storage/,
       ),
       ...hint(/Disk usage on image filesystem is .{0,30}over the high threshold/),
+      // What a short write looks like to a program that does not say why.
+      ...hint(/Wrote only \d+ of \d+ bytes|curl: \(23\) Fail/),
     ],
   },
   {
@@ -154,6 +156,12 @@ export const BOOT_CAUSES: readonly CauseDefinition[] = [
       ),
       ...hint({ wrapper: true }, /Failed to start .{0,40}Ignition \((?:disks|mount|files)\)/),
       ...hint(/general protection fault.{0,80}\[#\d|Internal error: Oops/),
+      ...proof(
+        /Unable to boot - please use a kernel|FATAL: kernel too old|xc_dom_parse_image returned|ERROR Invalid kernel/,
+      ),
+      ...sign(
+        /^Error \d{1,2}: (?:Unknown boot failure|File not found|Invalid or unsupported executable|Cannot mount selected)/,
+      ),
     ],
   },
   {
@@ -226,6 +234,7 @@ export const BOOT_CAUSES: readonly CauseDefinition[] = [
         { with: /169\.254\.169\.254/, exclusive: true, earlyBoot: true },
         /(?:GET error|PUT error|error sending request).{0,300}network is unreachable/,
       ),
+      ...sign(/MetadataRetrievalError/),
     ],
   },
   {

@@ -41,6 +41,7 @@ export const BOOTSTRAP_ACCESS_CAUSES: readonly CauseDefinition[] = [
         { needs: ['proxy-in-use'] },
         /first record does not look like a TLS handshake|server gave HTTP response to HTTPS/,
       ),
+      ...proof({ exclusive: true }, /(?:status(?: ?code)?|returned error|HTTP error):? 407\b/),
     ],
   },
   {
@@ -104,6 +105,7 @@ export const BOOTSTRAP_ACCESS_CAUSES: readonly CauseDefinition[] = [
         /not able to validate the provided access credentials|SignatureDoesNotMatch/,
       ),
       ...hint(/getting credentials: exec: (?:exit status|executable \S+ failed)/),
+      ...sign(/\(ExpiredToken\w*\)|api error ExpiredToken|ExpiredToken: |PartialCredentialsError/),
     ],
   },
   {

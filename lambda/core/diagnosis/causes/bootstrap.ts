@@ -83,6 +83,7 @@ export const BOOTSTRAP_CAUSES: readonly CauseDefinition[] = [
         /MIME type is not multipart|not a valid IP (?:Address|family)|must be provided for outposts|no node configs to merge|any supported media type|failed to create GZIP reader/,
       ),
       ...hint(/Running module write.files .{0,200}failed|Failed to start .{0,40}Applies settings to create config/),
+      ...sign(/(?:Unable to|could not|cannot) (?:parse|decode|unmarshal) user.?data|Consuming user data failed/),
     ],
   },
   {
@@ -170,6 +171,11 @@ export const BOOTSTRAP_CAUSES: readonly CauseDefinition[] = [
         /The errors from user scripts: ?\S|FullyQualifiedErrorId|ModuleNotFoundError|^jq: error|sed: (?:-e expression|can't read)/,
       ),
       ...hint({ wrapper: true }, /Waiter ClusterActive failed|bootstrap-containers@\S+ Failed with result/),
+      ...sign({ wrapper: true }, /File "\/var\/lib\/cloud\/instances?\/\S+", line \d/),
+      ...hint(
+        { wrapper: true },
+        /^fatal: \[\S+\]: FAILED!|setup-local-disks.{0,40}(?:failed|error)|^(?:mdadm|mkfs\.\w+): cannot open/,
+      ),
     ],
   },
   {

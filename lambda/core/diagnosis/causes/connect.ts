@@ -118,6 +118,10 @@ export const CONNECT_CAUSES: readonly CauseDefinition[] = [
       ...sign(
         /^(?:Error: |"command failed" err=").{0,40}--(?:service-cluster-ip-range|service-node-port-range|advertise-address|audit-|oidc-|etcd-servers)/,
       ),
+      ...sign(
+        /failed to parse service-account-|error determining service IP ranges|specified --service-cluster-ip-range is too/,
+        /unable to transform key .{0,200}no matching prefix found/,
+      ),
     ],
   },
   {
@@ -165,6 +169,12 @@ export const CONNECT_CAUSES: readonly CauseDefinition[] = [
       ),
       ...hint(/lost leader \w+ at term/),
       ...hint(/error running etcd cluster reconciliation loop/),
+      // However etcd words its reason for exiting.
+      ...sign(
+        { wrapper: true },
+        /\bC \| (?:etcdmain|etcdserver)|"msg":"(?:discovery failed|failed to (?:start etcd|recover v3 backend|open (?:WAL|database)))/,
+        /freepages: failed to get all reachable pages|start managed database: /,
+      ),
     ],
   },
   {

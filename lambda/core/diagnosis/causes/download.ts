@@ -79,6 +79,8 @@ export const DOWNLOAD_CAUSES: readonly CauseDefinition[] = [
         /<Code>NoSuch(?:Key|Bucket)<\/Code>|An error occurred \((?:404|NoSuchKey|NoSuchBucket)\)/,
         /(?:does not have|no longer has) a Release file|line 1: (?:404:?|Not|<\?xml|<!DOCTYPE)\W+(?:command )?not found/,
       ),
+      // CentOS answers so for a retired release.
+      ...sign(/No URLs in mirrorlist|Invalid release\/repo\/arch combination/),
       // What an error page, saved in place of an archive, leads to.
       ...hint(/not in gzip format|does not look like a tar archive/),
     ],
@@ -191,6 +193,11 @@ export const DOWNLOAD_CAUSES: readonly CauseDefinition[] = [
         /GPG keys listed for the|conflicts with file from package|error: cannot install "|error: snap "\S+" (?:not found|has )/,
       ),
       ...sign(/^Topic \S+ is not found/),
+      ...sign(
+        /E: (?:Packages need to be removed|Repository .{0,200}changed its|Unable to correct problems)/,
+        /System management is locked by|Protected multilib versions|matches were filtered out by (?:exclude|modular)/,
+        /too early for operation, device not yet seeded|no repositories available through subscriptions|There are no enabled repos/,
+      ),
     ],
   },
   {
@@ -225,6 +232,8 @@ export const DOWNLOAD_CAUSES: readonly CauseDefinition[] = [
         /Failed to start .{0,40}(?:pull sandbox image|sandbox-image)|sandbox-image\.service: (?:Failed|Main process exited.{0,30}FAILURE)/,
       ),
       ...sign({ wrapper: true }, /Unable to retrieve the ECR password/),
+      ...sign(/No such image: \S*pause\b/),
+      ...hint({ unless: ['ready'] }, /failed to (?:extract layer|register layer)/),
     ],
   },
 ];

@@ -10,7 +10,8 @@ const OTHER_PROGRAMS =
 const NOT_WRITTEN_YET = /\/var\/lib\/kubelet\/config\.yaml.{0,20}no such file/i;
 const BAD_FLAG =
   /(?:unknown (?:shorthand )?flag|flag provided but not defined|bad flag syntax|flag needs an argument): (?<flag>[^\s"]{1,80})/;
-const BAD_VALUE = /invalid argument .{0,300}for "?(?<flag>--[\w-]+)|unrecognized feature gate|cannot set feature gate/;
+const BAD_VALUE =
+  /invalid argument .{0,300}for "?(?:-\w, )?(?<flag>--[\w-]+)|unrecognized feature gate|cannot set feature gate/;
 
 export const BAD_OPTIONS = [BAD_FLAG, BAD_VALUE];
 /** The kubelet, or a flag that only it has had. */
@@ -48,6 +49,10 @@ export const KUBELET_CAUSES: readonly CauseDefinition[] = [
         /(?:unable to|failed to|could not) (?:get|decode) .{0,60}(?:ClusterStatus|ClusterConfiguration key)|no kind "(?:Node|Lease)" is registered/,
       ),
       ...sign(/exec plugin: invalid apiVersion|exec plugin is configured to use API version/),
+      ...sign(
+        /version of Kubernetes \S+ is too (?:new|old)/,
+        /(?:field label not supported: |")spec\.clusterIP(?:" is not a known field selector|$)/,
+      ),
     ],
   },
   {
@@ -72,7 +77,7 @@ export const KUBELET_CAUSES: readonly CauseDefinition[] = [
         { exclusive: true },
         /cgroup driver: "(?<kubeletDriver>\w+)" is different from \w+ cgroup driver: "(?<runtimeDriver>\w+)"/,
         /misconfiguration: kubelet cgroup|is different from docker cgroup/,
-        /expected cgroupsPath to be of format|cgroup-parent for systemd cgroup should be a valid slice|invalid slice name/,
+        /expected cgroupsPath to be of format|cgroup-parent for systemd cgroup should be a valid slice|did not receive slice as parent|invalid slice name/,
         /configured to not run on a h|cgroup v1 (?:support )?is (?:unsupported|not supported|no longer)/,
         /\[ERROR SystemVerification\]: .{0,40}cgroups?\b|Following Cgroup subsystem not mounted|cgroups? v2 .{0,30}(?:not supported|unsupported)/,
         /(?:Failed to start ContainerManager|failed to run Kubelet|level=fatal|\bFATA\b).{0,200}(?:cgroup|root container \[?kubepods|mountpoint for \w+ not found)/,
@@ -86,6 +91,7 @@ export const KUBELET_CAUSES: readonly CauseDefinition[] = [
         { wrapper: true, except: /level=warn/i },
         /mountpoint for (?:cpu\w*|memory|devices|pids) not found|unable to apply cgroup configuration|applying cgroup configuration for process caused/,
       ),
+      ...sign({ wrapper: true }, /Cannot set property \w+Accounting|Failed to start cAdvisor.{0,120}cgroup/),
     ],
   },
   {
@@ -132,6 +138,7 @@ export const KUBELET_CAUSES: readonly CauseDefinition[] = [
         { wrapper: true, except: /level=(?:warn|info)|ip6tables/i },
         /do you need to insmod|flannel exited: .{0,80}not supported|\(rejected: /,
       ),
+      ...sign(/failed to disable swap|credential provider binary was not found|Failed to check br_netfilter/),
     ],
   },
   {
@@ -180,6 +187,16 @@ export const KUBELET_CAUSES: readonly CauseDefinition[] = [
         { wrapper: true },
         /Failed to run CRI service|^containerd: panic: |^containerd: failed to (?:create|load|get) /,
       ),
+      ...sign(
+        { with: /\b(?:containerd(?:-shim[\w-]*)?|runc|crun|crio|dockerd): /, exclusive: true },
+        /GLIBC_[\d.]+' not found|error while loading shared libraries|undefined symbol: /,
+      ),
+      // However a runtime words its reason for exiting.
+      ...sign(
+        { wrapper: true },
+        /^(?:containerd|crio|dockerd|cri-dockerd): level=fatal|^containerd: (?:containerd|toml): /,
+        /Get runtime version failed|make sure you are running as root and the runtime has been started/,
+      ),
     ],
   },
   {
@@ -211,7 +228,7 @@ export const KUBELET_CAUSES: readonly CauseDefinition[] = [
         /"Unknown command" command=|server\.go:\d+\] unknown command/,
         /no client provided, cannot use webhook|failed to construct kubelet dependencies|invalid Node Allocatable configuration/,
         /Unable to register node.{0,200}is invalid: (?:metadata\.labels|spec\.taints)|is not allowed to set the following labels/,
-        /Failed to register CRI auth plugins|plugin binary executable \S+ did not exist|credential provider binary was not found|unknown cloud provider "|invalid taint (?:spec|effect)/,
+        /Failed to register CRI auth plugins|plugin binary executable \S+ did not exist|unknown cloud provider "|invalid taint (?:spec|effect)/,
       ),
       ...sign({ except: OTHER_PROGRAMS, wrapper: true, unless: ['apiserver-starting'] }, ...BAD_OPTIONS),
       ...sign(
@@ -235,6 +252,10 @@ export const KUBELET_CAUSES: readonly CauseDefinition[] = [
         /failed to load kubelet config file/,
       ),
       ...sign({ wrapper: true, except: OTHER_PROGRAMS }, /invalid configuration: \w+ \((?<flag>--[\w-]+)\)/),
+      ...sign(
+        { wrapper: true },
+        /kubelet\.service.{0,40}(?:Failed to parse environment file|Unbalanced quoting|bad unit file setting)/,
+      ),
     ],
   },
 ];

@@ -48,7 +48,10 @@ export const LAUNCH_CAUSES: readonly CauseDefinition[] = [
         /Client\.InternalError|Instance became unhealthy while waiting for instance to be in InService/,
       ),
       ...proof(
-        { with: /fleet error|RunInstances|CreateFleet|launching (?:EC2 )?instance/i, exclusive: true },
+        {
+          with: /fleet error|RunInstances|CreateFleet|launching (?:EC2 )?instance|launch template|nodeclaim/i,
+          exclusive: true,
+        },
         /UnauthorizedOperation|not authorized to perform this operation/,
       ),
       ...sign(
@@ -59,6 +62,8 @@ export const LAUNCH_CAUSES: readonly CauseDefinition[] = [
       ...sign(/instance type .{0,40}is not supported in your requested Availability Zone|belong to different networks/),
       ...sign({ with: LAUNCHING, except: POD_ADDRESSES }, /InvalidParameter(?:Value|Combination)/),
       ...sign(/no subnets matched selector|no security groups exist given constraints|no amis exist given constraints/),
+      ...sign(/failed to find ami|found no AMIs|failed to (?:discover|resolve|look ?up) (?:any )?(?:amis?|image id)\b/),
+      ...hint(/(?:failed to|unable to|error) creat(?:e|ing) (?:\w+ )?(?:instance|server)\b/),
     ],
   },
   {
@@ -88,6 +93,10 @@ export const LAUNCH_CAUSES: readonly CauseDefinition[] = [
         /Quota exceeded for (?:cores|instances|ram)|No valid host was found|ZONE_RESOURCE_POOL_EXHAUSTED/,
       ),
       ...sign(/resource_limit_exceeded|placeholder-cannot-be-fulfilled/),
+      ...proof(
+        { with: /launch/i, except: /ipamd|awsutils/i, exclusive: true },
+        /(?:NetworkInterface|Address)LimitExceeded/,
+      ),
     ],
   },
 ];

@@ -63,6 +63,7 @@ export const READY_CAUSES: readonly CauseDefinition[] = [
         /failed to assign an IP address to container|no available IP(?:\/Prefix)? addresses|PrivateIpAddressLimitExceeded/,
         /No IPs? (?:addresses )?(?:currently )?available|No more IPs available|No matching subnet available for interface/,
       ),
+      ...proof(/unable to allocate node CIDR.{0,200} full\b/),
     ],
   },
   {
@@ -93,7 +94,6 @@ export const READY_CAUSES: readonly CauseDefinition[] = [
         /(?:did not have|does not have|has no|without a?) ?ProviderID|providerID (?:is )?(?:empty|not set|missing)|node with matching ProviderID/,
         /error syncing '[^']*': .{0,120}(?:instance not found|provided node ip|failed to find kubelet node IP)/,
       ),
-      ...sign(/no valid ProviderID yet|to report spec\.providerID/),
     ],
   },
   {
@@ -133,6 +133,12 @@ export const READY_CAUSES: readonly CauseDefinition[] = [
       ...hint(
         { settles: true },
         /^Taints: .{0,200}cilium\.io\/agent-not-ready|Failed to check API server connectivity/,
+      ),
+      // However a plugin's agent words its reason for exiting.
+      ...sign(
+        { wrapper: true },
+        /Calico node failed to start|Couldn't autodetect an IPv[46] address|level=fatal .{0,600}subsys=(?:daemon|cilium)/,
+        /Failed to find any valid interface to use|aws-k8s-agent\/main\.go:\d+","msg":"Failed/,
       ),
     ],
   },

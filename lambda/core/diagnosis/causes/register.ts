@@ -86,7 +86,7 @@ export const REGISTER_CAUSES: readonly CauseDefinition[] = [
         /(?:nodes|leases)\S{0,24} "(?<node>[^"]{1,253})" is forbidden: User "system:node:(?<credential>(?!\k<node>")[^"]*)"/,
         /can only access (?:CSINode|node lease) with the same name|is not allowed to modify node|node "?\S+ cannot modify node/,
         /nodes "(?<node>[^"]{1,253})" is forbidden: node "(?<credential>(?!\k<node>")[^"]*)"/,
-        /User "system:node:"|unknown node for user|system:node:\{\{\w+\}\}"|could not determine node from user/,
+        /User "system:node:"|unknown node for user|could not determine node from user/,
         /NODE DENY: '(?<credential>[^']*)'.{0,260}Resource:"(?:csinodes|leases|nodes)".{0,40}Name:"(?!\k<credential>")(?<node>[^"]+)"/,
         /node '(?<credential>[^']*)' cannot read '(?<node>[^']*)', only its own Node/,
         /Unable to register node.{0,200}is invalid: metadata\.name|nodeRegistration\.name: Invalid value|empty hostname is invalid/,
@@ -96,6 +96,9 @@ export const REGISTER_CAUSES: readonly CauseDefinition[] = [
       ),
       ...sign(/NODE DENY" err=.{0,120}(?:csinode|lease)|can only create pods with spec\.nodeName set to itself/),
       ...hint(/failed to get external ?ID from cloud provider: instance not found/),
+      // The authenticator could not look the name up, which it reports as a refusal.
+      ...proof({ exclusive: true, shallow: true }, /system:node:\{\{\w+\}\}"/),
+      ...hint(/error fetching current instance name from cloud provider/),
     ],
   },
   {
@@ -141,6 +144,10 @@ export const REGISTER_CAUSES: readonly CauseDefinition[] = [
       ),
       ...proof({ exclusive: true }, /401 received while downloading Rancher connection/),
       ...sign(/failed to (?:validate|parse) token/),
+      ...sign(/K3S_TOKEN\b.{0,60}is not defined|SSM activation expired|ActivationExpired|InvalidActivation/),
+      ...sign({ with: /Failed to authenticate request from/i }, /invalid username\/password combination/),
+      // kubeadm has no IAM identity to be refused.
+      ...sign({ exclusive: true }, /error execution phase .{0,200}: Unauthorized/),
     ],
   },
   {
@@ -179,6 +186,7 @@ export const REGISTER_CAUSES: readonly CauseDefinition[] = [
         /Failed to make webhook authenticator request|Unable to authenticate the request.{0,60}invalid bearer token/,
       ),
       ...sign(/msg="access denied" arn=/),
+      ...sign(/missing access entry|aws-auth ConfigMap in your cluster is invalid/),
     ],
   },
   {
@@ -212,6 +220,7 @@ export const REGISTER_CAUSES: readonly CauseDefinition[] = [
       // A serving request pends on many healthy clusters; it is a fault once the kubelet is seen to lack the certificate.
       ...hint({ needs: ['kubelet-not-serving'] }, /(?:kubelet-serving|system:node:).{0,200} Pending$/),
       ...sign(/failed to request signed certificate.{0,80}timed out waiting/),
+      ...sign(/recognized csr .{0,120}but subject access review was not approved/),
     ],
   },
   {

@@ -25,10 +25,10 @@ export const FAILURES = [
   {
     kind: 'tls',
     pattern: anyOf(
-      /x509: (?:certificate (?:sig|is valid for|is not valid for|relies on)|cannot validate)/,
-      /certificate signed by unk|failed to verify certificate|tls: (?:bad certificate|unknown certificate)/,
+      /x509: (?:certificate (?:sig|is valid for|is not valid for|relies on|specifies an inc)|cannot validate)/,
+      /certificate signed by unk|failed to verify certificate|tls: (?:bad certificate|unknown certificate|certificate required)/,
       /SSL certificate problem|certificate.verify.failed|certificate verification failed/,
-      /no alternative certificate subject|cannot verify \S+ certificate/,
+      /no alternative certificate subject|cannot verify \S+ certificate|(?:crypto\/rsa: |ECDSA )verification (?:error|failure)/,
     ),
   },
   { kind: 'throttled', pattern: status('429', /Too Many Requests|toomanyrequests|rate limit exceeded/) },

@@ -49,7 +49,7 @@ const TARGETS = [
     'kubernetes-api',
     anyOf(
       /\/api\/v1\b|\/apis\/[\w.]+\/v\d|\/(?:healthz|readyz|livez|version|api)\?(?:timeout|verbose)/,
-      /:[68]443\b|\.eks\.amazonaws\.com|\bapi\.internal\.|API server|apiserver|^api (?:dns|tcp|tls|https)/,
+      /:[68]443\b|(?<!assets|distro)\.eks\.amazonaws\.com|\bapi\.internal\.|API server|apiserver|^api (?:dns|tcp|tls|https)/,
       /reflector\.go|Failed to (?:list|watch) \*|ensure (?:node )?lease|node status|CSINode/,
       /Unable to (?:write event|connect to the server|register node)/,
       /Server rejected event|certificate signing request|cluster-info|error execution phase/,
@@ -58,8 +58,8 @@ const TARGETS = [
   [
     'artifact',
     anyOf(
-      /download|error adding asset|HTTP fetch|error response from|unable to fetch file|pip\._vendor|pypi\.org|pythonhosted/,
-      /Failed to fetch|\b(?:Err|Ign)(?::\d*)? http|\[IP: |repomd\.xml|mirrorlist|mirror\.list|InRelease/,
+      /download|error adding asset|HTTP fetch|error response from|unable to fetch file|file from url|pip\._vendor|pypi\.org|pythonhosted/,
+      /Failed to fetch (?:URL )?\S*:\/\/|\b(?:Err|Ign)(?::\d*)? http|\[IP: |repomd\.xml|mirrorlist|mirror\.list|InRelease/,
       /\.(?:rpm|deb|tgz|tar\.gz|raw|ign)\b|Curl error|\[Errno 1[24]\]|Could not (?:connect to|resolve) ['\w.-]+[:']/,
       /github(?:usercontent)?\.com\/\S+\/releases|(?:dl|pkgs|artifacts)\.k8s\.io|get\.(?:k3s|rke2)\.io/,
       /storage\.googleapis|packages\.cloud\.google/,
@@ -70,7 +70,7 @@ const TARGETS = [
     'http-client',
     anyOf(
       /curl: \(|\b(?:curl|wget) |HTTP request sent|(?:Connecting to|Resolving) \S+ \(|ERROR \d{3}: |^HTTP\/[\d.]+ \d{3}/,
-      /\bGET (?:error|result)|GET \S+: attempt|urlopen error|"url": "http|Invoke-(?:WebRequest|RestMethod)/,
+      /\bGET (?:error|result)|GET \S+: attempt|urlopen error|"url": "http|Failed to fetch|Invoke-(?:WebRequest|RestMethod)/,
     ),
   ],
   [
