@@ -27,6 +27,11 @@ describe('SNS', () => {
     expect(subject).toBe('joinwatch [ERROR] cafe - 2 failed');
   });
 
+  test("keeps an attribute short, since it counts toward the message's limit", () => {
+    const { attributes } = renderSns({ ...opened, cause: 'x'.repeat(20_000) }, 'whole', 'standard');
+    expect(attributes.cause).toHaveLength(256);
+  });
+
   test('gives an incident without a cause a value that filters can match', () => {
     expect(renderSns({ ...opened, cause: null }, 'whole', 'standard').attributes.cause).toBe('unspecified');
   });

@@ -2,6 +2,10 @@
 import fc from 'fast-check';
 
 const { FUZZ_SEED = '1' } = process.env;
-if (FUZZ_SEED !== 'random') fc.configureGlobal({ seed: Number(FUZZ_SEED) });
+fc.configureGlobal({
+  ...(FUZZ_SEED !== 'random' && { seed: Number(FUZZ_SEED) }),
+  // Shrinking a large counterexample can take hours, and looks like a hang.
+  endOnFailure: true,
+});
 
 export { fc };

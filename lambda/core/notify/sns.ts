@@ -7,6 +7,7 @@ import { composeMessage, type Depth } from './message.js';
 import { renderText } from './text.js';
 
 const SUBJECT_LENGTH = 99;
+const ATTRIBUTE_LENGTH = 256;
 /** Of SNS's 262,144, which the subject and attributes count toward. */
 const MESSAGE_BYTES = 250_000;
 
@@ -29,7 +30,7 @@ export function renderSns(alert: Alert, depth: Depth, format: 'standard' | 'amaz
     attributes: {
       cluster: alert.cluster,
       // SNS refuses an empty value, and an absent one would not pass an `anything-but` filter.
-      cause: alert.cause || 'unspecified',
+      cause: clip(alert.cause || 'unspecified', ATTRIBUTE_LENGTH),
       severity: alert.severity,
       kind: alert.kind,
       deduplicationKey: alert.incidentId,
