@@ -1,7 +1,9 @@
+import { diagnose } from '../../lambda/core/diagnosis/diagnose.js';
 import { ServiceError } from '../../lambda/core/errors.js';
 import { beforePass, geoBlocked, healthy, outcomeOf, replay, simulate, worker } from '../support/replay.js';
 
 const BUNDLE = 'demo/i-1/evidence.json';
+const BLIND_OVER_DEADLINE = { service: 'kubernetes', from: '5m', to: '12m' };
 const BAD_FLAG = { kubelet: 'logs/kubelet-bad-flag.log' };
 
 /** Makes one method of a port fail during the minutes for which `when` is true. */
@@ -57,6 +59,47 @@ test('host logs outlast a retry in which the console answers and SSM does not', 
   expect([told, storedCause(simulation)]).toEqual([['8 opened kubelet-config-invalid'], 'kubelet-config-invalid']);
 });
 
+describe('evidence adds up over attempts', () => {
+  const controlPlane = (ssmOutage) =>
+    simulate({
+      instances: [
+        worker({ id: 'i-1', status: 'impaired', logs: { bootstrap: '[control-plane] Creating static Pod\n' } }),
+      ],
+      outages: [{ service: 'ssm', ...ssmOutage }],
+    });
+
+  test.each([
+    ['the host logs come first', { from: '510s' }, (minute) => minute === 8],
+    ['the checks come first', { from: '8m', to: '9m' }, (minute) => minute >= 9],
+  ])('when %s', async (_order, ssmOutage, isThrottled) => {
+    const { first, simulation } = await outcomeOf(
+      failing(controlPlane(ssmOutage), 'inspector', 'statuses', isThrottled),
+    );
+    expect([first.cause, first.reason]).toEqual(['instance-impaired', 'protected']);
+    expect(diagnose(JSON.parse(simulation.bucket.objects.get(BUNDLE)))).toMatchObject({
+      cause: 'instance-impaired',
+      controlPlane: true,
+    });
+  });
+
+  test('and newer logs win, though a check has since failed', async () => {
+    const simulation = simulate({ instances: [geoBlocked({ id: 'i-1' })], outages: [BLIND_OVER_DEADLINE] });
+    beforePass(simulation, 13, ({ world }) => {
+      world.machine('i-1').spec.logs = { kubelet: 'kubelet: Error: unknown flag: --network-plugin\n' };
+    });
+    const { terminated, first } = await outcomeOf(
+      failing(simulation, 'inspector', 'statuses', (minute) => minute >= 19),
+    );
+    expect([terminated, first.cause]).toEqual([[], 'kubelet-config-invalid']);
+  });
+
+  test('and a bundle that cannot be read is not overwritten', async () => {
+    const simulation = failing(controlPlane({ from: '510s' }), 'inspector', 'statuses', (minute) => minute === 8);
+    await outcomeOf(failing(simulation, 'evidence', 'get', (minute) => minute > 8));
+    expect(simulation.bucket.objects.get(BUNDLE)).toContain('Creating static Pod');
+  });
+});
+
 describe('an SSM agent that comes online after the verdict', () => {
   const withLateAgent = (logs) =>
     beforePass(simulate({ instances: [worker({ id: 'i-1', ssm: false, logs })] }), 13, ({ world }) => {
@@ -70,6 +113,18 @@ describe('an SSM agent that comes online after the verdict', () => {
       '16 opened kubelet-config-invalid',
     ]);
     expect(storedCause(simulation)).toBe('kubelet-config-invalid');
+  });
+
+  test('is noticed after the retries have run out', async () => {
+    const simulation = simulate({
+      until: '85m',
+      instances: [worker({ id: 'i-1', ssm: false, logs: BAD_FLAG })],
+      outages: [{ service: 'ssm', to: '60m' }],
+    });
+    const { first } = await outcomeOf(
+      beforePass(simulation, 80, ({ world }) => (world.machine('i-1').spec.ssm = true)),
+    );
+    expect(first.cause).toBe('kubelet-config-invalid');
   });
 
   test('is left alone if the cause is known', async () => {
@@ -112,7 +167,7 @@ describe('before a termination, the bundle is read back', () => {
 });
 
 describe('a source that fails at the deadline', () => {
-  const scenario = (kubelet, to) => ({
+  const scenario = (kubelet, to?) => ({
     instances: [worker({ logs: { console: 'ena 0000:00:05.0 eth0: Keep alive watchdog timeout.\n', kubelet } })],
     outages: [{ service: 'ssm', from: '8m', to }],
   });
@@ -122,8 +177,21 @@ describe('a source that fails at the deadline', () => {
     expect([terminated, first.reason]).toEqual([[], 'registered']);
   });
 
+  test('is asked again at the end of a fresh grace too', async () => {
+    const { instances } = scenario('Started\n');
+    const simulation = simulate({
+      instances,
+      outages: [BLIND_OVER_DEADLINE, { service: 'ssm', from: '20m', to: '21m' }],
+    });
+    beforePass(simulation, 14, ({ world }) => {
+      world.machines[0].spec.logs.kubelet = '"Successfully registered node" node="a"\n';
+    });
+    const { terminated, first } = await outcomeOf(simulation);
+    expect([terminated, first.reason]).toEqual([[], 'registered']);
+  });
+
   test('delays a replacement by two minutes at most, and its alert not at all', async () => {
-    const { terminatedAt, told } = await replay(scenario('Started\n', undefined));
+    const { terminatedAt, told } = await replay(scenario('Started\n'));
     expect([terminatedAt, told[0]]).toEqual([[10], '8 opened instance-impaired']);
   });
 });

@@ -1,4 +1,6 @@
 import * as z from 'zod';
+import { attempt } from '../errors.js';
+import type { EvidenceStore } from '../ports.js';
 import { checkSchema, diagnosisSchema, differenceSchema, failureSchema, gapSchema } from './findings.js';
 
 /** Everything known about one instance, redacted. `diagnose` on its `sources` and `facts` gives its `diagnosis`. */
@@ -24,10 +26,16 @@ export const bundleSchema = z.object({
 });
 export type Bundle = z.infer<typeof bundleSchema>;
 
-/** Undefined for anything but a bundle that this release can read. */
-export function readBundle(text: string): Bundle | undefined {
+/** Undefined if there is none that this release can read; an error if the bucket did not say. */
+export async function fetchBundle(
+  store: EvidenceStore,
+  { cluster, instance }: { cluster: string; instance: { id: string } },
+): Promise<Bundle | Error | undefined> {
+  const text = await attempt(store.get(evidenceKeys(cluster, instance.id).bundle));
+  // Without s3:ListBucket, a missing object is a denial.
+  if (text instanceof Error) return text.fault === 'denied' ? undefined : text;
   try {
-    return bundleSchema.parse(JSON.parse(text));
+    return text === undefined ? undefined : bundleSchema.parse(JSON.parse(text));
   } catch {
     return undefined;
   }

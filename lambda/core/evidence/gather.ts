@@ -12,6 +12,7 @@ import { possibleNames } from '../watch/matching.js';
 import { installerOf } from '../watch/membership.js';
 import { hasNamedCause, type Finding, type Watch } from '../watch/watch.js';
 import type { Bundle } from './bundle.js';
+import { heldConsole, withHeldChecks, withHeldLogs } from './carry-over.js';
 import { blueprintOf, differences, type Blueprint } from './changes.js';
 import { egressAddress } from './checks/way-out.js';
 import { startChecks } from './checks/run.js';
@@ -28,6 +29,8 @@ export interface Subject {
   hostLogs: Collected;
   /** What earlier looks saved. */
   savedConsole: string;
+  /** What an earlier attempt stored. */
+  held?: Bundle;
   /** Of the last instance of its group that joined. */
   baseline: Blueprint | undefined;
 }
@@ -55,14 +58,15 @@ export class Gatherer {
   }
 
   async gather(subject: Subject): Promise<Gathered> {
-    const { watch, node, events, clusterReadable, controlPlaneInstances, hostLogs, baseline } = subject;
+    const { watch, node, events, clusterReadable, controlPlaneInstances, held, baseline } = subject;
+    const hostLogs = withHeldLogs(subject.hostLogs, held);
     const { tagged, controlPlane } = watch;
     const running = watch.leftAt === null;
     // An event can tell of a termination before EC2's description does, and deleting that instance's Node is no fault.
     const lags = !running && watch.instance.state !== 'terminated';
     const instance: Instance = lags ? { ...watch.instance, state: 'shutting-down' } : watch.instance;
     const [consoleLog, outside, protection] = await Promise.all([
-      this.readConsole(instance.id, subject.savedConsole),
+      this.readConsole(instance.id, [subject.savedConsole, heldConsole(held)]),
       this.checks.run({
         instance,
         tagged,
@@ -99,8 +103,10 @@ export class Gatherer {
     const facts: Bundle['facts'] = {
       // Neither a cluster that we cannot read nor an early departure shows that the join failed.
       ...(clusterReadable && running && { failure: failureOf(watch.registered, node) }),
-      controlPlane,
-      checks: outside.checks.map((check) => ({ ...check, detail: redact(check.detail) })),
+      // Newer logs may have lost the lines that showed it.
+      controlPlane:
+        controlPlane || watch.finding?.diagnosis.controlPlane === true || held?.diagnosis.controlPlane === true,
+      checks: withHeldChecks(outside, held).map((check) => ({ ...check, detail: redact(check.detail) })),
       changes,
       known: {
         instanceId: instance.id,
@@ -147,13 +153,13 @@ export class Gatherer {
   }
 
   /** The snapshot may hold the start of the boot, and only the latest reading holds its end. */
-  private async readConsole(id: string, saved: string): Promise<Collected> {
+  private async readConsole(id: string, saved: string[]): Promise<Collected> {
     const { compute } = this.ports;
     const [snapshot, latest] = await Promise.all([
       attempt(compute.consoleOutput(id, 'snapshot')),
       attempt(compute.consoleOutput(id, 'latest')),
     ]);
-    const text = mergeConsoles([snapshot, saved, latest].filter((reading) => typeof reading === 'string'));
+    const text = mergeConsoles([snapshot, ...saved, latest].filter((reading) => typeof reading === 'string'));
     const sources = text.trim() === '' ? [] : [{ name: 'console', text }];
     const byHand = `Run \`aws ec2 get-console-output --latest --instance-id ${id} | joinwatch diagnose -\`.`;
     if (latest instanceof Error) return { ...failedSource('console', latest, byHand), sources };

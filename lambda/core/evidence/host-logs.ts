@@ -8,7 +8,7 @@ import { AUTO_SCALING_GROUP_TAG } from '../watch/tags.js';
 import { readCollectorReply } from './collector/reply.js';
 import type { Gap } from './findings.js';
 
-export const HOST_LOGS = 'host logs';
+const HOST_LOGS = 'host logs';
 const IDS_PER_COMMAND = 50;
 const BY_HAND = 'Over SSH, run `joinwatch collector | ssh HOST sudo sh | joinwatch diagnose -`.';
 const AGENT_OFFLINE = 'SSM cannot reach the instance: it has no agent, no role that allows SSM, or no route out.';

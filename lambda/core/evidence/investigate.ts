@@ -7,11 +7,11 @@ import { renderReport } from '../report/html.js';
 import { MINUTE } from '../time.js';
 import { graceEnd } from '../watch/deadlines.js';
 import type { EventIndex } from '../watch/matching.js';
-import { hasNamedCause, shallowFinding, type Finding, type Watch } from '../watch/watch.js';
-import { evidenceKeys, type Bundle } from './bundle.js';
+import { shallowFinding, type Watch } from '../watch/watch.js';
+import { evidenceKeys, fetchBundle, type Bundle } from './bundle.js';
 import { consoleKey } from './console.js';
 import { Gatherer } from './gather.js';
-import { HOST_LOGS, noHostLogs, readCollector, startCollectors, type Collected } from './host-logs.js';
+import { noHostLogs, readCollector, startCollectors, type Collected } from './host-logs.js';
 import { redact } from './redact.js';
 import { drawSample, nextInvestigationAt } from './sampling.js';
 
@@ -19,18 +19,6 @@ const INVESTIGATIONS_PER_PASS = 40;
 const CONCURRENT_INVESTIGATIONS = 5;
 /** A dead agent looks busy for hours. */
 const COLLECTOR_PATIENCE = 4 * MINUTE;
-
-type Evidence = Pick<Finding, 'diagnosis' | 'gaps'>;
-
-const lacks = ({ gaps }: Evidence, source: string) => gaps.some((gap) => gap.source === source);
-
-/** A source that has since failed must not cost us evidence that we hold, unless a cause or the host logs are the gain. */
-function isPoorer(later: Evidence, earlier: Evidence): boolean {
-  if (later.gaps.every(({ source }) => lacks(earlier, source))) return false;
-  const wasNamed = hasNamedCause(earlier.diagnosis);
-  if (wasNamed !== hasNamedCause(later.diagnosis)) return wasNamed;
-  return !lacks(earlier, HOST_LOGS) || lacks(later, HOST_LOGS);
-}
 
 export class Investigations {
   private readonly gatherer: Gatherer;
@@ -134,6 +122,8 @@ export class Investigations {
       watch.lookedAt === null
         ? ''
         : await pass.tolerate(ports.evidence.get(consoleKey(watch.cluster, watch.instance.id)));
+    const earlier = watch.finding;
+    const held = earlier && earlier.attempts > 0 ? await fetchBundle(ports.evidence, watch) : undefined;
     const { bundle, finding } = await this.gatherer.gather({
       watch,
       node: nodes?.match(watch.instance) ?? null,
@@ -144,6 +134,7 @@ export class Investigations {
         .map(({ instance }) => instance),
       hostLogs,
       savedConsole: saved ?? '',
+      held: held instanceof Error ? undefined : held,
       baseline: watch.group === null ? undefined : pass.history.get(watch.group)?.baseline.blueprint,
     });
     if (nodes && !this.events) {
@@ -151,14 +142,10 @@ export class Investigations {
       finding.complete = false;
     }
     if (finding.diagnosis.registered) watches.update(watch, { registered: true });
-    const earlier = watch.finding;
     const attempts = (earlier?.attempts ?? 0) + 1;
 
-    if (earlier?.stored && isPoorer(finding, earlier)) {
-      watches.update(watch, { finding: { ...earlier, at: finding.at, attempts, complete: finding.complete } });
-      return;
-    }
-    const refusal = await attempt(this.store(bundle));
+    // What could not be read is not overwritten.
+    const refusal = held instanceof Error ? held : await attempt(this.store(bundle));
     const stored = !(refusal instanceof Error);
     if (!stored)
       finding.gaps.push({

@@ -89,9 +89,10 @@ export async function decideAll(pass: Pass): Promise<Holds> {
 }
 
 function reasonToWait(facts: Facts): Delay | undefined {
-  const { now, replaceableFrom, evidenceComplete } = facts;
+  const { now, replaceableFrom, freshGraceEndsAt, evidenceComplete } = facts;
   if (graceHasEnded(facts)) {
-    const mayLearnMore = !evidenceComplete && now < (replaceableFrom ?? now) + WAIT_FOR_FAILED_SOURCE;
+    const deadline = Math.max(replaceableFrom ?? 0, freshGraceEndsAt ?? 0);
+    const mayLearnMore = !evidenceComplete && now < deadline + WAIT_FOR_FAILED_SOURCE;
     return mayLearnMore
       ? delayed('No guard objects, but a source of evidence failed and will be asked again.')
       : undefined;

@@ -1,21 +1,18 @@
 // A pass can die between storing a bundle and recording it, so the watch's word that it is stored is not enough.
-import { attempt } from '../errors.js';
-import { evidenceKeys, readBundle } from '../evidence/bundle.js';
+import { fetchBundle } from '../evidence/bundle.js';
 import type { Pass } from '../pass.js';
 import type { Watch } from '../watch/watch.js';
 
 /** Why the bucket cannot be trusted to explain this termination. Undefined if it holds what the verdict rests on. */
 export async function doubtAboutEvidence({ ports, watches }: Pass, watch: Watch): Promise<string | undefined> {
-  const text = await attempt(ports.evidence.get(evidenceKeys(watch.cluster, watch.instance.id).bundle));
-  // Without s3:ListBucket, a missing object is a denial.
-  const isMissing = text instanceof Error && text.fault === 'denied';
-  if (text instanceof Error && !isMissing) return `Its stored evidence could not be read back: ${text.message}`;
+  const bundle = await fetchBundle(ports.evidence, watch);
+  if (bundle instanceof Error) return `Its stored evidence could not be read back: ${bundle.message}`;
 
-  const stored = typeof text === 'string' ? readBundle(text)?.diagnosis : undefined;
+  const stored = bundle?.diagnosis;
   if (stored?.registered) watches.update(watch, { registered: true });
   const { finding } = watch;
   if (!finding) return 'No evidence of its own is stored.';
-  if (stored?.cause === finding.diagnosis.cause && !stored.registered) return undefined;
+  if (stored?.cause === finding.diagnosis.cause && !stored.registered && !stored.controlPlane) return undefined;
   watches.update(watch, { finding: { ...finding, stored: false, complete: false } });
   return 'The bucket does not hold the evidence that the verdict rests on, so it will be collected again.';
 }
