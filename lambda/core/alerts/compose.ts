@@ -90,7 +90,7 @@ function explanation({ incident, failing }: Situation): Pick<Alert, 'summary' | 
   }
   if (!example) return { summary: 'No evidence has been collected yet.', nextSteps: [scan] };
   const { summary, nextSteps } = example.diagnosis;
-  const allGone = failing.length === 0 && incident.symptoms.includes('gone') && example.stored;
+  const allGone = example.stored && incident.symptoms.every((symptom) => symptom === 'gone');
   const saved = `The machine is gone; run \`joinwatch evidence ${example.instanceId}\` for what was saved. Take any step that needs a machine on the next that fails.`;
   return { summary, nextSteps: allGone ? [saved, ...nextSteps] : nextSteps };
 }

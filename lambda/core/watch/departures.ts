@@ -4,7 +4,7 @@ import { groupBy, interleave } from '../collections.js';
 import type { Investigations } from '../evidence/investigate.js';
 import { mostTypical, SAMPLE_PER_COHORT } from '../evidence/sampling.js';
 import type { Pass } from '../pass.js';
-import { MINUTE } from '../time.js';
+import { HOUR, MINUTE } from '../time.js';
 import { FIRST_LOOK, isRipeForJudging, startOf, timeGone } from './deadlines.js';
 import type { EventIndex } from './matching.js';
 import { ownCause } from './verdicts.js';
@@ -15,6 +15,10 @@ const LOOP_DEPARTURES = 3;
 /** How long even a named cause waits for Events that cannot be read: they may show that the instance had joined. */
 const WAIT_FOR_EVENTS = 3 * MINUTE;
 const INVESTIGATIONS_PER_PASS = 20;
+/** Later departures may have another cause, and must not wait for the earlier to be closed. */
+const PLACE_HELD_FOR = 5 * MINUTE;
+/** The API server's default. */
+const EVENTS_LAST = HOUR;
 const INNOCENT = { departure: 'settled', failure: null, cause: null, confidence: null } as const;
 
 export async function judgeDepartures(
@@ -54,17 +58,18 @@ function closeWithoutEvidence(pass: Pass, events: EventIndex | undefined): void 
   }
 }
 
-/** Tops up each cohort's sample, taking from the cohorts in turn. */
+/** Tops up each cohort's sample with its latest departures, taking from the cohorts in turn. */
 function sampleOf(pass: Pass, ripe: Watch[]): Watch[] {
   const investigated = investigatedByCohort(pass);
+  const placesTaken = (cohort: string) =>
+    investigated.get(cohort)?.filter(({ finding }) => pass.now - (finding?.at ?? 0) < PLACE_HELD_FOR).length ?? 0;
+  const isExamined = ({ finding, leftAt }: Watch) => finding && (finding.stored || finding.at >= (leftAt ?? 0));
   const unexamined = groupBy(
-    ripe.filter(({ finding }) => !finding?.stored),
+    ripe.filter((watch) => !isExamined(watch)).sort((a, b) => (b.leftAt ?? 0) - (a.leftAt ?? 0)),
     cohortOf,
   );
   return interleave(
-    [...unexamined].map(([cohort, members]) =>
-      members.slice(0, Math.max(0, SAMPLE_PER_COHORT - (investigated.get(cohort)?.length ?? 0))),
-    ),
+    [...unexamined].map(([cohort, members]) => members.slice(0, Math.max(0, SAMPLE_PER_COHORT - placesTaken(cohort)))),
   ).slice(0, INVESTIGATIONS_PER_PASS);
 }
 
@@ -78,14 +83,21 @@ function judge(pass: Pass, ripe: Watch[], eventsRead: boolean): void {
     if (!found) continue;
     // Only its Events can tell whether it had joined, so without a cause it waits for them.
     if (!eventsRead && !hasNamedCause(found) && timeGone(watch, now) < LOOP_WINDOW) continue;
-    // It may well have joined if its log says so, or if it lived a while and we cannot look up its Events.
-    const isUntraceable =
-      !eventsRead || (watch.instance.privateDnsName === null && (watch.leftAt ?? now) - startOf(watch) > FIRST_LOOK);
-    const mayHaveJoined = isUntraceable || found.finding?.diagnosis.cause === 'none';
+    const mayHaveJoined = !eventsRead || isUntraceable(pass, watch) || found.finding?.diagnosis.cause === 'none';
     if (hasNamedCause(found))
       watches.update(watch, { departure: 'suspicious', cause: found.cause, confidence: found.confidence });
     else watches.update(watch, mayHaveJoined ? INNOCENT : { departure: 'suspicious', cause: null, confidence: null });
   }
+}
+
+/** It lived a while, and we either do not know its name, or were blind for so long that its Events have expired. */
+function isUntraceable({ lease, now }: Pass, watch: Watch): boolean {
+  const leftAt = watch.leftAt ?? now;
+  const leftUnseen = (lease.item.sightRestoredAt ?? 0) >= leftAt;
+  return (
+    (watch.instance.privateDnsName === null && leftAt - startOf(watch) > FIRST_LOOK) ||
+    (leftUnseen && now - watch.instance.launchedAt >= EVENTS_LAST)
+  );
 }
 
 /** A named cause is news at once, and so is an instance that had missed its deadline; otherwise only a loop is. */

@@ -68,9 +68,10 @@ function advance(pass: Pass, watch: Watch): void {
 
 function depart({ watches }: Pass, watch: Watch, node: ClusterNode | undefined): void {
   const isReported = watch.topic !== null && watch.topic !== BLIND_TOPIC;
-  // Only a fresh grace put its verdict off, and nobody has heard of it.
-  const missedDeadline = watch.topic === null && watch.finding !== null && watch.finding.at >= graceEnd(watch);
-  if (missedDeadline) watches.update(watch, { failure: failureOf(watch.registered, node) });
+  // Only a fresh grace put its verdict off. One that left while we were blind is in that incident.
+  const missedDeadline = watch.finding !== null && watch.finding.at >= graceEnd(watch);
+  if (missedDeadline && (watch.topic === null || watch.state === 'waiting'))
+    watches.update(watch, { failure: failureOf(watch.registered, node) });
   watches.update(watch, { state: 'gone', reason: null });
   watches.update(watch, isReported ? { departure: 'settled' } : { departure: 'unjudged', topic: null, action: 'none' });
 }
