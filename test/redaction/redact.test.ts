@@ -26,6 +26,15 @@ it.each(HARMLESS)('leaves %j alone', (line) => {
   expect(redact(`kubelet[812]: ${line}\r\nnext`)).toBe(`kubelet[812]: ${line}\r\nnext`);
 });
 
+it.each([
+  ['H4sI', `abcdeyJ${'a1'.repeat(30)}`],
+  ['', `IQoJb3JpZ2luabcdeyJ${'a1'.repeat(30)}`],
+  ['aws_secret_access_key ', `abcdeyJ${'a1'.repeat(16)}`],
+  ['Bearer ', `abcdeyJ${'a1'.repeat(16)}`],
+])("removes all of a secret after %j that holds another kind's opening", (kept, secret) => {
+  expect(redact(`echo ${kept}${secret} end`)).toBe(`echo ${kept}REDACTED end`);
+});
+
 it('removes a secret of any length', () => {
   expect(redact(`password="${'a b'.repeat(9000)}" TOKEN=${'x'.repeat(9000)} end`)).toBe(
     'password="REDACTED" TOKEN=REDACTED end',

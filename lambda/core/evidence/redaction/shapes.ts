@@ -37,10 +37,25 @@ const BOOTSTRAP_TOKEN = /(?<=^|[^\w./-]|\\[nt]|\[[\d;]{0,12}m)([a-z0-9]{6})\.([a
 /** An Event is named after its object and the time in hexadecimal nanoseconds, as in `node01.17f3a9c2b4d5e6f7`. */
 const EVENT_TIME = /^1[4-9a-f][0-9a-f]{14}$/;
 
+/** All are sought in the same text: one secret can hold another's opening by chance, and must still go whole. */
+function maskShapes(text: string): string {
+  const spans = SHAPES.flatMap((shape) =>
+    Array.from(text.matchAll(shape), ({ 0: whole, 1: kept = '', index }) => ({
+      from: index + kept.length,
+      to: index + whole.length,
+    })),
+  ).sort((a, b) => a.from - b.from);
+  let result = '';
+  let maskedTo = 0;
+  for (const { from, to } of spans) {
+    if (from >= maskedTo) result += text.slice(maskedTo, from) + MASK;
+    maskedTo = Math.max(maskedTo, to);
+  }
+  return result + text.slice(maskedTo);
+}
+
 export function redactKnownShapes(text: string): string {
-  return SHAPES.reduce((result, shape) => result.replace(shape, `$1${MASK}`), text).replace(
-    BOOTSTRAP_TOKEN,
-    (token: string, id: string, secret: string) =>
-      /\d/.test(token) && !EVENT_TIME.test(secret) ? `${id}.${MASK}` : token,
+  return maskShapes(text).replace(BOOTSTRAP_TOKEN, (token: string, id: string, secret: string) =>
+    /\d/.test(token) && !EVENT_TIME.test(secret) ? `${id}.${MASK}` : token,
   );
 }
