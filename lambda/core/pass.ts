@@ -27,6 +27,8 @@ export class Pass {
   nodes: NodeIndex | undefined;
   /** Something that the pass cannot do without has failed, so it leaves no heartbeat. */
   impaired = false;
+  /** Time ran out before the marks that incidents have counted were cleared from their watches. */
+  marksRemain = false;
 
   constructor(
     readonly ports: ReconcilerPorts,

@@ -128,3 +128,13 @@ describe('a mute', () => {
     ]);
   });
 });
+
+test('an incident stays open until its marks are cleared, so that no successor counts them again', async () => {
+  const simulation = simulate({ until: '50m', instances: [geoBlocked()] });
+  const { table, world } = simulation;
+  // From the write that counts the marks until minute 30, every pass is out of time.
+  const isLate = () => world.time < 30 * 60_000 && table.items.some(({ sk }) => sk.startsWith('incident#'));
+  simulation.reconcilers[0].ports.clock = { now: () => world.clock.now() + (isLate() ? 45_000 : 0) };
+  const { told } = await outcomeOf(simulation);
+  expect(told.map((message) => message.split(' ')[1])).toEqual(['opened', 'resolved']);
+});

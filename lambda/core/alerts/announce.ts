@@ -71,7 +71,8 @@ async function draft(pass: Pass, situation: Situation): Promise<void> {
   const { incident } = situation;
   const silenced = isMuted(pass.lease.item, incident.topic, pass.now);
   const kind = messageDue(incident, silenced, pass.now);
-  if (!kind) return;
+  // Only an open incident remembers which marks it has counted.
+  if (!kind || (kind === 'resolved' && pass.marksRemain)) return;
   const alert = composeAlert(pass, situation, kind, kind === 'resolved' ? await resolutionOf(pass, incident) : null);
   // No mute may leave a page open for ever, or a termination untold.
   const muted = silenced && !(kind === 'resolved' && (incident.heard || incident.tally.replaced > 0));

@@ -37,7 +37,10 @@ export async function foldMarks(pass: Pass, incidents: IncidentBook): Promise<vo
       await incidents.save(incident);
     }
     for (const watch of batch) watches.update(watch, { pending: [] });
-    if (!(await watches.saveAll(() => pass.hasTimeFor('saving')))) return;
+    if (!(await watches.saveAll(() => pass.hasTimeFor('saving')))) {
+      pass.marksRemain = true;
+      return;
+    }
     for (const { mark } of marks) outstanding.delete(mark.id);
   }
 }
