@@ -1,6 +1,7 @@
 // Takes out each safety measure in turn, and requires the simulation to notice.
 import { jest } from '@jest/globals';
 import * as marks from '../../lambda/core/alerts/marks.js';
+import * as evidenceCheck from '../../lambda/core/remediation/evidence-check.js';
 import * as finalCheck from '../../lambda/core/remediation/final-check.js';
 
 const disabled = new Set();
@@ -13,6 +14,11 @@ jest.unstable_mockModule('../../lambda/core/alerts/marks.js', () => ({
 }));
 jest.unstable_mockModule('../../lambda/core/remediation/final-check.js', () => ({
   finalNodeCheck: unless('final Node check', finalCheck.finalNodeCheck),
+}));
+
+// The guard and the reading back are two locks on one door. watch/retries.test.ts tries the second alone.
+jest.unstable_mockModule('../../lambda/core/remediation/evidence-check.js', () => ({
+  doubtAboutEvidence: unless('own evidence', evidenceCheck.doubtAboutEvidence),
 }));
 
 const guards = await import('../../lambda/core/remediation/guards.js');

@@ -3,6 +3,8 @@ import { fetchBundle } from '../evidence/bundle.js';
 import type { Pass } from '../pass.js';
 import type { Watch } from '../watch/watch.js';
 
+const DECISIVE = ['cause', 'registered', 'controlPlane'] as const;
+
 /** Why the bucket cannot be trusted to explain this termination. Undefined if it holds what the verdict rests on. */
 export async function doubtAboutEvidence({ ports, watches }: Pass, watch: Watch): Promise<string | undefined> {
   const bundle = await fetchBundle(ports.evidence, watch);
@@ -12,7 +14,7 @@ export async function doubtAboutEvidence({ ports, watches }: Pass, watch: Watch)
   if (stored?.registered) watches.update(watch, { registered: true });
   const { finding } = watch;
   if (!finding) return 'No evidence of its own is stored.';
-  if (stored?.cause === finding.diagnosis.cause && !stored.registered && !stored.controlPlane) return undefined;
+  if (DECISIVE.every((field) => stored?.[field] === finding.diagnosis[field])) return undefined;
   watches.update(watch, { finding: { ...finding, stored: false, complete: false } });
   return 'The bucket does not hold the evidence that the verdict rests on, so it will be collected again.';
 }
