@@ -5,7 +5,7 @@ import { loadConfig } from '../../../lambda/adapters/documents.js';
 import { COLLECTOR_SCRIPT } from '../../../lambda/core/evidence/collector/script.js';
 import { MINUTE } from '../../../lambda/core/time.js';
 import { launchGroup, useAws, useKubernetes } from '../rig/index.js';
-import { launchWorkers, LEAKED_SECRET } from '../stack/fleet.js';
+import { launchWorkers, LEAKED_SECRET, mapRole } from '../stack/fleet.js';
 import { mutations, USER, useProgram } from './program.js';
 
 const PANIC = '[    1.2] Kernel panic - not syncing: VFS: Unable to mount root fs on unknown-block(0,0)\n';
@@ -27,6 +27,7 @@ beforeAll(async () => {
 beforeEach(() => {
   aws.restore();
   aws.eksClusters.set('demo', kube.asEksCluster());
+  mapRole(aws, 'workers');
   aws.calls.length = 0;
 });
 

@@ -1,5 +1,5 @@
 // What the machines of these tests say.
-import { AssociateIamInstanceProfileCommand, EC2Client } from '@aws-sdk/client-ec2';
+import { AssociateIamInstanceProfileCommand, EC2, EC2Client } from '@aws-sdk/client-ec2';
 import { IAM } from '@aws-sdk/client-iam';
 import { writeCollectorReply } from '../../../cli/simulator/collector-reply.js';
 import { launchGroup, type AwsRig, type KubernetesRig } from '../rig/index.js';
@@ -30,15 +30,33 @@ const GEO_BLOCKED = writeCollectorReply([
 /** moto leaves out a launch template's profile, and joinwatch would rightly blame that. */
 async function giveProfile(aws: AwsRig, name: string, ids: string[]) {
   const iam = aws.client(IAM);
-  const { Role } = await iam.createRole({ RoleName: name, AssumeRolePolicyDocument: '{}' });
+  await iam.createRole({ RoleName: name, AssumeRolePolicyDocument: '{}' });
   await iam.createInstanceProfile({ InstanceProfileName: name });
   await iam.addRoleToInstanceProfile({ InstanceProfileName: name, RoleName: name });
   for (const InstanceId of ids) {
     const command = new AssociateIamInstanceProfileCommand({ InstanceId, IamInstanceProfile: { Name: name } });
     await aws.client(EC2Client).send(command);
   }
+  mapRole(aws, name);
+}
+
+/** Gives the group's role an access entry. */
+export function mapRole(aws: AwsRig, name: string) {
   const cluster = aws.eksClusters.get('demo');
-  if (cluster) cluster.accessEntries = { ...cluster.accessEntries, [Role.Arn]: { type: 'EC2_LINUX' } };
+  const role = `arn:aws:iam::${aws.installation.account}:role/${name}`;
+  if (cluster) cluster.accessEntries = { ...cluster.accessEntries, [role]: { type: 'EC2_LINUX' } };
+}
+
+/** moto's default VPC has no way out, and joinwatch would rightly see that no successor could join. */
+async function openWayOut(aws: AwsRig) {
+  const ec2 = aws.client(EC2);
+  const [{ VpcId }] = (await ec2.describeSubnets({})).Subnets;
+  const [{ RouteTableId, Routes }] = (await ec2.describeRouteTables({ Filters: [{ Name: 'vpc-id', Values: [VpcId] }] }))
+    .RouteTables;
+  if (Routes.some(({ DestinationCidrBlock }) => DestinationCidrBlock === '0.0.0.0/0')) return;
+  const { InternetGatewayId } = (await ec2.createInternetGateway({})).InternetGateway;
+  await ec2.attachInternetGateway({ VpcId, InternetGatewayId });
+  await ec2.createRoute({ RouteTableId, DestinationCidrBlock: '0.0.0.0/0', GatewayId: InternetGatewayId });
 }
 
 /** A group of `demo` whose first instances join, and whose others are geo-blocked. */
@@ -54,6 +72,7 @@ export async function launchWorkers(
     tags,
     userData: '#!/bin/bash\n/opt/kops/bin/nodeup\n',
   });
+  await openWayOut(aws);
   await giveProfile(aws, name, ids);
   for (const id of ids.slice(0, joining)) await kube.addNode({ name: id, instanceId: id });
   for (const id of ids.slice(joining)) aws.agents.set(id, { output: GEO_BLOCKED });

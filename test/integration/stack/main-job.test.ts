@@ -175,7 +175,9 @@ describe('an EKS cluster in replace mode', () => {
           .filter(({ action }) => action === 'PutItem')
           .map(({ parameters }) => parameters.Item.body.M.events.L.length),
       ).toEqual([6]);
-      expect(await stack.deadLetters('events')).toMatchObject([
+      // A standard queue keeps no order.
+      const setAside = (await stack.deadLetters('events')).sort((a, b) => a.Body.length - b.Body.length);
+      expect(setAside).toMatchObject([
         { Body: 'not JSON' },
         { MessageAttributes: { reason: { StringValue: expect.stringContaining('instance-id') } } },
       ]);
@@ -230,7 +232,7 @@ describe('an EKS cluster in replace mode', () => {
       const reasons = (await stack.deadLetters('alerts')).map(
         ({ MessageAttributes }) => MessageAttributes.reason.StringValue,
       );
-      expect(reasons).toEqual([
+      expect(reasons.sort()).toEqual([
         expect.stringMatching(/^malformed alert/),
         expect.stringMatching(/^undelivered for a day.*503/),
       ]);
