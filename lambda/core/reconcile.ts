@@ -18,6 +18,7 @@ import { Lease } from './store/lease.js';
 import { UnreadableItemError } from './store/records.js';
 import { HOUR, SECOND } from './time.js';
 import { recordJoins } from './watch/baselines.js';
+import { timeGone } from './watch/deadlines.js';
 import { judgeDepartures } from './watch/departures.js';
 import { discover } from './watch/discover.js';
 import { advanceWatches } from './watch/life.js';
@@ -96,7 +97,7 @@ async function run(pass: Pass): Promise<PassSummary> {
 async function forgetDeparted(pass: Pass): Promise<void> {
   const { watches, now } = pass;
   const done = watches.all.filter(
-    (watch) => now - (watch.leftAt ?? now) > KEEP_DEPARTED && watches.isSaved(watch) && !WATCH.isOpen?.(watch),
+    (watch) => timeGone(watch, now) > KEEP_DEPARTED && watches.isSaved(watch) && !WATCH.isOpen?.(watch),
   );
   await watches.removeAll(done, () => pass.hasTimeFor('saving'));
 }

@@ -3,6 +3,7 @@ import { loadScenario, parseScenario } from '../../cli/simulator/load.js';
 import { EPOCH } from '../../cli/simulator/machine.js';
 import { resultOf } from '../../cli/simulator/result.js';
 import { Simulation } from '../../cli/simulator/simulation.js';
+import { ServiceError } from '../../lambda/core/errors.js';
 
 export const SCENARIOS = new URL('../../events/scenarios/', import.meta.url).pathname;
 export const TAGS = { 'kubernetes.io/cluster/demo': 'owned' };
@@ -56,5 +57,13 @@ export function beforePass(simulation, minute, action) {
     if (simulation.world.time === minute * 60_000) await action(simulation);
     return reconcileAll();
   };
+  return simulation;
+}
+
+/** Makes one method of a port fail during the minutes for which `when` is true. */
+export function failing(simulation, port, method, when, error: Error = new ServiceError(method, 'throttled', 'no')) {
+  const target = simulation.reconcilers[0].ports[port];
+  const original = target[method].bind(target);
+  target[method] = (...args) => (when(simulation.world.time / 60_000) ? Promise.reject(error) : original(...args));
   return simulation;
 }

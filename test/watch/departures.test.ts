@@ -1,5 +1,5 @@
 import { ClusterError } from '../../lambda/core/errors.js';
-import { beforePass, healthy, outcomeOf, replay, replayFile, simulate, worker } from '../support/replay.js';
+import { beforePass, failing, healthy, outcomeOf, replay, replayFile, simulate, worker } from '../support/replay.js';
 
 describe('an instance that leaves before its verdict', () => {
   test('is diagnosed from the saved console when EC2 no longer has one', async () => {
@@ -117,10 +117,7 @@ describe('an instance that leaves before its verdict', () => {
 
   test('is not suspected because the Events could not be read at first', async () => {
     const simulation = simulate({ instances: [worker({ count: 3, readyAt: '70s', terminateAt: '110s' })] });
-    const { cluster } = simulation.reconcilers[0].ports;
-    const { nodeEvents } = cluster;
-    cluster.nodeEvents = (names) =>
-      simulation.world.time === 120_000 ? Promise.reject(new ClusterError('unreachable', 'down')) : nodeEvents(names);
+    failing(simulation, 'cluster', 'nodeEvents', (minute) => minute === 2, new ClusterError('unreachable', 'down'));
     expect((await outcomeOf(simulation)).told).toEqual([]);
   });
 

@@ -3,6 +3,7 @@ import { ClusterError } from '../../lambda/core/errors.js';
 import { bundleSchema } from '../../lambda/core/evidence/bundle.js';
 import { mergeConsoles } from '../../lambda/core/evidence/console.js';
 import {
+  failing,
   GEO_LOGS,
   geoBlocked,
   healthy,
@@ -79,10 +80,7 @@ test("a silent machine's next steps are for the installer that its tags name", a
 
 test('Events that cannot be listed are a gap, and are asked for again', async () => {
   const simulation = simulate({ instances: [worker({ registerAt: '70s', nodeDeletedAt: '80s' })] });
-  const { cluster } = simulation.reconcilers[0].ports;
-  const { nodeEvents } = cluster;
-  cluster.nodeEvents = (names) =>
-    simulation.world.time === 480_000 ? Promise.reject(new ClusterError('unreachable', 'down')) : nodeEvents(names);
+  failing(simulation, 'cluster', 'nodeEvents', (minute) => minute === 8, new ClusterError('unreachable', 'down'));
   const { messages, first } = await outcomeOf(simulation);
   expect(messages[0].gaps.map(({ source }) => source)).toContain('Node events');
   expect(first).toMatchObject({ failure: 'vanished', cause: 'node-deleted-by-ccm' });

@@ -1,19 +1,10 @@
 import { diagnose } from '../../lambda/core/diagnosis/diagnose.js';
 import { ServiceError } from '../../lambda/core/errors.js';
-import { beforePass, geoBlocked, healthy, outcomeOf, replay, simulate, worker } from '../support/replay.js';
+import { beforePass, failing, geoBlocked, healthy, outcomeOf, replay, simulate, worker } from '../support/replay.js';
 
 const BUNDLE = 'demo/i-1/evidence.json';
 const BLIND_OVER_DEADLINE = { service: 'kubernetes', from: '5m', to: '12m' };
 const BAD_FLAG = { kubelet: 'logs/kubelet-bad-flag.log' };
-
-/** Makes one method of a port fail during the minutes for which `when` is true. */
-function failing(simulation, port, method, when, fault = 'throttled') {
-  const target = simulation.reconcilers[0].ports[port];
-  const original = target[method].bind(target);
-  target[method] = (...args) =>
-    when(simulation.world.time / 60_000) ? Promise.reject(new ServiceError(method, fault, 'no')) : original(...args);
-  return simulation;
-}
 
 const storedCause = ({ bucket }) => JSON.parse(bucket.objects.get(BUNDLE)).diagnosis.cause;
 
@@ -27,7 +18,13 @@ describe('a check that gets no answer', () => {
   test.each(['throttled', 'unavailable'])(
     'is a gap when %s, holds an unknown back, and is made again',
     async (fault) => {
-      const simulation = failing(impaired(), 'inspector', 'statuses', (minute) => minute < 10, fault);
+      const simulation = failing(
+        impaired(),
+        'inspector',
+        'statuses',
+        (minute) => minute < 10,
+        new ServiceError('statuses', fault, 'no'),
+      );
       const { messages, first, terminatedAt } = await outcomeOf(simulation);
       expect(messages[0]).toMatchObject({
         cause: 'unknown',
@@ -39,7 +36,9 @@ describe('a check that gets no answer', () => {
   );
 
   test('is not made again when it was denied', async () => {
-    const { simulation } = await outcomeOf(failing(impaired(), 'inspector', 'statuses', () => true, 'denied'));
+    const { simulation } = await outcomeOf(
+      failing(impaired(), 'inspector', 'statuses', () => true, new ServiceError('statuses', 'denied', 'no')),
+    );
     expect(simulation.watches.get('i-1').finding.attempts).toBe(1);
   });
 

@@ -85,13 +85,7 @@ export class Gatherer {
       ({ name, text }) => ({ name, text: redact(text) }),
     );
     const interrupted = outside.interruption
-      ? [
-          {
-            source: 'some checks',
-            why: outside.interruption.message,
-            advice: `Run \`joinwatch check ${instance.id}\`.`,
-          },
-        ]
+      ? failedSource('some checks', outside.interruption, `Run \`joinwatch check ${instance.id}\`.`).gaps
       : [];
     const gaps = [...consoleLog.gaps, ...hostLogs.gaps, ...interrupted].map((gap) => ({
       ...gap,

@@ -90,14 +90,11 @@ export async function decideAll(pass: Pass): Promise<Holds> {
 
 function reasonToWait(facts: Facts): Delay | undefined {
   const { now, replaceableFrom, freshGraceEndsAt, evidenceComplete } = facts;
-  if (graceHasEnded(facts)) {
-    const deadline = Math.max(replaceableFrom ?? 0, freshGraceEndsAt ?? 0);
-    const mayLearnMore = !evidenceComplete && now < deadline + WAIT_FOR_FAILED_SOURCE;
-    return mayLearnMore
-      ? delayed('No guard objects, but a source of evidence failed and will be asked again.')
-      : undefined;
+  if (!graceHasEnded(facts)) {
+    const when = replaceableFrom === null ? '' : `; it does at ${formatInstant(replaceableFrom)}`;
+    return delayed(`No guard objects, but its grace has not ended${when}.`);
   }
-  return delayed(
-    `No guard objects, but its grace has not ended${replaceableFrom === null ? '' : `; it does at ${formatInstant(replaceableFrom)}`}.`,
-  );
+  const deadline = Math.max(replaceableFrom ?? 0, freshGraceEndsAt ?? 0);
+  if (evidenceComplete || now >= deadline + WAIT_FOR_FAILED_SOURCE) return undefined;
+  return delayed('No guard objects, but a source of evidence failed and will be asked again.');
 }

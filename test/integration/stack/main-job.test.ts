@@ -232,7 +232,7 @@ describe('an EKS cluster in replace mode', () => {
       const reasons = (await stack.deadLetters('alerts')).map(
         ({ MessageAttributes }) => MessageAttributes.reason.StringValue,
       );
-      expect(reasons.sort()).toEqual([
+      expect(reasons).toEqual([
         expect.stringMatching(/^malformed alert/),
         expect.stringMatching(/^undelivered for a day.*503/),
       ]);

@@ -169,7 +169,7 @@ export const CONNECT_CAUSES: readonly CauseDefinition[] = [
       ),
       ...hint(/lost leader \w+ at term/),
       ...hint(/error running etcd cluster reconciliation loop/),
-      // However etcd words its reason for exiting.
+      // etcd exits.
       ...sign(
         { wrapper: true },
         /\bC \| (?:etcdmain|etcdserver)|"msg":"(?:discovery failed|failed to (?:start etcd|recover v3 backend|open (?:WAL|database)))/,

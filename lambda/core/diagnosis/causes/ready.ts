@@ -134,7 +134,7 @@ export const READY_CAUSES: readonly CauseDefinition[] = [
         { settles: true },
         /^Taints: .{0,200}cilium\.io\/agent-not-ready|Failed to check API server connectivity/,
       ),
-      // However a plugin's agent words its reason for exiting.
+      // A plugin's agent exits.
       ...sign(
         { wrapper: true },
         /Calico node failed to start|Couldn't autodetect an IPv[46] address|level=fatal .{0,600}subsys=(?:daemon|cilium)/,
