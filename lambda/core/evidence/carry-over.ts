@@ -20,9 +20,9 @@ export function withHeldLogs(fresh: Collected, held: Bundle | undefined): Collec
   return { ...fresh, sources: [...fresh.sources, ...kept], gaps };
 }
 
-export function withHeldChecks({ checks, interruption }: Checked, held: Bundle | undefined): Checked['checks'] {
-  if (!interruption) return checks;
+/** Only for a check that got no answer: any other that is now not checked has been overtaken by events. */
+export function withHeldChecks({ checks, interruptions }: Checked, held: Bundle | undefined): Checked['checks'] {
   return checks.map(
-    (check) => (check.status === 'not-checked' && held?.facts.checks?.find(({ id }) => id === check.id)) || check,
+    (check) => (interruptions.has(check.id) && held?.facts.checks?.find(({ id }) => id === check.id)) || check,
   );
 }

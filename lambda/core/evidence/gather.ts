@@ -84,8 +84,9 @@ export class Gatherer {
     const sources = [...launchFailure, ...consoleLog.sources, ...hostLogs.sources, ...outside.sources].map(
       ({ name, text }) => ({ name, text: redact(text) }),
     );
-    const interrupted = outside.interruption
-      ? failedSource('some checks', outside.interruption, `Run \`joinwatch check ${instance.id}\`.`).gaps
+    const [interruption] = outside.interruptions.values();
+    const interrupted = interruption
+      ? failedSource('some checks', interruption, `Run \`joinwatch check ${instance.id}\`.`).gaps
       : [];
     const gaps = [...consoleLog.gaps, ...hostLogs.gaps, ...interrupted].map((gap) => ({
       ...gap,
@@ -118,7 +119,7 @@ export class Gatherer {
     }
 
     // With a cause in hand, a throttled API is better left alone.
-    const awaitsChecks = outside.interruption !== undefined && !hasNamedCause(diagnosis);
+    const awaitsChecks = interruption !== undefined && !hasNamedCause(diagnosis);
     const identity = { cluster: watch.cluster, instanceId: instance.id, group: watch.group };
     const timeline = this.timeline(subject);
     return {

@@ -29,8 +29,8 @@ export interface Checked {
   sources: LogSource[];
   /** Null if the user data could not be read. */
   userDataHash: string | null;
-  /** A failure that left a check without an answer, and that may pass. */
-  interruption: Outage | undefined;
+  /** By check, each failure that left it without an answer and that may pass. */
+  interruptions: Map<string, Outage>;
 }
 
 const MACHINE_CHECKS: Check[] = [
@@ -158,7 +158,11 @@ export function startChecks(
         checks: outcomes.flatMap(({ result }) => result ?? []),
         sources: [...stateSources(instance), ...sources],
         userDataHash: data?.hash ?? null,
-        interruption: outcomes.find(({ outage }) => outage && mayPass(outage, subject))?.outage,
+        interruptions: new Map(
+          outcomes.flatMap(({ result, outage }) =>
+            result && outage && mayPass(outage, subject) ? [[result.id, outage]] : [],
+          ),
+        ),
       };
     },
   };
