@@ -92,6 +92,14 @@ describe('evidence adds up over attempts', () => {
     expect([terminated, first.cause]).toEqual([[], 'kubelet-config-invalid']);
   });
 
+  test('but a check that the machine has since disproved is not revived', async () => {
+    const simulation = simulate({ instances: [worker({ id: 'i-1', profile: null, registerAt: '510s' })] });
+    failing(simulation, 'compute', 'consoleOutput', (minute) => minute === 8);
+    const { told, first } = await outcomeOf(failing(simulation, 'inspector', 'statuses', (minute) => minute > 8));
+    expect(told[0]).toBe('8 opened instance-credentials-missing');
+    expect(first.cause).not.toBe('instance-credentials-missing');
+  });
+
   test('and a bundle that cannot be read is not overwritten', async () => {
     const simulation = failing(controlPlane({ from: '510s' }), 'inspector', 'statuses', (minute) => minute === 8);
     await outcomeOf(failing(simulation, 'evidence', 'get', (minute) => minute > 8));
@@ -151,6 +159,18 @@ describe('before a termination, the bundle is read back', () => {
   ])('and collected again if it %s', async (_how, change) => {
     const { terminatedAt, simulation } = await outcomeOf(pausedUntil12(change));
     expect([terminatedAt, storedCause(simulation)]).toEqual([[14], 'artifact-geo-blocked']);
+  });
+
+  test.each([
+    ['is damaged', (text) => text.slice(0, 100), [14]],
+    ['is of a later format', (text) => text.replace('"format":1', '"format":2'), []],
+  ])('and reported if it %s', async (_how, change, expected) => {
+    const simulation = pausedUntil12((objects) => objects.set(BUNDLE, change(objects.get(BUNDLE))));
+    const metrics = [];
+    simulation.reconcilers[0].ports.telemetry = { log: () => undefined, metric: (name) => metrics.push(name) };
+    expect((await outcomeOf(simulation)).terminatedAt).toEqual(expected);
+    expect(metrics).toContain('UnreadableItems');
+    expect(JSON.parse(simulation.bucket.objects.get(BUNDLE)).format).toBe(expected.length > 0 ? 1 : 2);
   });
 
   test('and believed if it shows that the instance registered', async () => {

@@ -1,9 +1,9 @@
 // Finds a destination's credential in its secret, however that was saved. No error quotes the secret's value.
 import * as z from 'zod';
 import { messageOf } from '../../core/errors.js';
+import { parseJson } from '../../core/json.js';
 import { DeliveryError } from '../../core/notify/deliver.js';
 import { readSecret } from '../aws/secrets.js';
-import { parseJson } from './http.js';
 
 export interface CredentialKind {
   /** As in "holds no …". */

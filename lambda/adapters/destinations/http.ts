@@ -64,15 +64,6 @@ export async function post({ service, url, json, headers, timeout }: Request): P
   return { status, body };
 }
 
-/** Undefined for a body that is not JSON, such as a proxy's error page. */
-export function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
-}
-
 async function readStart({ body }: Response): Promise<string> {
   const chunks: Uint8Array[] = [];
   let size = 0;

@@ -1,10 +1,11 @@
 import * as z from 'zod';
 import type { Alert } from '../../core/alerts/alert.js';
+import { parseJson } from '../../core/json.js';
 import { DeliveryError } from '../../core/notify/deliver.js';
 import { renderPagerDuty } from '../../core/notify/pagerduty.js';
 import { clip, oneLine } from '../../core/strings.js';
 import { CredentialRefusedError, type CredentialKind } from './credentials.js';
-import { baseUrl, parseJson, post, type Reply } from './http.js';
+import { baseUrl, post, type Reply } from './http.js';
 
 export const ROUTING_KEY: CredentialKind = {
   description: 'PagerDuty integration key (32 letters and digits)',

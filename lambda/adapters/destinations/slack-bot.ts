@@ -1,11 +1,12 @@
 // One message per incident, edited to show its present state, with each change as a reply.
 import * as z from 'zod';
 import type { Alert } from '../../core/alerts/alert.js';
+import { parseJson } from '../../core/json.js';
 import type { Thread } from '../../core/notify/deliver.js';
 import type { Depth } from '../../core/notify/message.js';
 import { renderPlainSlack, renderSlack, type SlackMessage } from '../../core/notify/slack.js';
 import type { CredentialKind } from './credentials.js';
-import { baseUrl, parseJson, post } from './http.js';
+import { baseUrl, post } from './http.js';
 import { isBadPayload, refusalOf, slackError, type SlackRefusal } from './slack-errors.js';
 
 export const BOT_TOKEN: CredentialKind = {

@@ -1,9 +1,10 @@
 import * as z from 'zod';
 import type { Alert } from '../../core/alerts/alert.js';
+import { parseJson } from '../../core/json.js';
 import type { Depth } from '../../core/notify/message.js';
 import { renderPlainSlack, renderSlack, type SlackMessage } from '../../core/notify/slack.js';
 import type { CredentialKind } from './credentials.js';
-import { isSafeUrl, parseJson, post } from './http.js';
+import { isSafeUrl, post } from './http.js';
 import { isBadPayload, refusalOf, slackError, type SlackRefusal } from './slack-errors.js';
 
 export const WEBHOOK_URL: CredentialKind = {

@@ -1,6 +1,4 @@
 import * as z from 'zod';
-import { attempt } from '../errors.js';
-import type { EvidenceStore } from '../ports.js';
 import { checkSchema, diagnosisSchema, differenceSchema, failureSchema, gapSchema } from './findings.js';
 
 /** Everything known about one instance, redacted. `diagnose` on its `sources` and `facts` gives its `diagnosis`. */
@@ -25,21 +23,6 @@ export const bundleSchema = z.object({
   sources: z.array(z.object({ name: z.string(), text: z.string() })),
 });
 export type Bundle = z.infer<typeof bundleSchema>;
-
-/** Undefined if there is none that this release can read; an error if the bucket did not say. */
-export async function fetchBundle(
-  store: EvidenceStore,
-  { cluster, instance }: { cluster: string; instance: { id: string } },
-): Promise<Bundle | Error | undefined> {
-  const text = await attempt(store.get(evidenceKeys(cluster, instance.id).bundle));
-  // Without s3:ListBucket, a missing object is a denial.
-  if (text instanceof Error) return text.fault === 'denied' ? undefined : text;
-  try {
-    return text === undefined ? undefined : bundleSchema.parse(JSON.parse(text));
-  } catch {
-    return undefined;
-  }
-}
 
 /** Keys start with the cluster, so that IAM can keep each reconciler to its own. */
 export function evidenceKeys(cluster: string, instanceId: string): { bundle: string; report: string } {

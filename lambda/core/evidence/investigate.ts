@@ -8,12 +8,13 @@ import { MINUTE } from '../time.js';
 import { graceEnd } from '../watch/deadlines.js';
 import type { EventIndex } from '../watch/matching.js';
 import { shallowFinding, type Watch } from '../watch/watch.js';
-import { evidenceKeys, fetchBundle, type Bundle } from './bundle.js';
+import { evidenceKeys, type Bundle } from './bundle.js';
 import { consoleKey } from './console.js';
 import { Gatherer } from './gather.js';
 import { noHostLogs, readCollector, startCollectors, type Collected } from './host-logs.js';
 import { redact } from './redact.js';
 import { drawSample, nextInvestigationAt } from './sampling.js';
+import { fetchBundle } from './stored-bundle.js';
 
 const INVESTIGATIONS_PER_PASS = 40;
 const CONCURRENT_INVESTIGATIONS = 5;
@@ -123,7 +124,7 @@ export class Investigations {
         ? ''
         : await pass.tolerate(ports.evidence.get(consoleKey(watch.cluster, watch.instance.id)));
     const earlier = watch.finding;
-    const held = earlier && earlier.attempts > 0 ? await fetchBundle(ports.evidence, watch) : undefined;
+    const held = earlier && earlier.attempts > 0 ? await fetchBundle(pass, watch) : undefined;
     const { bundle, finding } = await this.gatherer.gather({
       watch,
       node: nodes?.match(watch.instance) ?? null,

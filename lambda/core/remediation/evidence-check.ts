@@ -1,13 +1,14 @@
 // A pass can die between storing a bundle and recording it, so the watch's word that it is stored is not enough.
-import { fetchBundle } from '../evidence/bundle.js';
+import { fetchBundle } from '../evidence/stored-bundle.js';
 import type { Pass } from '../pass.js';
 import type { Watch } from '../watch/watch.js';
 
 const DECISIVE = ['cause', 'registered', 'controlPlane'] as const;
 
 /** Why the bucket cannot be trusted to explain this termination. Undefined if it holds what the verdict rests on. */
-export async function doubtAboutEvidence({ ports, watches }: Pass, watch: Watch): Promise<string | undefined> {
-  const bundle = await fetchBundle(ports.evidence, watch);
+export async function doubtAboutEvidence(pass: Pass, watch: Watch): Promise<string | undefined> {
+  const { watches } = pass;
+  const bundle = await fetchBundle(pass, watch);
   if (bundle instanceof Error) return `Its stored evidence could not be read back: ${bundle.message}`;
 
   const stored = bundle?.diagnosis;
