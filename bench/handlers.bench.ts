@@ -2,7 +2,7 @@
 import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { parseConfig } from '../lambda/core/config/parse.js';
-import { settingsFor } from '../lambda/core/config.js';
+import { settingsFor } from '../lambda/core/config/config.js';
 import { median } from './support/median.js';
 import { atMost, report } from './support/targets.js';
 

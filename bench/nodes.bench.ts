@@ -13,7 +13,7 @@ import type { Connection } from '../lambda/adapters/kubernetes/connection.js';
 import { READER_PROTOCOL } from '../lambda/adapters/kubernetes/reader-protocol.js';
 import { serveReaderRequest } from '../lambda/adapters/kubernetes/reader-server.js';
 import { reconcile } from '../lambda/core/reconcile.js';
-import { MINUTE, SECOND } from '../lambda/core/time.js';
+import { MINUTE, SECOND } from '../lambda/core/util/time.js';
 import { KubernetesRig } from '../test/integration/rig/kubernetes.js';
 import { request } from '../test/support/http.js';
 import { median } from './support/median.js';

@@ -1,5 +1,5 @@
 // The only way to the terminal. Whatever a command prints, no control character from a log gets through.
-import { printable } from '../lambda/core/printable.js';
+import { printable } from '../lambda/core/util/printable.js';
 
 interface Output {
   write(text: string): unknown;

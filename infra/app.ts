@@ -2,7 +2,7 @@
 import { App, Stack, Validations } from 'aws-cdk-lib';
 import { AwsSolutionsChecks } from 'cdk-nag';
 import { quote } from '../lambda/core/config/wording.js';
-import { InputError } from '../lambda/core/errors.js';
+import { InputError } from '../lambda/core/util/errors.js';
 import { JoinWatch } from './join-watch.js';
 import { acknowledgeFindings } from './nag.js';
 

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
-import { InputError } from '../lambda/core/errors.js';
+import { InputError } from '../lambda/core/util/errors.js';
 import type { HandlerName } from '../lambda/handlers/settings.js';
 
 /** The folder of a bundled handler. This file runs from infra/ or from dist/, and the path is right from both. */

@@ -2,10 +2,10 @@
 import { Duration, Token } from 'aws-cdk-lib';
 import type { ISecret } from 'aws-cdk-lib/aws-secretsmanager';
 import { loadConfig } from '../lambda/adapters/documents.js';
-import type { Config } from '../lambda/core/config.js';
+import type { Config } from '../lambda/core/config/config.js';
 import { parseConfig } from '../lambda/core/config/parse.js';
-import { InputError } from '../lambda/core/errors.js';
-import { formatDuration } from '../lambda/core/time.js';
+import { InputError } from '../lambda/core/util/errors.js';
+import { formatDuration } from '../lambda/core/util/time.js';
 import type { ClusterProps, DestinationProps, JoinWatchProps, PrivateApiProps } from './props.js';
 
 type ConfigProps = Omit<JoinWatchProps, 'topic' | 'encryptionKey' | 'logRetention'>;

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { Stack, Stage, Token, Tokenization } from 'aws-cdk-lib';
 import { Code } from 'aws-cdk-lib/aws-lambda';
 import type { Construct } from 'constructs';
-import { InputError } from '../lambda/core/errors.js';
+import { InputError } from '../lambda/core/util/errors.js';
 import {
   SETTINGS_FILE,
   SETTINGS_VARIABLE,

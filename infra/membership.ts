@@ -1,5 +1,5 @@
 import type { Conditions } from 'aws-cdk-lib/aws-iam';
-import type { ClusterConfig } from '../lambda/core/config.js';
+import type { ClusterConfig } from '../lambda/core/config/config.js';
 import { CLUSTER_NAME_TAGS, clusterTagKeys } from '../lambda/core/watch/tags.js';
 import { escapePattern } from './statements.js';
 

@@ -2,7 +2,7 @@ import { Duration, Stack } from 'aws-cdk-lib';
 import { Metric, Stats, type MetricOptions } from 'aws-cdk-lib/aws-cloudwatch';
 import type { Construct } from 'constructs';
 import { METRIC_NAMESPACE } from '../lambda/adapters/telemetry.js';
-import type { Metric as MetricName } from '../lambda/core/ports.js';
+import type { Metric as MetricName } from '../lambda/core/model/ports.js';
 
 /** A metric as the functions publish it. Without a cluster it is the notifier's. */
 export function metricOf(scope: Construct, name: MetricName, cluster?: string, options: MetricOptions = {}): Metric {

@@ -3,7 +3,7 @@ import { CfnSecurityGroup, CfnSecurityGroupIngress } from 'aws-cdk-lib/aws-ec2';
 import type { CfnFunction, IFunction } from 'aws-cdk-lib/aws-lambda';
 import type { RetentionDays } from 'aws-cdk-lib/aws-logs';
 import { Construct } from 'constructs';
-import type { PrivateApi } from '../lambda/core/config.js';
+import type { PrivateApi } from '../lambda/core/config/config.js';
 import { addHandler } from './handler.js';
 import { allow, deny } from './statements.js';
 

@@ -3,7 +3,7 @@ import { Stack } from 'aws-cdk-lib';
 import type { PolicyStatement } from 'aws-cdk-lib/aws-iam';
 import type { Construct } from 'constructs';
 import { INSPECTOR_ACTIONS } from '../lambda/adapters/aws/inspector-actions.js';
-import type { ClusterConfig } from '../lambda/core/config.js';
+import type { ClusterConfig } from '../lambda/core/config/config.js';
 import { clusterPartition, EVENTS_PARTITION, historyPartition } from '../lambda/core/store/partitions.js';
 import { membershipConditions } from './membership.js';
 import type { Shared } from './shared.js';

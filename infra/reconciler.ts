@@ -7,7 +7,7 @@ import type { IFunction } from 'aws-cdk-lib/aws-lambda';
 import type { IQueue } from 'aws-cdk-lib/aws-sqs';
 import { Construct } from 'constructs';
 import { RBAC_GROUP } from '../lambda/adapters/kubernetes/rbac.js';
-import { settingsFor, type ClusterConfig } from '../lambda/core/config.js';
+import { settingsFor, type ClusterConfig } from '../lambda/core/config/config.js';
 import { addHandler } from './handler.js';
 import { Reader } from './reader.js';
 import { reconcilerPermissions } from './reconciler-permissions.js';

@@ -3,7 +3,7 @@ import type { IKey } from 'aws-cdk-lib/aws-kms';
 import type { RetentionDays } from 'aws-cdk-lib/aws-logs';
 import type { IBucket } from 'aws-cdk-lib/aws-s3';
 import type { ITopic } from 'aws-cdk-lib/aws-sns';
-import type { Config } from '../lambda/core/config.js';
+import type { Config } from '../lambda/core/config/config.js';
 
 /** What the parts of one installation have in common. */
 export interface Shared {

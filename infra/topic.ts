@@ -3,7 +3,7 @@ import { PolicyStatement, ServicePrincipal } from 'aws-cdk-lib/aws-iam';
 import type { IKey } from 'aws-cdk-lib/aws-kms';
 import { Subscription, SubscriptionProtocol, Topic, type ITopic } from 'aws-cdk-lib/aws-sns';
 import type { Construct } from 'constructs';
-import type { Destination } from '../lambda/core/config.js';
+import type { Destination } from '../lambda/core/config/config.js';
 
 export function addTopic(scope: Construct, encryptionKey: IKey | undefined): ITopic {
   const topic = new Topic(scope, 'Topic', { displayName: 'joinwatch', enforceSSL: true, masterKey: encryptionKey });

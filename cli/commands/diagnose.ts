@@ -1,5 +1,5 @@
 import type { DiagnoseOptions } from '../../lambda/core/diagnosis/types.js';
-import { InputError } from '../../lambda/core/errors.js';
+import { InputError } from '../../lambda/core/util/errors.js';
 import { redact } from '../../lambda/core/evidence/redact.js';
 import { examine, type Finding } from '../input/examine.js';
 import { openInputs } from '../input/inputs.js';

@@ -1,4 +1,4 @@
-import { InputError } from '../../lambda/core/errors.js';
+import { InputError } from '../../lambda/core/util/errors.js';
 import type { AccountOptions } from '../live/account.js';
 import { readInstanceId } from '../live/arguments.js';
 import { connect } from '../live/connect.js';

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { suggest } from '../../lambda/core/config/wording.js';
 import { CAUSES, findCause } from '../../lambda/core/diagnosis/catalogue.js';
-import { InputError } from '../../lambda/core/errors.js';
+import { InputError } from '../../lambda/core/util/errors.js';
 import { findPackage } from '../package-root.js';
 import { print, printJson, style } from '../terminal.js';
 

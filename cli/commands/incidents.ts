@@ -1,6 +1,6 @@
 import { isResolved } from '../../lambda/core/alerts/incident.js';
-import { InputError } from '../../lambda/core/errors.js';
-import { DAY } from '../../lambda/core/time.js';
+import { InputError } from '../../lambda/core/util/errors.js';
+import { DAY } from '../../lambda/core/util/time.js';
 import type { AccountOptions } from '../live/account.js';
 import { connect } from '../live/connect.js';
 import { readStatus } from '../live/controls.js';

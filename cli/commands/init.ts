@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
-import { quoteForShell } from '../../lambda/core/shell.js';
-import { plural } from '../../lambda/core/strings.js';
+import { quoteForShell } from '../../lambda/core/util/shell.js';
+import { plural } from '../../lambda/core/util/strings.js';
 import type { AccountOptions } from '../live/account.js';
 import { connect } from '../live/connect.js';
 import { alreadyThere, saveFile } from '../live/files.js';

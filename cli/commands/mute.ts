@@ -1,6 +1,6 @@
 import { isResolved } from '../../lambda/core/alerts/incident.js';
 import { describeTopic } from '../../lambda/core/doctor/mutes.js';
-import { InputError } from '../../lambda/core/errors.js';
+import { InputError } from '../../lambda/core/util/errors.js';
 import { muteAlerts } from '../../lambda/core/store/controls.js';
 import { readExpiry, readReason } from '../live/arguments.js';
 import { openControl, readStatus, type ControlOptions } from '../live/controls.js';

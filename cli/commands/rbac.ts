@@ -1,7 +1,7 @@
 import { stringify } from 'yaml';
 import { rbacManifest, type RbacSubject } from '../../lambda/adapters/kubernetes/rbac.js';
-import { InputError } from '../../lambda/core/errors.js';
-import { printable } from '../../lambda/core/printable.js';
+import { InputError } from '../../lambda/core/util/errors.js';
+import { printable } from '../../lambda/core/util/printable.js';
 import { print, printJson } from '../terminal.js';
 
 interface Options {

@@ -1,5 +1,5 @@
 // Streams as plain async iterables. Whoever opens one closes it; these helpers never do.
-import { InputError } from '../../lambda/core/errors.js';
+import { InputError } from '../../lambda/core/util/errors.js';
 
 export type Chunks<T = Buffer> = AsyncIterable<T> | Iterable<T>;
 

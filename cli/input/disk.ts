@@ -1,7 +1,7 @@
 // Files and folders. Reads are synchronous: nothing else is going on, and they are the fastest.
 import { closeSync, openSync, readdirSync, readSync, statSync, type Dirent, type Stats } from 'node:fs';
 import { join } from 'node:path';
-import { InputError, messageOf } from '../../lambda/core/errors.js';
+import { InputError, messageOf } from '../../lambda/core/util/errors.js';
 import { Allowance } from './limits.js';
 import { oldestFirst, type Member } from './members.js';
 

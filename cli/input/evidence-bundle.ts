@@ -1,6 +1,6 @@
 // Loaded only for a bundle, because it brings zod.
 import { validate } from '../../lambda/core/config/validate.js';
-import { InputError, messageOf } from '../../lambda/core/errors.js';
+import { InputError, messageOf } from '../../lambda/core/util/errors.js';
 import { bundleSchema, type Bundle } from '../../lambda/core/evidence/bundle.js';
 
 export function parseBundle(text: string, label: string): Bundle {

@@ -1,7 +1,7 @@
 // `diagnose --html`, in bounded memory: each log's head and tail on the first reading, and on a second,
 // when the diagnosis is known, the lines around those that it cites.
 import { existsSync, statSync, writeFileSync } from 'node:fs';
-import { InputError } from '../../lambda/core/errors.js';
+import { InputError } from '../../lambda/core/util/errors.js';
 import { redact } from '../../lambda/core/evidence/redact.js';
 import { startExcerpts, type ExcerptWriter } from '../../lambda/core/report/excerpts.js';
 import { renderReport } from '../../lambda/core/report/html.js';

@@ -1,7 +1,7 @@
 // The command's arguments, opened so that each can be gone through more than once.
 import { createReadStream, fstatSync, type Stats } from 'node:fs';
 import { basename, resolve } from 'node:path';
-import { InputError } from '../../lambda/core/errors.js';
+import { InputError } from '../../lambda/core/util/errors.js';
 import { standardInput } from '../terminal.js';
 import { peek, type Chunks } from './chunks.js';
 import { listFolder, readChunks, reasonFor, statOf, UnreadableError } from './disk.js';

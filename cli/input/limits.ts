@@ -1,4 +1,4 @@
-import { InputError } from '../../lambda/core/errors.js';
+import { InputError } from '../../lambda/core/util/errors.js';
 
 export const MIB = 1024 * 1024;
 

@@ -1,9 +1,9 @@
 // The way in: opened inputs to named streams of text, with an account of what was left out.
-import { InputError } from '../../lambda/core/errors.js';
+import { InputError } from '../../lambda/core/util/errors.js';
 import type { Bundle } from '../../lambda/core/evidence/bundle.js';
 import type { Gap } from '../../lambda/core/evidence/findings.js';
 import { redact } from '../../lambda/core/evidence/redact.js';
-import { printable } from '../../lambda/core/printable.js';
+import { printable } from '../../lambda/core/util/printable.js';
 import type { Chunks } from './chunks.js';
 import { decode } from './decode.js';
 import type { Input } from './inputs.js';

@@ -1,5 +1,5 @@
 import { extract } from 'tar-stream';
-import { InputError, messageOf } from '../../lambda/core/errors.js';
+import { InputError, messageOf } from '../../lambda/core/util/errors.js';
 import { DamageError, drain, peek, type Chunks } from './chunks.js';
 import type { Member } from './members.js';
 

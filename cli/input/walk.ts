@@ -1,5 +1,5 @@
 // Goes through folders, gzip, tar and zip down to the text files, within the limits. Nothing is written to disk.
-import { InputError } from '../../lambda/core/errors.js';
+import { InputError } from '../../lambda/core/util/errors.js';
 import { counted, DamageError, drain, peek, type Chunks } from './chunks.js';
 import { UnreadableError } from './disk.js';
 import { formatOf, HEAD_BYTES } from './formats.js';

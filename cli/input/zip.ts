@@ -1,6 +1,6 @@
 import type { Readable } from 'node:stream';
 import yauzl, { type Entry, type ZipFile } from 'yauzl';
-import { messageOf } from '../../lambda/core/errors.js';
+import { messageOf } from '../../lambda/core/util/errors.js';
 import { DamageError } from './chunks.js';
 import type { Member } from './members.js';
 

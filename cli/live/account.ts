@@ -1,9 +1,9 @@
 // All that the live commands may ask of the outside world. connect.ts provides it from the user's own credentials.
 import type { CollectorDocument } from '../../lambda/adapters/aws/commands.js';
 import type { LocalOptions } from '../../lambda/adapters/kubernetes/local.js';
-import type { ClusterConfig, Installation } from '../../lambda/core/config.js';
+import type { ClusterConfig, Installation } from '../../lambda/core/config/config.js';
 import type { DoctorRequest } from '../../lambda/core/doctor/protocol.js';
-import type { Cluster, Commands, EvidenceStore, ObserverPorts, Table } from '../../lambda/core/ports.js';
+import type { Cluster, Commands, EvidenceStore, ObserverPorts, Table } from '../../lambda/core/model/ports.js';
 
 export interface AccountOptions {
   profile?: string;

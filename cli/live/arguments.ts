@@ -1,9 +1,9 @@
 // What people type, checked before anything is asked of AWS.
 import { quote } from '../../lambda/core/config/wording.js';
-import { InputError } from '../../lambda/core/errors.js';
+import { InputError } from '../../lambda/core/util/errors.js';
 import { redact } from '../../lambda/core/evidence/redact.js';
-import { oneLine } from '../../lambda/core/strings.js';
-import { DAY, formatDuration, MINUTE, parseDuration } from '../../lambda/core/time.js';
+import { oneLine } from '../../lambda/core/util/strings.js';
+import { DAY, formatDuration, MINUTE, parseDuration } from '../../lambda/core/util/time.js';
 import { instanceId } from '../../lambda/core/watch/events.js';
 
 const LONGEST_EXPIRY = 90 * DAY;

@@ -18,9 +18,9 @@ import { systemClock } from '../../lambda/adapters/clock.js';
 import { connectCluster } from '../../lambda/adapters/kubernetes/connect.js';
 import { connectLocalCluster } from '../../lambda/adapters/kubernetes/local.js';
 import type { DoctorRequest } from '../../lambda/core/doctor/protocol.js';
-import { InputError, messageOf, ServiceError } from '../../lambda/core/errors.js';
-import { clip, oneLine } from '../../lambda/core/strings.js';
-import { MINUTE } from '../../lambda/core/time.js';
+import { InputError, messageOf, ServiceError } from '../../lambda/core/util/errors.js';
+import { clip, oneLine } from '../../lambda/core/util/strings.js';
+import { MINUTE } from '../../lambda/core/util/time.js';
 import type { Account, AccountOptions, StackOutputs } from './account.js';
 
 /** Longer than any of the stack's functions may run, or a credential helper should take. */

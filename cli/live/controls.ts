@@ -1,14 +1,14 @@
 // What `pause`, `resume`, `mute` and `unmute` share: the cluster that is meant, and what holds for it now.
 import type { Incident } from '../../lambda/core/alerts/incident.js';
 import { quote, suggest } from '../../lambda/core/config/wording.js';
-import type { Mode } from '../../lambda/core/config.js';
+import type { Mode } from '../../lambda/core/config/config.js';
 import { CAUSES } from '../../lambda/core/diagnosis/catalogue.js';
-import { InputError } from '../../lambda/core/errors.js';
-import type { Table } from '../../lambda/core/ports.js';
+import { InputError } from '../../lambda/core/util/errors.js';
+import type { Table } from '../../lambda/core/model/ports.js';
 import { FAILED_REPLACEMENTS_LIMIT, failedInARow } from '../../lambda/core/remediation/ledger.js';
 import { ClusterRecord } from '../../lambda/core/store/cluster-item.js';
 import { activePause } from '../../lambda/core/store/controls.js';
-import { formatInstant } from '../../lambda/core/time.js';
+import { formatInstant } from '../../lambda/core/util/time.js';
 import type { Account, AccountOptions } from './account.js';
 import { connect } from './connect.js';
 import { deployedSettings } from './deployed-settings.js';

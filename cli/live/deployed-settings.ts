@@ -1,7 +1,7 @@
 // A cluster's settings as they are deployed, which only its reconciler knows in full.
 import * as z from 'zod';
-import { MODES, type ReconcilerSettings } from '../../lambda/core/config.js';
-import { InputError } from '../../lambda/core/errors.js';
+import { MODES, type ReconcilerSettings } from '../../lambda/core/config/config.js';
+import { InputError } from '../../lambda/core/util/errors.js';
 import type { Account } from './account.js';
 import type { DeployedCluster } from './stacks.js';
 

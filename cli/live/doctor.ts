@@ -7,9 +7,9 @@ import {
   type DoctorRequest,
   type TestResult,
 } from '../../lambda/core/doctor/protocol.js';
-import { attempt, ServiceError } from '../../lambda/core/errors.js';
+import { attempt, ServiceError } from '../../lambda/core/util/errors.js';
 import { redact } from '../../lambda/core/evidence/redact.js';
-import { plural } from '../../lambda/core/strings.js';
+import { plural } from '../../lambda/core/util/strings.js';
 import { progress } from '../terminal.js';
 import type { Account } from './account.js';
 import { readReply } from './deployed-settings.js';

@@ -1,6 +1,6 @@
-import { attempt } from '../../lambda/core/errors.js';
+import { attempt } from '../../lambda/core/util/errors.js';
 import { evidenceKeys, type Bundle } from '../../lambda/core/evidence/bundle.js';
-import type { EvidenceStore } from '../../lambda/core/ports.js';
+import type { EvidenceStore } from '../../lambda/core/model/ports.js';
 import { parseBundle } from '../input/evidence-bundle.js';
 
 /** Undefined only if every cluster's folder was seen to lack it. */

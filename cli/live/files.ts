@@ -1,6 +1,6 @@
 // The files that live commands write. None replaces a file that the user did not mean to lose.
 import { writeFileSync } from 'node:fs';
-import { InputError } from '../../lambda/core/errors.js';
+import { InputError } from '../../lambda/core/util/errors.js';
 import { renderReport, type Report } from '../../lambda/core/report/html.js';
 import { reasonFor } from '../input/disk.js';
 import { refuseToOverwriteLog } from '../input/html.js';

@@ -3,13 +3,13 @@ import type { Alert } from '../../lambda/core/alerts/alert.js';
 import { isResolved, type Incident } from '../../lambda/core/alerts/incident.js';
 import { BLIND_TOPIC, causeOfTopic } from '../../lambda/core/alerts/topics.js';
 import { headlineOf } from '../../lambda/core/alerts/wording.js';
-import type { Severity } from '../../lambda/core/config.js';
+import type { Severity } from '../../lambda/core/config/config.js';
 import { diagnose } from '../../lambda/core/diagnosis/diagnose.js';
-import { attempt } from '../../lambda/core/errors.js';
-import type { EvidenceStore } from '../../lambda/core/ports.js';
+import { attempt } from '../../lambda/core/util/errors.js';
+import type { EvidenceStore } from '../../lambda/core/model/ports.js';
 import type { Decision } from '../../lambda/core/remediation/decisions.js';
 import type { Report } from '../../lambda/core/report/report.js';
-import { formatInstant } from '../../lambda/core/time.js';
+import { formatInstant } from '../../lambda/core/util/time.js';
 import { progress } from '../terminal.js';
 import { findBundle } from './evidence.js';
 

@@ -1,13 +1,13 @@
 // Finds the account's clusters, and drafts a configuration for them.
 import pMap from 'p-map';
 import { parse, stringify } from 'yaml';
-import { groupBy } from '../../lambda/core/collections.js';
+import { groupBy } from '../../lambda/core/util/collections.js';
 import { clusterSchema } from '../../lambda/core/config/cluster-schema.js';
 import { parseConfig } from '../../lambda/core/config/parse.js';
 import { quote } from '../../lambda/core/config/wording.js';
-import { attempt, InputError, ServiceError } from '../../lambda/core/errors.js';
+import { attempt, InputError, ServiceError } from '../../lambda/core/util/errors.js';
 import type { EksCluster } from '../../lambda/core/evidence/checks/inspector.js';
-import { clip, oneLine, plural } from '../../lambda/core/strings.js';
+import { clip, oneLine, plural } from '../../lambda/core/util/strings.js';
 import { clustersNamedBy } from '../../lambda/core/watch/membership.js';
 import { AUTO_SCALING_GROUP_TAG, KOPS_GROUP_TAG, POOL_TAGS, type Tags } from '../../lambda/core/watch/tags.js';
 import type { Account } from './account.js';

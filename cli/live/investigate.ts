@@ -1,7 +1,7 @@
 // The reconciler's investigation, done at once: it waits for the collector, and stores nothing.
 import pMap from 'p-map';
 import type { Sighting } from '../../lambda/core/doctor/census.js';
-import { attempt } from '../../lambda/core/errors.js';
+import { attempt } from '../../lambda/core/util/errors.js';
 import type { Bundle } from '../../lambda/core/evidence/bundle.js';
 import { blueprintOf, hashUserData, type Blueprint } from '../../lambda/core/evidence/changes.js';
 import { COLLECTOR_SCRIPT, COLLECTOR_TIMEOUT_SECONDS } from '../../lambda/core/evidence/collector/script.js';
@@ -14,9 +14,9 @@ import {
   startCollectors,
   type Collected,
 } from '../../lambda/core/evidence/host-logs.js';
-import type { Telemetry } from '../../lambda/core/ports.js';
-import { plural } from '../../lambda/core/strings.js';
-import { SECOND } from '../../lambda/core/time.js';
+import type { Telemetry } from '../../lambda/core/model/ports.js';
+import { plural } from '../../lambda/core/util/strings.js';
+import { SECOND } from '../../lambda/core/util/time.js';
 import { EventIndex, possibleNames } from '../../lambda/core/watch/matching.js';
 import { ownCause } from '../../lambda/core/watch/verdicts.js';
 import type { Watch } from '../../lambda/core/watch/watch.js';

@@ -1,5 +1,5 @@
 // What a reconciler would do about an instance, by asking its own guards.
-import type { Mode } from '../../lambda/core/config.js';
+import type { Mode } from '../../lambda/core/config/config.js';
 import { whyIgnored, type Sighting } from '../../lambda/core/doctor/census.js';
 import { instanceFacts } from '../../lambda/core/remediation/facts.js';
 import { Fleet } from '../../lambda/core/remediation/fleet.js';

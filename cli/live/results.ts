@@ -3,7 +3,7 @@ import { whyIgnored, type Sighting, type Standing } from '../../lambda/core/doct
 import type { Failure } from '../../lambda/core/diagnosis/types.js';
 import { failureOf } from '../../lambda/core/evidence/gather.js';
 import { redact } from '../../lambda/core/evidence/redact.js';
-import { formatInstant } from '../../lambda/core/time.js';
+import { formatInstant } from '../../lambda/core/util/time.js';
 import { graceEnd } from '../../lambda/core/watch/deadlines.js';
 import { progress } from '../terminal.js';
 import type { Note } from './target.js';

@@ -1,11 +1,11 @@
-import { groupBy } from '../../lambda/core/collections.js';
+import { groupBy } from '../../lambda/core/util/collections.js';
 import type { Confidence, Diagnosis } from '../../lambda/core/diagnosis/types.js';
 import { countStandings, unwatchedInstances, type Sighting, type Standing } from '../../lambda/core/doctor/census.js';
 import { callRoll, type Roll } from '../../lambda/core/doctor/roll.js';
 import type { Gap } from '../../lambda/core/evidence/findings.js';
 import { chooseSample, mostTypical } from '../../lambda/core/evidence/sampling.js';
-import { plural } from '../../lambda/core/strings.js';
-import { formatInstant } from '../../lambda/core/time.js';
+import { plural } from '../../lambda/core/util/strings.js';
+import { formatInstant } from '../../lambda/core/util/time.js';
 import { isDueForLook } from '../../lambda/core/watch/deadlines.js';
 import { instanceIdOf } from '../../lambda/core/watch/matching.js';
 import { clustersNamedBy } from '../../lambda/core/watch/membership.js';

@@ -1,7 +1,7 @@
 // Finds the installation, and the cluster of it that the user means.
 import { DEPLOYMENT_OUTPUT, readDeployment, type Deployment } from '../../lambda/adapters/deployment.js';
 import { quote, suggest } from '../../lambda/core/config/wording.js';
-import { attempt, InputError, ServiceError } from '../../lambda/core/errors.js';
+import { attempt, InputError, ServiceError } from '../../lambda/core/util/errors.js';
 import type { Account } from './account.js';
 
 export type Stack = Deployment & { name: string };

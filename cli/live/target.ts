@@ -1,9 +1,9 @@
 // Which cluster `check` or `scan` is about, and by whose settings it is judged.
 import { loadConfig } from '../../lambda/adapters/documents.js';
-import type { Config, Mode } from '../../lambda/core/config.js';
+import type { Config, Mode } from '../../lambda/core/config/config.js';
 import { parseConfig } from '../../lambda/core/config/parse.js';
-import { attempt, InputError } from '../../lambda/core/errors.js';
-import type { Instance } from '../../lambda/core/machines.js';
+import { attempt, InputError } from '../../lambda/core/util/errors.js';
+import type { Instance } from '../../lambda/core/model/machines.js';
 import { clustersNamedBy, isMember } from '../../lambda/core/watch/membership.js';
 import { AUTO_SCALING_GROUP_TAG } from '../../lambda/core/watch/tags.js';
 import type { Account, AccountOptions } from './account.js';

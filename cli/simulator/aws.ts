@@ -1,8 +1,8 @@
 // EC2, Auto Scaling and SSM, answered from the simulated world.
-import type { ClusterConfig } from '../../lambda/core/config.js';
-import { ServiceError } from '../../lambda/core/errors.js';
-import type { Commands, Compute, Scaling } from '../../lambda/core/ports.js';
-import { SECOND } from '../../lambda/core/time.js';
+import type { ClusterConfig } from '../../lambda/core/config/config.js';
+import { ServiceError } from '../../lambda/core/util/errors.js';
+import type { Commands, Compute, Scaling } from '../../lambda/core/model/ports.js';
+import { SECOND } from '../../lambda/core/util/time.js';
 import { writeCollectorReply } from './collector-reply.js';
 import type { Machine } from './machine.js';
 import type { World } from './world.js';

@@ -1,5 +1,5 @@
 // The EventBridge events that the simulated account emits.
-import { formatInstant } from '../../lambda/core/time.js';
+import { formatInstant } from '../../lambda/core/util/time.js';
 import { EPOCH, type Machine } from './machine.js';
 import type { World } from './world.js';
 

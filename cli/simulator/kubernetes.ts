@@ -1,7 +1,7 @@
-import type { ClusterConfig } from '../../lambda/core/config.js';
-import type { ClusterNode } from '../../lambda/core/machines.js';
-import type { Cluster } from '../../lambda/core/ports.js';
-import { DAY } from '../../lambda/core/time.js';
+import type { ClusterConfig } from '../../lambda/core/config/config.js';
+import type { ClusterNode } from '../../lambda/core/model/machines.js';
+import type { Cluster } from '../../lambda/core/model/ports.js';
+import { DAY } from '../../lambda/core/util/time.js';
 import { inPagesOf } from './aws.js';
 import { EPOCH } from './machine.js';
 import type { World } from './world.js';

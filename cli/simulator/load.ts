@@ -1,10 +1,10 @@
 import { dirname, resolve } from 'node:path';
 import { readDocument } from '../../lambda/adapters/documents.js';
 import { readRawText } from '../../lambda/adapters/documents/text.js';
-import type { Config } from '../../lambda/core/config.js';
+import type { Config } from '../../lambda/core/config/config.js';
 import { parseConfig } from '../../lambda/core/config/parse.js';
 import { refusal, validate } from '../../lambda/core/config/validate.js';
-import { InputError } from '../../lambda/core/errors.js';
+import { InputError } from '../../lambda/core/util/errors.js';
 import { scenarioSchema, type WrittenScenario } from './scenario.js';
 
 export interface Scenario extends Omit<WrittenScenario, 'config'> {

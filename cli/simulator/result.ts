@@ -1,7 +1,7 @@
 // What `joinwatch replay --json` prints.
 import type { Alert } from '../../lambda/core/alerts/alert.js';
 import type { Action, Reason } from '../../lambda/core/remediation/reasons.js';
-import { SECOND } from '../../lambda/core/time.js';
+import { SECOND } from '../../lambda/core/util/time.js';
 import type { Watch } from '../../lambda/core/watch/watch.js';
 import type { Simulation } from './simulation.js';
 

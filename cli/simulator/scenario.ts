@@ -1,8 +1,8 @@
 // The file that `joinwatch replay` reads. Times count from zero.
 import * as z from 'zod';
 import { durationBetween, expecting } from '../../lambda/core/config/validate.js';
-import { CLUSTER_FAULTS } from '../../lambda/core/errors.js';
-import { DAY } from '../../lambda/core/time.js';
+import { CLUSTER_FAULTS } from '../../lambda/core/util/errors.js';
+import { DAY } from '../../lambda/core/util/time.js';
 import { instanceId } from '../../lambda/core/watch/events.js';
 import { SIMULATED_DEFAULTS, surroundingsSchema } from './surroundings.js';
 

@@ -1,6 +1,6 @@
 // DynamoDB and S3 in memory. `joinwatch replay` runs on these, under the same port tests as the real ones.
-import { ConflictError, ServiceError } from '../../lambda/core/errors.js';
-import type { EvidenceStore, ItemKey, ItemQuery, NewItem, StoredItem, Table } from '../../lambda/core/ports.js';
+import { ConflictError, ServiceError } from '../../lambda/core/util/errors.js';
+import type { EvidenceStore, ItemKey, ItemQuery, NewItem, StoredItem, Table } from '../../lambda/core/model/ports.js';
 
 type Request = (action: string, requests?: number) => Promise<void>;
 

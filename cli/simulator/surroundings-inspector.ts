@@ -1,4 +1,4 @@
-import type { Inspector } from '../../lambda/core/ports.js';
+import type { Inspector } from '../../lambda/core/model/ports.js';
 import { SIMULATED_DEFAULTS, type Surroundings } from './surroundings.js';
 
 interface World {

@@ -1,7 +1,7 @@
 // The simulated account: its machines, its clock and its outages. This is the truth that joinwatch tries to learn.
-import type { ClusterConfig } from '../../lambda/core/config.js';
-import { ClusterError, ServiceError } from '../../lambda/core/errors.js';
-import { DAY, SECOND } from '../../lambda/core/time.js';
+import type { ClusterConfig } from '../../lambda/core/config/config.js';
+import { ClusterError, ServiceError } from '../../lambda/core/util/errors.js';
+import { DAY, SECOND } from '../../lambda/core/util/time.js';
 import { belongsTo, clustersNamedBy } from '../../lambda/core/watch/membership.js';
 import { clusterTagKeys } from '../../lambda/core/watch/tags.js';
 import type { Scenario } from './load.js';

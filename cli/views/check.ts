@@ -2,8 +2,8 @@
 import type { CheckResult, Difference, Failure } from '../../lambda/core/diagnosis/types.js';
 import type { Bundle } from '../../lambda/core/evidence/bundle.js';
 import type { Gap } from '../../lambda/core/evidence/findings.js';
-import { oneLine, plural } from '../../lambda/core/strings.js';
-import { formatInstant } from '../../lambda/core/time.js';
+import { oneLine, plural } from '../../lambda/core/util/strings.js';
+import { formatInstant } from '../../lambda/core/util/time.js';
 import { hasNamedCause } from '../../lambda/core/watch/watch.js';
 import type { CheckedInstance } from '../live/check.js';
 import type { Prospect } from '../live/prospect.js';

@@ -1,6 +1,6 @@
 import { findCause } from '../../lambda/core/diagnosis/catalogue.js';
 import type { Citation, Diagnosis, StageResult } from '../../lambda/core/diagnosis/types.js';
-import { printable } from '../../lambda/core/printable.js';
+import { printable } from '../../lambda/core/util/printable.js';
 import type { Style } from '../terminal.js';
 import { wrap } from './wrap.js';
 

@@ -1,6 +1,6 @@
-import { groupBy } from '../../lambda/core/collections.js';
+import { groupBy } from '../../lambda/core/util/collections.js';
 import type { TestResult } from '../../lambda/core/doctor/protocol.js';
-import { plural } from '../../lambda/core/strings.js';
+import { plural } from '../../lambda/core/util/strings.js';
 import type { Examination } from '../live/doctor.js';
 import { style } from '../terminal.js';
 import { block, paragraphs, prose } from './layout.js';

@@ -1,7 +1,7 @@
 // The pieces that the live commands' views are made of.
-import { fillLines, wordsOf } from '../../lambda/core/lines.js';
-import { oneLine } from '../../lambda/core/strings.js';
-import { DAY, formatDuration, HOUR, MINUTE, SECOND } from '../../lambda/core/time.js';
+import { fillLines, wordsOf } from '../../lambda/core/util/lines.js';
+import { oneLine } from '../../lambda/core/util/strings.js';
+import { DAY, formatDuration, HOUR, MINUTE, SECOND } from '../../lambda/core/util/time.js';
 import { style, visibleLength } from '../terminal.js';
 import { renderBlock } from './diagnosis.js';
 

@@ -1,7 +1,7 @@
 // A cluster: the count first, then one paragraph for each cause, the commonest first.
-import { groupBy } from '../../lambda/core/collections.js';
+import { groupBy } from '../../lambda/core/util/collections.js';
 import { findCause } from '../../lambda/core/diagnosis/catalogue.js';
-import { clip, oneLine, plural } from '../../lambda/core/strings.js';
+import { clip, oneLine, plural } from '../../lambda/core/util/strings.js';
 import type { Scan, ScannedInstance, StrayNode } from '../live/scan.js';
 import { printsToTerminal, style } from '../terminal.js';
 import { blindness, gapsBlock } from './check.js';

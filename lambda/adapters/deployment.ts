@@ -1,7 +1,7 @@
 // What a stack says of itself in an output, so that the command line needs nothing but the stack's name.
 import * as z from 'zod';
-import { MODES } from '../core/config.js';
-import { InputError } from '../core/errors.js';
+import { MODES } from '../core/config/config.js';
+import { InputError } from '../core/util/errors.js';
 
 /** The output's key. */
 export const DEPLOYMENT_OUTPUT = 'JoinWatchDeployment';

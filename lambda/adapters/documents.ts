@@ -1,4 +1,4 @@
-import type { Config } from '../core/config.js';
+import type { Config } from '../core/config/config.js';
 import { parseConfig } from '../core/config/parse.js';
 import { parseDocument } from './documents/syntax.js';
 import { readText } from './documents/text.js';

@@ -1,6 +1,6 @@
 import { Logger } from '@aws-lambda-powertools/logger';
 import { Metrics, MetricUnit } from '@aws-lambda-powertools/metrics';
-import type { Metric, Telemetry } from '../core/ports.js';
+import type { Metric, Telemetry } from '../core/model/ports.js';
 
 export const METRIC_NAMESPACE = 'joinwatch';
 

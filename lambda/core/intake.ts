@@ -1,4 +1,4 @@
-import type { Clock, Table } from './ports.js';
+import type { Clock, Table } from './model/ports.js';
 import { appendEvents } from './store/event-log.js';
 import type { FleetEvent } from './watch/events.js';
 

@@ -1,11 +1,11 @@
 // What the steps of one pass share.
-import type { ReconcilerSettings } from './config.js';
-import { attempt, messageOf } from './errors.js';
-import type { Group, GroupMember, Instance } from './machines.js';
-import type { ReconcilerPorts } from './ports.js';
+import type { ReconcilerSettings } from './config/config.js';
+import { attempt, messageOf } from './util/errors.js';
+import type { Group, GroupMember, Instance } from './model/machines.js';
+import type { ReconcilerPorts } from './model/ports.js';
 import type { Lease } from './store/lease.js';
 import type { UnreadableItemError } from './store/records.js';
-import { SECOND } from './time.js';
+import { SECOND } from './util/time.js';
 import { WatchBook } from './watch/book.js';
 import { GroupHistory } from './watch/group-history.js';
 import type { NodeIndex } from './watch/matching.js';

@@ -6,7 +6,7 @@ import { systemClock } from '../adapters/clock.js';
 import { createTelemetry } from '../adapters/telemetry.js';
 import { isForDoctor, readRequest, type TestResult } from '../core/doctor/protocol.js';
 import { testQueue } from '../core/doctor/queues.js';
-import { messageOf } from '../core/errors.js';
+import { messageOf } from '../core/util/errors.js';
 import { recordEvents } from '../core/intake.js';
 import { parseEvent, type FleetEvent } from '../core/watch/events.js';
 import { readSettings } from './settings.js';

@@ -9,7 +9,7 @@ import { envelopeSchema, type Envelope } from '../core/alerts/alert.js';
 import { sendTestAlerts } from '../core/doctor/destinations.js';
 import { isForDoctor, readRequest, type TestResult } from '../core/doctor/protocol.js';
 import { testQueue } from '../core/doctor/queues.js';
-import { messageOf } from '../core/errors.js';
+import { messageOf } from '../core/util/errors.js';
 import { deliver } from '../core/notify/deliver.js';
 import { retryDelay } from './retries.js';
 import { readSettings } from './settings.js';

@@ -10,12 +10,12 @@ import { createTable } from '../adapters/aws/table.js';
 import { systemClock } from '../adapters/clock.js';
 import { connectCluster } from '../adapters/kubernetes/connect.js';
 import { createTelemetry } from '../adapters/telemetry.js';
-import type { ReconcilerSettings } from '../core/config.js';
+import type { ReconcilerSettings } from '../core/config/config.js';
 import { testCluster } from '../core/doctor/cluster.js';
 import { isForDoctor, readRequest, type TestResult } from '../core/doctor/protocol.js';
-import type { ReconcilerPorts } from '../core/ports.js';
+import type { ReconcilerPorts } from '../core/model/ports.js';
 import { reconcile, type PassSummary } from '../core/reconcile.js';
-import { SECOND } from '../core/time.js';
+import { SECOND } from '../core/util/time.js';
 import { readSettings } from './settings.js';
 
 // For the calls under way when the pass stops. Its lease runs as much longer, and so ends when this function must.

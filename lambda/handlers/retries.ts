@@ -1,7 +1,7 @@
 // When the notifier tries an alert again.
 import type { SQSRecord } from 'aws-lambda';
 import { DeliveryError } from '../core/notify/deliver.js';
-import { DAY, MINUTE, SECOND } from '../core/time.js';
+import { DAY, MINUTE, SECOND } from '../core/util/time.js';
 
 const FIRST_DELAY = 5 * SECOND;
 // Above the queue's visibility timeout, so that a day of attempts fits within its receive count.

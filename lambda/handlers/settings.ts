@@ -2,7 +2,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { QueueUrls } from '../adapters/deployment.js';
-import type { Destination, ReconcilerSettings } from '../core/config.js';
+import type { Destination, ReconcilerSettings } from '../core/config/config.js';
 
 export const SETTINGS_VARIABLE = 'JOINWATCH_SETTINGS';
 /** Beside the code, for settings too large for Lambda's environment. */

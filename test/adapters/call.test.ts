@@ -1,6 +1,6 @@
 import { GetCallerIdentityCommand, STSClient } from '@aws-sdk/client-sts';
 import { call, clientConfig } from '../../lambda/adapters/aws/call.js';
-import { ServiceError } from '../../lambda/core/errors.js';
+import { ServiceError } from '../../lambda/core/util/errors.js';
 import { awsError, queryReply } from '../support/aws-wire.js';
 import { failureOf, useCannedAws } from './canned.js';
 

@@ -1,5 +1,5 @@
 import { gzipSync } from 'node:zlib';
-import { ClusterError } from '../../lambda/core/errors.js';
+import { ClusterError } from '../../lambda/core/util/errors.js';
 import { json } from '../support/http.js';
 import { failureOf, useCannedKubernetes } from './canned.js';
 

@@ -9,7 +9,7 @@ import { iamToken } from '../../lambda/adapters/kubernetes/iam-token.js';
 import { connectLocalCluster } from '../../lambda/adapters/kubernetes/local.js';
 import { serveReaderRequest } from '../../lambda/adapters/kubernetes/reader-server.js';
 import { readStoredKubeconfig } from '../../lambda/adapters/kubernetes/stored-kubeconfig.js';
-import { InputError } from '../../lambda/core/errors.js';
+import { InputError } from '../../lambda/core/util/errors.js';
 import { awsError } from '../support/aws-wire.js';
 import { json } from '../support/http.js';
 import { failureOf, useCannedAws, useCannedKubernetes } from './canned.js';

@@ -1,6 +1,6 @@
 import { parseScenario } from '../../cli/simulator/load.js';
 import { Simulation } from '../../cli/simulator/simulation.js';
-import { MINUTE } from '../../lambda/core/time.js';
+import { MINUTE } from '../../lambda/core/util/time.js';
 import { describePorts, FLEET } from './port-contract.js';
 
 describePorts(() => {

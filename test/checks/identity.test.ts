@@ -1,4 +1,4 @@
-import { ClusterError } from '../../lambda/core/errors.js';
+import { ClusterError } from '../../lambda/core/util/errors.js';
 import { DEFAULTS, judges, NOT_EKS, PRIVATE_IMAGE } from './support.js';
 
 const ROLE = DEFAULTS.roleArn;

@@ -1,5 +1,5 @@
 // One set of tests for the real Inspector and the simulated one.
-import { ServiceError } from '../../lambda/core/errors.js';
+import { ServiceError } from '../../lambda/core/util/errors.js';
 
 /**
  * `setUp` gives `{ inspector, ids, actions, deny }` for this account: a private subnet behind a NAT gateway, with an ACL

@@ -1,6 +1,6 @@
 import { simulatedInspector } from '../../cli/simulator/surroundings-inspector.js';
 import { SIMULATED_DEFAULTS as DEFAULTS, surroundingsSchema } from '../../cli/simulator/surroundings.js';
-import { ServiceError } from '../../lambda/core/errors.js';
+import { ServiceError } from '../../lambda/core/util/errors.js';
 import { startChecks } from '../../lambda/core/evidence/checks/run.js';
 
 export { DEFAULTS };

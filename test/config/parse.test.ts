@@ -1,6 +1,6 @@
 import { parseConfig } from '../../lambda/core/config/parse.js';
-import { InputError } from '../../lambda/core/errors.js';
-import { DAY, MINUTE } from '../../lambda/core/time.js';
+import { InputError } from '../../lambda/core/util/errors.js';
+import { DAY, MINUTE } from '../../lambda/core/util/time.js';
 import { fc } from '../support/fuzz.js';
 import { refusalOf } from './support.js';
 

@@ -1,7 +1,7 @@
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { InputError } from '../../lambda/core/errors.js';
+import { InputError } from '../../lambda/core/util/errors.js';
 
 /** Gives a function that saves content under a name, in a folder that lasts as long as the test file. */
 export function scratchFiles() {

@@ -1,5 +1,5 @@
 import { diagnose } from '../../lambda/core/diagnosis/diagnose.js';
-import { InputError } from '../../lambda/core/errors.js';
+import { InputError } from '../../lambda/core/util/errors.js';
 import { diagnoseText } from './fixtures.js';
 import {
   at,

@@ -9,7 +9,7 @@ import { DEPLOYMENT_OUTPUT } from '../../lambda/adapters/deployment.js';
 import { testCluster } from '../../lambda/core/doctor/cluster.js';
 import { sendTestAlerts } from '../../lambda/core/doctor/destinations.js';
 import { testQueue } from '../../lambda/core/doctor/queues.js';
-import { InputError, ServiceError } from '../../lambda/core/errors.js';
+import { InputError, ServiceError } from '../../lambda/core/util/errors.js';
 import { joinwatch } from '../support/cli.js';
 import { simulate } from '../support/replay.js';
 

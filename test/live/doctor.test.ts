@@ -1,5 +1,5 @@
 import { isForDoctor, readRequest } from '../../lambda/core/doctor/protocol.js';
-import { ServiceError } from '../../lambda/core/errors.js';
+import { ServiceError } from '../../lambda/core/util/errors.js';
 import { DeliveryError } from '../../lambda/core/notify/deliver.js';
 import { geoBlocked, healthy, TAGS } from '../support/replay.js';
 import { denied, deployed, json, ROLE, run } from './account.js';

@@ -1,7 +1,7 @@
 import { jest } from '@jest/globals';
-import { ServiceError } from '../../lambda/core/errors.js';
+import { ServiceError } from '../../lambda/core/util/errors.js';
 import { deliver, DeliveryError } from '../../lambda/core/notify/deliver.js';
-import { DAY } from '../../lambda/core/time.js';
+import { DAY } from '../../lambda/core/util/time.js';
 import { escalated, opened, resolved, updated } from './alerts.js';
 import { notifierPorts, NOW } from './ports.js';
 

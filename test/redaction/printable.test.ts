@@ -1,4 +1,4 @@
-import { printable } from '../../lambda/core/printable.js';
+import { printable } from '../../lambda/core/util/printable.js';
 import { fc } from '../support/fuzz.js';
 
 it.each([

@@ -1,4 +1,4 @@
-import { ServiceError } from '../../lambda/core/errors.js';
+import { ServiceError } from '../../lambda/core/util/errors.js';
 import { decisionsAbout } from '../../lambda/core/remediation/decisions.js';
 import { FLEET_GUARDS, INSTANCE_GUARDS } from '../../lambda/core/remediation/guards.js';
 import { REASONS } from '../../lambda/core/remediation/reasons.js';

@@ -1,7 +1,7 @@
 // Invariants 4 and 5: what must be so once the faults have stopped.
 import { MAX_LISTED_INSTANCES } from '../../lambda/core/alerts/alert.js';
-import { groupBy } from '../../lambda/core/collections.js';
-import { MINUTE } from '../../lambda/core/time.js';
+import { groupBy } from '../../lambda/core/util/collections.js';
+import { MINUTE } from '../../lambda/core/util/time.js';
 
 /** A pass to see it, a few for its evidence, and the ten minutes between two updates. */
 const TIME_TO_TELL = 14 * MINUTE;

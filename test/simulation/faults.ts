@@ -1,6 +1,6 @@
 // Stands between the real core and the simulated ports, and makes them misbehave.
-import { ClusterError, ServiceError } from '../../lambda/core/errors.js';
-import { MINUTE, SECOND } from '../../lambda/core/time.js';
+import { ClusterError, ServiceError } from '../../lambda/core/util/errors.js';
+import { MINUTE, SECOND } from '../../lambda/core/util/time.js';
 
 /** The process died: this call and all its later ones do nothing. */
 export class Crash extends Error {}

@@ -1,11 +1,11 @@
 // Runs the real core through one faulty history, and returns the invariants that it broke.
 import { eventsBetween } from '../../cli/simulator/event-feed.js';
 import { PASS_TIME } from '../../cli/simulator/simulation.js';
-import { ServiceError } from '../../lambda/core/errors.js';
+import { ServiceError } from '../../lambda/core/util/errors.js';
 import { DeliveryError } from '../../lambda/core/notify/deliver.js';
 import { reconcile } from '../../lambda/core/reconcile.js';
 import { pauseCluster, resumeCluster } from '../../lambda/core/store/controls.js';
-import { MINUTE, SECOND } from '../../lambda/core/time.js';
+import { MINUTE, SECOND } from '../../lambda/core/util/time.js';
 import { simulate } from '../support/replay.js';
 import { judgeAftermath } from './aftermath.js';
 import { caseOf, FAULTS_END } from './cases.js';

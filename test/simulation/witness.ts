@@ -1,7 +1,7 @@
 // Invariants 1 to 3, checked against the world's own truth at the moment that a termination is requested.
 import { EPOCH } from '../../cli/simulator/machine.js';
 import { evidenceKeys } from '../../lambda/core/evidence/bundle.js';
-import { HOUR, MINUTE } from '../../lambda/core/time.js';
+import { HOUR, MINUTE } from '../../lambda/core/util/time.js';
 import { AILMENTS } from './cases.js';
 import { intercepted } from './faults.js';
 

@@ -8,7 +8,7 @@ import { DECISION } from '../../lambda/core/remediation/decisions.js';
 import { CLUSTER_ITEM } from '../../lambda/core/store/cluster-item.js';
 import { EVENT_BATCH } from '../../lambda/core/store/event-log.js';
 import { Records } from '../../lambda/core/store/records.js';
-import { MINUTE } from '../../lambda/core/time.js';
+import { MINUTE } from '../../lambda/core/util/time.js';
 import { GROUP_RECORD } from '../../lambda/core/watch/group-history.js';
 import { WATCH } from '../../lambda/core/watch/watch.js';
 import { joinwatch } from '../support/cli.js';

@@ -3,7 +3,7 @@ import { loadScenario, parseScenario } from '../../cli/simulator/load.js';
 import { EPOCH } from '../../cli/simulator/machine.js';
 import { resultOf } from '../../cli/simulator/result.js';
 import { Simulation } from '../../cli/simulator/simulation.js';
-import { ServiceError } from '../../lambda/core/errors.js';
+import { ServiceError } from '../../lambda/core/util/errors.js';
 
 export const SCENARIOS = new URL('../../events/scenarios/', import.meta.url).pathname;
 export const TAGS = { 'kubernetes.io/cluster/demo': 'owned' };

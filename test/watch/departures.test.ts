@@ -1,4 +1,4 @@
-import { ClusterError } from '../../lambda/core/errors.js';
+import { ClusterError } from '../../lambda/core/util/errors.js';
 import { beforePass, failing, healthy, outcomeOf, replay, replayFile, simulate, worker } from '../support/replay.js';
 
 describe('an instance that leaves before its verdict', () => {

@@ -1,5 +1,5 @@
 import { readdirSync, readFileSync } from 'node:fs';
-import { InputError } from '../../lambda/core/errors.js';
+import { InputError } from '../../lambda/core/util/errors.js';
 import { EVENT_PATTERNS, parseEvent } from '../../lambda/core/watch/events.js';
 
 const folder = new URL('../../events/', import.meta.url);

@@ -1,5 +1,5 @@
 import { diagnose } from '../../lambda/core/diagnosis/diagnose.js';
-import { ClusterError } from '../../lambda/core/errors.js';
+import { ClusterError } from '../../lambda/core/util/errors.js';
 import { bundleSchema } from '../../lambda/core/evidence/bundle.js';
 import { mergeConsoles } from '../../lambda/core/evidence/console.js';
 import {

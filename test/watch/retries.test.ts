@@ -1,5 +1,5 @@
 import { diagnose } from '../../lambda/core/diagnosis/diagnose.js';
-import { ServiceError } from '../../lambda/core/errors.js';
+import { ServiceError } from '../../lambda/core/util/errors.js';
 import { beforePass, failing, geoBlocked, healthy, outcomeOf, replay, simulate, worker } from '../support/replay.js';
 
 const BUNDLE = 'demo/i-1/evidence.json';

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { SendMessageCommand, SQSClient } from '@aws-sdk/client-sqs';
-import type { AlertQueue } from '../../core/ports.js';
+import type { AlertQueue } from '../../core/model/ports.js';
 import { call, clientConfig, required, type ClientOptions } from './call.js';
 
 /** SQS takes 128 ASCII characters without spaces; ids and destination names promise neither. */

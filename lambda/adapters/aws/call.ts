@@ -1,7 +1,7 @@
 // The one way to call AWS: with a time limit, and with every failure turned into a one-line ServiceError.
 import type { FinalizeRequestMiddleware, MiddlewareStack } from '@smithy/types';
-import { ServiceError, type ServiceFault } from '../../core/errors.js';
-import { formatDuration, SECOND } from '../../core/time.js';
+import { ServiceError, type ServiceFault } from '../../core/util/errors.js';
+import { formatDuration, SECOND } from '../../core/util/time.js';
 
 const ATTEMPT_TIMEOUT = 4 * SECOND;
 /** For all attempts together. A pass's lease outlasts the pass by as much. */

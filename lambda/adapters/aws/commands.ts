@@ -5,7 +5,7 @@ import {
   type GetCommandInvocationResult,
   type SendCommandRequest,
 } from '@aws-sdk/client-ssm';
-import type { CollectorResult, Commands } from '../../core/ports.js';
+import type { CollectorResult, Commands } from '../../core/model/ports.js';
 import { call, errorCode, required } from './call.js';
 import type { AwsClients } from './clients.js';
 import { allPages, inChunks } from './paging.js';

@@ -5,9 +5,9 @@ import {
   type Filter,
   type InstanceAttributeName,
 } from '@aws-sdk/client-ec2';
-import { ServiceError } from '../../core/errors.js';
-import type { Instance } from '../../core/machines.js';
-import type { Compute } from '../../core/ports.js';
+import { ServiceError } from '../../core/util/errors.js';
+import type { Instance } from '../../core/model/machines.js';
+import type { Compute } from '../../core/model/ports.js';
 import { call, errorCode, required } from './call.js';
 import type { AwsClients } from './clients.js';
 import { EC2_CALL_TIMEOUT } from './ec2-client.js';

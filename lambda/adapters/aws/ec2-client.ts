@@ -1,8 +1,8 @@
 // EC2's request quota is the account's, and the user's autoscaler needs it most just when joinwatch is busiest.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { EC2Client } from '@aws-sdk/client-ec2';
-import { ServiceError } from '../../core/errors.js';
-import { MINUTE, SECOND } from '../../core/time.js';
+import { ServiceError } from '../../core/util/errors.js';
+import { MINUTE, SECOND } from '../../core/util/time.js';
 import { clientConfig, isThrottling, type ClientOptions } from './call.js';
 import { TokenBucket } from './token-bucket.js';
 

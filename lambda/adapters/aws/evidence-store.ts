@@ -1,8 +1,8 @@
 import { GetObjectCommand, PutObjectCommand, S3Client } from '@aws-sdk/client-s3';
-import type { Installation } from '../../core/config.js';
-import type { EvidenceStore } from '../../core/ports.js';
+import type { Installation } from '../../core/config/config.js';
+import type { EvidenceStore } from '../../core/model/ports.js';
 import { call, clientConfig, errorCode, required, type ClientOptions } from './call.js';
-import { consoleHost } from '../../core/aws-partitions.js';
+import { consoleHost } from '../../core/config/aws-partitions.js';
 
 export function createEvidenceStore(
   Bucket: string,

@@ -18,7 +18,7 @@ import {
   ListAssociatedAccessPoliciesCommand,
 } from '@aws-sdk/client-eks';
 import { GetInstanceProfileCommand, IAMClient } from '@aws-sdk/client-iam';
-import { ServiceError } from '../../core/errors.js';
+import { ServiceError } from '../../core/util/errors.js';
 import type { Inspector, InstanceStatus } from '../../core/evidence/checks/inspector.js';
 import { call, clientConfig, errorCode, required, type SendOptions } from './call.js';
 import type { AwsClients } from './clients.js';

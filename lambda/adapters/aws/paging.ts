@@ -1,6 +1,6 @@
 import pMap from 'p-map';
-import { chunks } from '../../core/collections.js';
-import { ServiceError } from '../../core/errors.js';
+import { chunks } from '../../core/util/collections.js';
+import { ServiceError } from '../../core/util/errors.js';
 
 const CONCURRENCY = 4;
 

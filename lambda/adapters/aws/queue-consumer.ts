@@ -7,7 +7,7 @@ import {
 } from '@aws-sdk/client-sqs';
 import type { SQSRecord } from 'aws-lambda';
 import type { QueueDepths } from '../../core/doctor/queues.js';
-import { SECOND } from '../../core/time.js';
+import { SECOND } from '../../core/util/time.js';
 import type { QueueUrls } from '../deployment.js';
 import { call, clientConfig, required } from './call.js';
 

@@ -6,9 +6,9 @@ import {
   type AutoScalingGroup,
 } from '@aws-sdk/client-auto-scaling';
 import { DescribeNodegroupCommand } from '@aws-sdk/client-eks';
-import { ServiceError } from '../../core/errors.js';
-import type { Group, GroupMember } from '../../core/machines.js';
-import type { Scaling } from '../../core/ports.js';
+import { ServiceError } from '../../core/util/errors.js';
+import type { Group, GroupMember } from '../../core/model/machines.js';
+import type { Scaling } from '../../core/model/ports.js';
 import { call, required, withoutRetry } from './call.js';
 import type { AwsClients } from './clients.js';
 import { allPages, inChunks } from './paging.js';

@@ -11,8 +11,8 @@ import {
   type PutCommandInput,
   type QueryCommandInput,
 } from '@aws-sdk/lib-dynamodb';
-import { ConflictError, ServiceError } from '../../core/errors.js';
-import type { ItemKey, ItemQuery, StoredItem, Table } from '../../core/ports.js';
+import { ConflictError, ServiceError } from '../../core/util/errors.js';
+import type { ItemKey, ItemQuery, StoredItem, Table } from '../../core/model/ports.js';
 import { call, clientConfig, errorCode, isThrottling, required, type ClientOptions, type SendOptions } from './call.js';
 import { allPages, inChunks } from './paging.js';
 

@@ -1,4 +1,4 @@
-import { SECOND } from '../../core/time.js';
+import { SECOND } from '../../core/util/time.js';
 
 const SLOWEST = 1 / 8;
 const RECOVERY_STEP = 1 / 16;

@@ -1,7 +1,7 @@
 // Finds a destination's credential in its secret, however that was saved. No error quotes the secret's value.
 import * as z from 'zod';
-import { messageOf } from '../../core/errors.js';
-import { parseJson } from '../../core/json.js';
+import { messageOf } from '../../core/util/errors.js';
+import { parseJson } from '../../core/util/json.js';
 import { DeliveryError } from '../../core/notify/deliver.js';
 import { readSecret } from '../aws/secrets.js';
 

@@ -1,6 +1,6 @@
 // The one way out to Slack and PagerDuty. A URL can be the secret, so no error here quotes one.
 import { DeliveryError } from '../../core/notify/deliver.js';
-import { formatDuration, HOUR, MINUTE, SECOND } from '../../core/time.js';
+import { formatDuration, HOUR, MINUTE, SECOND } from '../../core/util/time.js';
 
 const MAX_REPLY_BYTES = 256 * 1024;
 const DEFAULT_RETRY_AFTER = MINUTE;

@@ -1,9 +1,9 @@
 import * as z from 'zod';
 import type { Alert } from '../../core/alerts/alert.js';
-import { parseJson } from '../../core/json.js';
+import { parseJson } from '../../core/util/json.js';
 import { DeliveryError } from '../../core/notify/deliver.js';
 import { renderPagerDuty } from '../../core/notify/pagerduty.js';
-import { clip, oneLine } from '../../core/strings.js';
+import { clip, oneLine } from '../../core/util/strings.js';
 import { CredentialRefusedError, type CredentialKind } from './credentials.js';
 import { baseUrl, post, type Reply } from './http.js';
 

@@ -1,6 +1,6 @@
 import type { Sender } from '../../core/notify/deliver.js';
 import { renderSns } from '../../core/notify/sns.js';
-import { SECOND } from '../../core/time.js';
+import { SECOND } from '../../core/util/time.js';
 import { withCredential } from './credentials.js';
 import { createEmitter } from './eventbridge.js';
 import { pagerDutyUrl, ROUTING_KEY, sendToPagerDuty } from './pagerduty.js';

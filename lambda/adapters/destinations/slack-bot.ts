@@ -1,7 +1,7 @@
 // One message per incident, edited to show its present state, with each change as a reply.
 import * as z from 'zod';
 import type { Alert } from '../../core/alerts/alert.js';
-import { parseJson } from '../../core/json.js';
+import { parseJson } from '../../core/util/json.js';
 import type { Thread } from '../../core/notify/deliver.js';
 import type { Depth } from '../../core/notify/message.js';
 import { renderPlainSlack, renderSlack, type SlackMessage } from '../../core/notify/slack.js';

@@ -1,6 +1,6 @@
 // What Slack's error codes mean, for webhooks and the Web API alike.
 import { DeliveryError } from '../../core/notify/deliver.js';
-import { MINUTE } from '../../core/time.js';
+import { MINUTE } from '../../core/util/time.js';
 import { CredentialRefusedError } from './credentials.js';
 
 const BAD_PAYLOAD = /^(invalid_(payload|blocks|blocks_format|attachments|arguments)|msg_(blocks_)?too_long|no_text)$/;

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import type { Alert } from '../../core/alerts/alert.js';
-import { parseJson } from '../../core/json.js';
+import { parseJson } from '../../core/util/json.js';
 import type { Depth } from '../../core/notify/message.js';
 import { renderPlainSlack, renderSlack, type SlackMessage } from '../../core/notify/slack.js';
 import type { CredentialKind } from './credentials.js';

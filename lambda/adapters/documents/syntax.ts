@@ -1,7 +1,7 @@
 // YAML and JSON as people type them. JSON goes through the YAML parser too, which finds its duplicate keys.
 import { isScalar, LineCounter, parseAllDocuments, visit, type Document, type Node, type Scalar } from 'yaml';
 import { looksLikeCredential, quote } from '../../core/config/wording.js';
-import { InputError, messageOf } from '../../core/errors.js';
+import { InputError, messageOf } from '../../core/util/errors.js';
 
 const TAB_WIDTHS = [2, 4, 8];
 const MARKDOWN_FENCE = /^(\s*)```\w* *(\n[\s\S]*\n)```\s*$/;

@@ -1,6 +1,6 @@
 // A small text file's content, whichever editor saved it.
 import { closeSync, openSync, readSync } from 'node:fs';
-import { InputError, messageOf } from '../../core/errors.js';
+import { InputError, messageOf } from '../../core/util/errors.js';
 import { detectEncoding } from '../encoding.js';
 
 const MAX_MEBIBYTES = 2;

@@ -7,8 +7,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { gunzipSync } from 'node:zlib';
 import type { KubeConfig } from '@kubernetes/client-node';
 import * as z from 'zod';
-import { ClusterError, type ClusterFault } from '../../core/errors.js';
-import { formatDuration, SECOND } from '../../core/time.js';
+import { ClusterError, type ClusterFault } from '../../core/util/errors.js';
+import { formatDuration, SECOND } from '../../core/util/time.js';
 
 /** For one read of the cluster, with all its pages and retries. */
 export const READ_TIMEOUT = 20 * SECOND;

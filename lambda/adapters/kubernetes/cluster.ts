@@ -1,8 +1,8 @@
 // The Cluster port over a direct connection. rbac.ts grants exactly what is asked for here.
 import { KubeConfig } from '@kubernetes/client-node/dist/config.js';
 import * as z from 'zod';
-import type { NodeEvent } from '../../core/machines.js';
-import type { Cluster } from '../../core/ports.js';
+import type { NodeEvent } from '../../core/model/machines.js';
+import type { Cluster } from '../../core/model/ports.js';
 import { bodyOf, READ_TIMEOUT, statusOf, withApi, type Get } from './api.js';
 import type { Connection } from './connection.js';
 import { list } from './list.js';

@@ -1,8 +1,8 @@
 import { DescribeClusterCommand } from '@aws-sdk/client-eks';
-import type { ClusterConfig } from '../../core/config.js';
-import { ClusterError, ServiceError } from '../../core/errors.js';
-import type { Cluster } from '../../core/ports.js';
-import { SECOND } from '../../core/time.js';
+import type { ClusterConfig } from '../../core/config/config.js';
+import { ClusterError, ServiceError } from '../../core/util/errors.js';
+import type { Cluster } from '../../core/model/ports.js';
+import { SECOND } from '../../core/util/time.js';
 import { call, type ClientOptions } from '../aws/call.js';
 import type { AwsClients } from '../aws/clients.js';
 import { readSecret } from '../aws/secrets.js';

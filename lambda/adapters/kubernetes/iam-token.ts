@@ -1,7 +1,7 @@
 import { SignatureV4 } from '@smithy/signature-v4';
 import { call } from '../aws/call.js';
 import type { AwsClients } from '../aws/clients.js';
-import { stsHost } from '../../core/aws-partitions.js';
+import { stsHost } from '../../core/config/aws-partitions.js';
 
 /** The signer's default, an hour, is rejected. The token lives 15 minutes whatever this says. */
 const EXPIRES_IN_SECONDS = 60;

@@ -1,6 +1,6 @@
 import { setImmediate as letRequestLeave } from 'node:timers/promises';
 import * as z from 'zod';
-import { ClusterError } from '../../core/errors.js';
+import { ClusterError } from '../../core/util/errors.js';
 import { bodyOf, type Get, type Reply } from './api.js';
 
 const PAGE_SIZE = 500;

@@ -2,8 +2,8 @@ import { existsSync, readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { delimiter, dirname, join, resolve } from 'node:path';
 import { KubeConfig } from '@kubernetes/client-node/dist/config.js';
-import { InputError } from '../../core/errors.js';
-import type { Cluster } from '../../core/ports.js';
+import { InputError } from '../../core/util/errors.js';
+import type { Cluster } from '../../core/model/ports.js';
 import { detectEncoding } from '../encoding.js';
 import { createCluster } from './cluster.js';
 

@@ -2,10 +2,10 @@
 import { gunzipSync } from 'node:zlib';
 import { InvokeCommand, LambdaClient } from '@aws-sdk/client-lambda';
 import * as z from 'zod';
-import { ClusterError, messageOf } from '../../core/errors.js';
-import type { ClusterNode, NodeEvent, SigningRequest, SystemPod } from '../../core/machines.js';
-import type { Cluster } from '../../core/ports.js';
-import { SECOND } from '../../core/time.js';
+import { ClusterError, messageOf } from '../../core/util/errors.js';
+import type { ClusterNode, NodeEvent, SigningRequest, SystemPod } from '../../core/model/machines.js';
+import type { Cluster } from '../../core/model/ports.js';
+import { SECOND } from '../../core/util/time.js';
 import { call, clientConfig, type ClientOptions } from '../aws/call.js';
 import { READ_TIMEOUT } from './api.js';
 import type { ConnectionSource } from './connection.js';

@@ -1,7 +1,7 @@
 // What the reconciler and the reader say to each other. The reader can call nothing but the API server, so each
 // request brings its own connection and credential. Never log one.
 import * as z from 'zod';
-import { CLUSTER_FAULTS } from '../../core/errors.js';
+import { CLUSTER_FAULTS } from '../../core/util/errors.js';
 import { connectionSchema } from './connection.js';
 
 export const READER_PROTOCOL = 1;

@@ -1,7 +1,7 @@
 // The reader's side: it runs in the cluster's VPC and imports no AWS client.
 import { gzipSync } from 'node:zlib';
-import { ClusterError } from '../../core/errors.js';
-import type { Cluster } from '../../core/ports.js';
+import { ClusterError } from '../../core/util/errors.js';
+import type { Cluster } from '../../core/model/ports.js';
 import { createCluster, kubeConfigFor } from './cluster.js';
 import { readerRequestSchema, type ReaderQuery, type ReaderReply } from './reader-protocol.js';
 

@@ -2,7 +2,7 @@
 // kubeconfig names and quotes the text, credentials and all, in its errors.
 import { parseDocument } from 'yaml';
 import * as z from 'zod';
-import { ClusterError } from '../../core/errors.js';
+import { ClusterError } from '../../core/util/errors.js';
 import { connectionSchema, type Connection } from './connection.js';
 
 const optionalText = z

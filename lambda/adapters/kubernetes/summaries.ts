@@ -1,6 +1,6 @@
 // Each schema validates the few fields that joinwatch reads from a Kubernetes object, and reduces it to them.
 import * as z from 'zod';
-import type { ClusterNode, NodeCondition, NodeEvent, SigningRequest, SystemPod } from '../../core/machines.js';
+import type { ClusterNode, NodeCondition, NodeEvent, SigningRequest, SystemPod } from '../../core/model/machines.js';
 
 const MAX_MESSAGE_LENGTH = 400;
 const MAX_PROBLEMS = 6;

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { MODES, SEVERITIES } from '../config.js';
+import { MODES, SEVERITIES } from '../config/config.js';
 import { citationSchema, confidenceSchema, differenceSchema, gapSchema } from '../evidence/findings.js';
 import { ACTIONS, REASONS } from '../remediation/reasons.js';
 

@@ -1,9 +1,9 @@
 // Sends what each incident has to say. A message is stored as pending with the change, and cleared once queued.
-import { groupBy } from '../collections.js';
+import { groupBy } from '../util/collections.js';
 import type { Pass } from '../pass.js';
 import type { Holds } from '../remediation/decide.js';
 import { isMuted } from '../store/controls.js';
-import { MINUTE } from '../time.js';
+import { MINUTE } from '../util/time.js';
 import { isBlindSpell } from '../watch/sight.js';
 import { isFailing, type Watch } from '../watch/watch.js';
 import type { Alert } from './alert.js';

@@ -1,16 +1,16 @@
 // An incident's present state as the alert that people and machines receive.
-import { groupBy } from '../collections.js';
+import { groupBy } from '../util/collections.js';
 import { runbookFor } from '../diagnosis/catalogue.js';
 import { evidenceKeys } from '../evidence/bundle.js';
 import { redact } from '../evidence/redact.js';
 import type { Pass } from '../pass.js';
 import type { Holds } from '../remediation/decide.js';
-import { plural } from '../strings.js';
-import { formatInstant } from '../time.js';
+import { plural } from '../util/strings.js';
+import { formatInstant } from '../util/time.js';
 import type { Watch } from '../watch/watch.js';
 import { MAX_LISTED_GROUPS, type Alert, type Outcome } from './alert.js';
 import type { Incident } from './incident.js';
-import { instanceConsoleUrl } from '../aws-partitions.js';
+import { instanceConsoleUrl } from '../config/aws-partitions.js';
 import { BLIND_TOPIC, causeOfTopic, DIGEST_TOPIC } from './topics.js';
 import { explainBlindness, headlineOf, newsOf } from './wording.js';
 

@@ -1,5 +1,5 @@
 // Counts what happened to watched instances into their incidents, each exactly once.
-import { chunks, groupBy } from '../collections.js';
+import { chunks, groupBy } from '../util/collections.js';
 import type { Pass } from '../pass.js';
 import type { Mark, Watch } from '../watch/watch.js';
 import type { IncidentBook } from './incident-book.js';

@@ -1,7 +1,7 @@
 // The record of one incident. It holds counts and a few examples, so its size does not grow with the fleet's.
 import { createHash } from 'node:crypto';
 import * as z from 'zod';
-import { SEVERITIES } from '../config.js';
+import { SEVERITIES } from '../config/config.js';
 import { diagnosisSchema, differenceSchema, gapSchema } from '../evidence/findings.js';
 import { REASONS } from '../remediation/reasons.js';
 import { clusterPartition, historyPartition } from '../store/partitions.js';

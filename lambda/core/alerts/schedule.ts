@@ -1,5 +1,5 @@
 // When an incident is worth a message.
-import { MINUTE } from '../time.js';
+import { MINUTE } from '../util/time.js';
 import type { Alert } from './alert.js';
 import type { Incident } from './incident.js';
 import { BLIND_TOPIC } from './topics.js';

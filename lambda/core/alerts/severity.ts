@@ -1,5 +1,5 @@
-import { groupBy } from '../collections.js';
-import { SEVERITIES, type Severity } from '../config.js';
+import { groupBy } from '../util/collections.js';
+import { SEVERITIES, type Severity } from '../config/config.js';
 import type { Pass } from '../pass.js';
 import { isApiDown } from '../watch/sight.js';
 import type { Watch } from '../watch/watch.js';

@@ -1,8 +1,8 @@
 // The sentences of an alert that do not come from a diagnosis.
-import type { ClusterFault } from '../errors.js';
+import type { ClusterFault } from '../util/errors.js';
 import type { ClusterItem } from '../store/cluster-item.js';
-import { plural } from '../strings.js';
-import { formatInstant } from '../time.js';
+import { plural } from '../util/strings.js';
+import { formatInstant } from '../util/time.js';
 import { NO_GROUP } from '../watch/watch.js';
 import type { Alert } from './alert.js';
 import type { Incident, Symptom } from './incident.js';

@@ -1,6 +1,6 @@
 import * as z from 'zod';
-import { MODES } from '../config.js';
-import { DAY, MINUTE } from '../time.js';
+import { MODES } from './config.js';
+import { DAY, MINUTE } from '../util/time.js';
 import { secretName, textLike } from './fields.js';
 import { durationBetween, expecting } from './validate.js';
 

@@ -1,5 +1,5 @@
 // Faults that lie between keys, each of which is valid alone.
-import type { Config } from '../config.js';
+import type { Config } from './config.js';
 import { CAUSES } from '../diagnosis/catalogue.js';
 import type { WrittenCluster } from './cluster-schema.js';
 import type { Problem } from './validate.js';

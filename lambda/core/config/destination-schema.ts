@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { SEVERITIES } from '../config.js';
+import { SEVERITIES } from './config.js';
 import { secretName, textLike } from './fields.js';
 import { expecting } from './validate.js';
 import { looksLikeCredential } from './wording.js';

@@ -1,6 +1,6 @@
 // From the file as written to the `Config` that the rest of joinwatch reads.
 import type * as z from 'zod';
-import type { ClusterAccess, ClusterConfig, Config, Destination } from '../config.js';
+import type { ClusterAccess, ClusterConfig, Config, Destination } from './config.js';
 import type { WrittenCluster } from './cluster-schema.js';
 import { accessConflicts, conflicts } from './conflicts.js';
 import { destinationSchema, type WrittenDestination } from './destination-schema.js';

@@ -1,9 +1,9 @@
 // The configuration file as people write it.
 import { RE2JS } from 're2js';
 import * as z from 'zod';
-import { messageOf } from '../errors.js';
-import { printable } from '../printable.js';
-import { DAY } from '../time.js';
+import { messageOf } from '../util/errors.js';
+import { printable } from '../util/printable.js';
+import { DAY } from '../util/time.js';
 import { clusterSchema } from './cluster-schema.js';
 import { destinationSchema } from './destination-schema.js';
 import { link, textLike } from './fields.js';

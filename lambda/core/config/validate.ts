@@ -1,7 +1,7 @@
 // Checks what a person wrote against a schema, and says what is wrong in their terms.
 import * as z from 'zod';
-import { InputError } from '../errors.js';
-import { formatDuration, parseDuration } from '../time.js';
+import { InputError } from '../util/errors.js';
+import { formatDuration, parseDuration } from '../util/time.js';
 import { formatPath, quote, suggest } from './wording.js';
 
 const MAX_REPORTED = 10;

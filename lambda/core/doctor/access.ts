@@ -1,10 +1,10 @@
 // Whether the reconciler can read its cluster, and the fix that suits the way in which it signs in.
-import type { ClusterConfig } from '../config.js';
-import { attempt, ClusterError, ServiceError } from '../errors.js';
-import type { ClusterNode } from '../machines.js';
-import type { Cluster } from '../ports.js';
-import { quoteForShell } from '../shell.js';
-import { plural } from '../strings.js';
+import type { ClusterConfig } from '../config/config.js';
+import { attempt, ClusterError, ServiceError } from '../util/errors.js';
+import type { ClusterNode } from '../model/machines.js';
+import type { Cluster } from '../model/ports.js';
+import { quoteForShell } from '../util/shell.js';
+import { plural } from '../util/strings.js';
 import { outcomesOf, type TestResult } from './protocol.js';
 
 const APPLY_RBAC = 'Run `joinwatch rbac | kubectl apply -f -`';

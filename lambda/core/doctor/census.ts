@@ -1,6 +1,6 @@
 // Where each of a cluster's instances stands right now. `doctor`, `check` and `scan` all start here. It only reads.
-import type { ClusterConfig } from '../config.js';
-import { hasEnded, type ClusterNode, type Instance } from '../machines.js';
+import type { ClusterConfig } from '../config/config.js';
+import { hasEnded, type ClusterNode, type Instance } from '../model/machines.js';
 import type { View } from '../remediation/facts.js';
 import { graceEnd, isHeld } from '../watch/deadlines.js';
 import { isTerminating, isWarm } from '../watch/lifecycle.js';

@@ -1,13 +1,13 @@
 // `joinwatch doctor`, inside one cluster's reconciler: with its role and its network, and without a single write.
-import type { ReconcilerSettings } from '../config.js';
-import { attempt } from '../errors.js';
+import type { ReconcilerSettings } from '../config/config.js';
+import { attempt } from '../util/errors.js';
 import { redact } from '../evidence/redact.js';
-import type { ReconcilerPorts, Table } from '../ports.js';
-import { quoteForShell } from '../shell.js';
+import type { ReconcilerPorts, Table } from '../model/ports.js';
+import { quoteForShell } from '../util/shell.js';
 import { activePause } from '../store/controls.js';
 import { UnreadableItemError } from '../store/records.js';
-import { plural } from '../strings.js';
-import { formatDuration, formatInstant } from '../time.js';
+import { plural } from '../util/strings.js';
+import { formatDuration, formatInstant } from '../util/time.js';
 import { NodeIndex } from '../watch/matching.js';
 import { corroborate, doubtAbout } from '../watch/sight.js';
 import { clusterTagKeys } from '../watch/tags.js';

@@ -1,6 +1,6 @@
 // `joinwatch doctor --send-test`, inside the notifier: the path of a real alert, but its result comes straight back.
-import type { Destination } from '../config.js';
-import { messageOf } from '../errors.js';
+import type { Destination } from '../config/config.js';
+import { messageOf } from '../util/errors.js';
 import { deliver, type NotifierPorts } from '../notify/deliver.js';
 import { testAlert } from '../notify/test-alert.js';
 import { outcomesOf, type DoctorRequest, type TestResult } from './protocol.js';

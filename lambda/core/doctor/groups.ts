@@ -1,11 +1,11 @@
 // For each group that has instances: whether SSM reaches it, and whether a failed instance of it could be replaced.
-import { groupBy } from '../collections.js';
-import { attempt } from '../errors.js';
-import type { Commands } from '../ports.js';
+import { groupBy } from '../util/collections.js';
+import { attempt } from '../util/errors.js';
+import type { Commands } from '../model/ports.js';
 import { instanceFacts, type Facts } from '../remediation/facts.js';
 import { Fleet } from '../remediation/fleet.js';
 import { objectionTo, type Objection } from '../remediation/guards.js';
-import { quoteForShell } from '../shell.js';
+import { quoteForShell } from '../util/shell.js';
 import { clusterTagKeys } from '../watch/tags.js';
 import { NO_GROUP, type Watch } from '../watch/watch.js';
 import { fixForAws } from './access.js';

@@ -1,10 +1,10 @@
 // What an installation has stored about one cluster, read without a lease and never written back.
-import { ServiceError } from '../errors.js';
-import type { Table } from '../ports.js';
+import { ServiceError } from '../util/errors.js';
+import type { Table } from '../model/ports.js';
 import { blankItem, ClusterRecord, type ClusterItem } from '../store/cluster-item.js';
 import { clusterPartition } from '../store/partitions.js';
 import { Records, UnreadableItemError } from '../store/records.js';
-import { MINUTE } from '../time.js';
+import { MINUTE } from '../util/time.js';
 import { GROUP_PREFIX, GROUP_RECORD, type GroupRecord } from '../watch/group-history.js';
 import { WATCH, WATCH_PREFIX, type Watch } from '../watch/watch.js';
 

@@ -1,6 +1,6 @@
 // What the command line may ask a deployed function, and what it hears back. Only `send-test` does more than read.
 import * as z from 'zod';
-import { MODES } from '../config.js';
+import { MODES } from '../config/config.js';
 
 const requestSchema = z.discriminatedUnion('doctor', [
   // Of a reconciler.

@@ -1,6 +1,6 @@
 // `joinwatch doctor`, inside a function that works off a queue.
-import { attempt } from '../errors.js';
-import { plural } from '../strings.js';
+import { attempt } from '../util/errors.js';
+import { plural } from '../util/strings.js';
 import { fixForAws } from './access.js';
 import { outcomesOf, type TestResult } from './protocol.js';
 

@@ -1,8 +1,8 @@
 // Reads a cluster's instances and groups afresh, for a census.
-import type { ClusterConfig } from '../config.js';
-import { attempt } from '../errors.js';
-import type { Group, GroupMember, Instance } from '../machines.js';
-import type { ObserverPorts } from '../ports.js';
+import type { ClusterConfig } from '../config/config.js';
+import { attempt } from '../util/errors.js';
+import type { Group, GroupMember, Instance } from '../model/machines.js';
+import type { ObserverPorts } from '../model/ports.js';
 import { belongsTo, defersToGroup, isMember } from '../watch/membership.js';
 import { AUTO_SCALING_GROUP_TAG } from '../watch/tags.js';
 

@@ -1,6 +1,6 @@
 // Saves the console while the grace still runs, before another controller deletes the instance.
 import pMap from 'p-map';
-import { groupBy, interleave } from '../collections.js';
+import { groupBy, interleave } from '../util/collections.js';
 import { diagnose } from '../diagnosis/diagnose.js';
 import type { Pass } from '../pass.js';
 import { graceEnd, isDueForLook } from '../watch/deadlines.js';

@@ -1,12 +1,12 @@
 // Everything that can be learnt about one instance, redacted and diagnosed. It stores nothing and changes nothing.
-import type { ReconcilerSettings } from '../config.js';
+import type { ReconcilerSettings } from '../config/config.js';
 import { findCause } from '../diagnosis/catalogue.js';
 import { diagnose } from '../diagnosis/diagnose.js';
 import type { Diagnosis, Failure } from '../diagnosis/types.js';
-import { attempt } from '../errors.js';
-import type { ClusterNode, Instance, NodeEvent } from '../machines.js';
-import type { ObserverPorts } from '../ports.js';
-import { formatDuration } from '../time.js';
+import { attempt } from '../util/errors.js';
+import type { ClusterNode, Instance, NodeEvent } from '../model/machines.js';
+import type { ObserverPorts } from '../model/ports.js';
+import { formatDuration } from '../util/time.js';
 import { graceEnd } from '../watch/deadlines.js';
 import { possibleNames } from '../watch/matching.js';
 import { installerOf } from '../watch/membership.js';

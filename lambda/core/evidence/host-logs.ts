@@ -1,9 +1,9 @@
 // Runs the collector through SSM. It is started in one pass and read in a later one, so no Lambda waits for it.
-import { chunks, groupBy } from '../collections.js';
+import { chunks, groupBy } from '../util/collections.js';
 import type { LogSource } from '../diagnosis/types.js';
-import { attempt, ServiceError } from '../errors.js';
-import type { Instance } from '../machines.js';
-import type { Commands } from '../ports.js';
+import { attempt, ServiceError } from '../util/errors.js';
+import type { Instance } from '../model/machines.js';
+import type { Commands } from '../model/ports.js';
 import { AUTO_SCALING_GROUP_TAG } from '../watch/tags.js';
 import { readCollectorReply } from './collector/reply.js';
 import type { Gap } from './findings.js';

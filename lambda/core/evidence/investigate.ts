@@ -1,10 +1,10 @@
 // The pass's investigations: start the collector in good time, then gather, store and diagnose.
 import pMap from 'p-map';
 import { diagnose } from '../diagnosis/diagnose.js';
-import { attempt } from '../errors.js';
+import { attempt } from '../util/errors.js';
 import type { Pass } from '../pass.js';
 import { renderReport } from '../report/html.js';
-import { MINUTE } from '../time.js';
+import { MINUTE } from '../util/time.js';
 import { graceEnd } from '../watch/deadlines.js';
 import type { EventIndex } from '../watch/matching.js';
 import { shallowFinding, type Watch } from '../watch/watch.js';

@@ -1,7 +1,7 @@
 // Which instances are investigated in depth, and when.
-import { groupBy, interleave } from '../collections.js';
+import { groupBy, interleave } from '../util/collections.js';
 import type { Pass } from '../pass.js';
-import { MINUTE } from '../time.js';
+import { MINUTE } from '../util/time.js';
 import { freshGraceEnd, graceEnd, isDueForLook } from '../watch/deadlines.js';
 import { cohortOf, isUnjoined, waveOf, type Watch } from '../watch/watch.js';
 

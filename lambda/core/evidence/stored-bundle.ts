@@ -1,5 +1,5 @@
-import { attempt } from '../errors.js';
-import { parseJson } from '../json.js';
+import { attempt } from '../util/errors.js';
+import { parseJson } from '../util/json.js';
 import type { Pass } from '../pass.js';
 import { UnreadableItemError } from '../store/records.js';
 import type { Watch } from '../watch/watch.js';

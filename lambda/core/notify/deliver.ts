@@ -1,12 +1,12 @@
 // Sends one envelope, then records it: a crash in between repeats an alert, and never loses one.
 import * as z from 'zod';
 import type { Alert, Envelope } from '../alerts/alert.js';
-import type { Destination } from '../config.js';
-import { messageOf } from '../errors.js';
-import type { Clock, ItemKey, Table, Telemetry } from '../ports.js';
+import type { Destination } from '../config/config.js';
+import { messageOf } from '../util/errors.js';
+import type { Clock, ItemKey, Table, Telemetry } from '../model/ports.js';
 import { deliveryPartition } from '../store/partitions.js';
 import { Records, UnreadableItemError, type RecordKind } from '../store/records.js';
-import { DAY } from '../time.js';
+import { DAY } from '../util/time.js';
 
 // An open incident can go months without news. A resolved one need only outlast the dead-letter queue.
 const KEEP_OPEN = 400 * DAY;

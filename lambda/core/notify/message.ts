@@ -1,7 +1,7 @@
 // What an alert says to a person and in which order, before any destination's markup.
 import type { Alert, Outcome } from '../alerts/alert.js';
-import { clip, oneLine } from '../strings.js';
-import { formatDuration } from '../time.js';
+import { clip, oneLine } from '../util/strings.js';
+import { formatDuration } from '../util/time.js';
 import { NO_GROUP } from '../watch/watch.js';
 
 const MAX_ITEM_LENGTH = 1500;

@@ -1,7 +1,7 @@
 // An alert as events of PagerDuty's Events API v2, less the routing key.
 import type { Alert } from '../alerts/alert.js';
-import type { Severity } from '../config.js';
-import { clip, oneLine } from '../strings.js';
+import type { Severity } from '../config/config.js';
+import { clip, oneLine } from '../util/strings.js';
 import { fitAlert } from './fit.js';
 import { composeMessage } from './message.js';
 import { renderText } from './text.js';

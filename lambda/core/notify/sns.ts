@@ -1,6 +1,6 @@
 // An alert as an SNS message: text for people, JSON for machines, attributes for filters.
 import type { Alert } from '../alerts/alert.js';
-import { clip } from '../strings.js';
+import { clip } from '../util/strings.js';
 import { renderAmazonQ } from './amazon-q.js';
 import { fitAlert } from './fit.js';
 import { composeMessage, type Depth } from './message.js';

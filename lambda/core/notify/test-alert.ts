@@ -1,6 +1,6 @@
 import type { Alert } from '../alerts/alert.js';
-import type { ClusterConfig, Installation } from '../config.js';
-import { formatInstant } from '../time.js';
+import type { ClusterConfig, Installation } from '../config/config.js';
+import { formatInstant } from '../util/time.js';
 
 /** The alert behind `joinwatch doctor --send-test`. Each instant makes its own incident, so no test is a duplicate. */
 export function testAlert(

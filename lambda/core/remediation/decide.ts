@@ -2,7 +2,7 @@
 import pMap from 'p-map';
 import type { Pass } from '../pass.js';
 import type { ClusterItem } from '../store/cluster-item.js';
-import { formatInstant, MINUTE } from '../time.js';
+import { formatInstant, MINUTE } from '../util/time.js';
 import { isFailing, NO_GROUP, type Watch } from '../watch/watch.js';
 import { recordDecision, type Decision } from './decisions.js';
 import { instanceFacts, type Facts, type InstanceFacts, type View } from './facts.js';

@@ -1,7 +1,7 @@
 // What the guards are told. Plain data, so that a decision can be stored with the facts that it rested on.
-import type { ClusterConfig, Mode } from '../config.js';
+import type { ClusterConfig, Mode } from '../config/config.js';
 import type { Confidence, Replaceability } from '../diagnosis/types.js';
-import type { Group, GroupMember, Instance } from '../machines.js';
+import type { Group, GroupMember, Instance } from '../model/machines.js';
 import type { ClusterItem } from '../store/cluster-item.js';
 import { activePause, type Pause } from '../store/controls.js';
 import { provenGraceEnd } from '../watch/deadlines.js';

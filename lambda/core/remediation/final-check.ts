@@ -1,5 +1,5 @@
 // The last look before a termination. Nothing here comes from a cache, and any match or error aborts.
-import { attempt } from '../errors.js';
+import { attempt } from '../util/errors.js';
 import type { Pass } from '../pass.js';
 import { EventIndex, NodeIndex, possibleNames } from '../watch/matching.js';
 import { corroborate, doubtAbout } from '../watch/sight.js';

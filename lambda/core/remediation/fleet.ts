@@ -2,7 +2,7 @@
 import { OUTAGE_CAUSES } from '../alerts/topics.js';
 import { findCause } from '../diagnosis/catalogue.js';
 import type { Diagnosis } from '../diagnosis/types.js';
-import type { Group } from '../machines.js';
+import type { Group } from '../model/machines.js';
 import type { ClusterItem } from '../store/cluster-item.js';
 import { freshGraceEnd, graceEnd } from '../watch/deadlines.js';
 import { belongsTo, otherClustersIn } from '../watch/membership.js';

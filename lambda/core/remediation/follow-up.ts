@@ -2,7 +2,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { markPending } from '../alerts/marks.js';
 import type { Pass } from '../pass.js';
-import { MINUTE } from '../time.js';
+import { MINUTE } from '../util/time.js';
 import type { Watch } from '../watch/watch.js';
 import { prune } from './ledger.js';
 import { traceSuccessors } from './successors.js';

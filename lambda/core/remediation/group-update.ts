@@ -1,6 +1,6 @@
-import { attempt } from '../errors.js';
-import type { Group } from '../machines.js';
-import type { Scaling } from '../ports.js';
+import { attempt } from '../util/errors.js';
+import type { Group } from '../model/machines.js';
+import type { Scaling } from '../model/ports.js';
 import type { Objection } from './guards.js';
 
 export const notOurs = (detail: string): Objection => ({ reason: 'not-ours-to-replace', detail, advice: null });

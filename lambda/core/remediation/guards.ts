@@ -1,6 +1,6 @@
 // Every guard must pass before an instance is replaced. The first that objects is the reason that people see.
-import { quoteForShell } from '../shell.js';
-import { formatDuration, formatInstant, HOUR } from '../time.js';
+import { quoteForShell } from '../util/shell.js';
+import { formatDuration, formatInstant, HOUR } from '../util/time.js';
 import { GRACE_TAG, REPLACE_TAG } from '../watch/tags.js';
 import type { Facts, InstanceFacts } from './facts.js';
 import { FAILED_REPLACEMENTS_LIMIT } from './ledger.js';

@@ -1,6 +1,6 @@
 // How an instance's neighbours in time have fared, for the brake on mass failure.
-import { groupBy } from '../collections.js';
-import { MINUTE } from '../time.js';
+import { groupBy } from '../util/collections.js';
+import { MINUTE } from '../util/time.js';
 import { graceEnd, isDueForLook } from '../watch/deadlines.js';
 import type { Watch } from '../watch/watch.js';
 

@@ -1,7 +1,7 @@
 // Arithmetic on the cluster's recent replacements.
-import type { Mode } from '../config.js';
+import type { Mode } from '../config/config.js';
 import type { ClusterItem, Replacement } from '../store/cluster-item.js';
-import { DAY, HOUR, MINUTE } from '../time.js';
+import { DAY, HOUR, MINUTE } from '../util/time.js';
 
 export const FAILED_REPLACEMENTS_LIMIT = 3;
 

@@ -1,9 +1,9 @@
 // The one place that terminates. A crash between any two steps loses nothing and repeats nothing harmful.
 import { markPending } from '../alerts/marks.js';
-import { attempt, ServiceError } from '../errors.js';
+import { attempt, ServiceError } from '../util/errors.js';
 import type { Pass } from '../pass.js';
 import type { ClusterItem, Replacement } from '../store/cluster-item.js';
-import { MINUTE } from '../time.js';
+import { MINUTE } from '../util/time.js';
 import { NO_GROUP, type Watch } from '../watch/watch.js';
 import { recordDecision } from './decisions.js';
 import { doubtAboutEvidence } from './evidence-check.js';

@@ -1,7 +1,7 @@
 // Which instance took a replaced one's place, and how it fared. Auto Scaling does not say, so we take the group's next.
 import type { Pass } from '../pass.js';
 import type { ClusterItem, Replacement } from '../store/cluster-item.js';
-import { MINUTE, SECOND } from '../time.js';
+import { MINUTE, SECOND } from '../util/time.js';
 import { isUnjoined, type Watch } from '../watch/watch.js';
 import { forgive } from './ledger.js';
 

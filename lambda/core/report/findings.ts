@@ -1,8 +1,8 @@
 // What is known besides the logs.
 import type { CheckResult, Difference } from '../diagnosis/types.js';
 import type { Gap } from '../evidence/findings.js';
-import { plural } from '../strings.js';
-import { formatDuration, formatInstant } from '../time.js';
+import { plural } from '../util/strings.js';
+import { formatDuration, formatInstant } from '../util/time.js';
 import { markup, prose, section, type Content, type Markup } from './markup.js';
 import type { Report } from './report.js';
 

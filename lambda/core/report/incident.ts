@@ -1,7 +1,7 @@
 // The incident that the instance belongs to: how big it is, and what joinwatch did.
 import type { Alert, Outcome } from '../alerts/alert.js';
 import type { Action } from '../remediation/reasons.js';
-import { plural } from '../strings.js';
+import { plural } from '../util/strings.js';
 import { linkOrCode, markup, prose, section, type Content, type Markup } from './markup.js';
 
 const ACTIONS: Record<Action, string> = {

@@ -1,4 +1,4 @@
-import { plural } from '../strings.js';
+import { plural } from '../util/strings.js';
 import { markup, section, type Content, type Markup } from './markup.js';
 import type { ShownLine, ShownLog } from './selection.js';
 

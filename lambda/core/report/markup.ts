@@ -1,5 +1,5 @@
 // HTML in which every interpolated string is text, so that no part of the page can forget to escape.
-import { printable } from '../printable.js';
+import { printable } from '../util/printable.js';
 
 class Markup {
   constructor(readonly html: string) {}

@@ -1,7 +1,7 @@
 // The top of the page: the cause, how far the boot got, the proof, and what to do.
 import { findCause } from '../diagnosis/catalogue.js';
 import type { Citation, Diagnosis, Failure, StageResult } from '../diagnosis/types.js';
-import { formatInstant } from '../time.js';
+import { formatInstant } from '../util/time.js';
 import { linkOrCode, markup, prose, section, type Content, type Markup } from './markup.js';
 import type { Report } from './report.js';
 import { anchorOf, type ShownLog } from './selection.js';

@@ -1,7 +1,7 @@
 // One item for each cluster holds its lease, pause and budget, so that one conditional write settles all three.
 import * as z from 'zod';
-import { CLUSTER_FAULTS, ConflictError } from '../errors.js';
-import type { Table } from '../ports.js';
+import { CLUSTER_FAULTS, ConflictError } from '../util/errors.js';
+import type { Table } from '../model/ports.js';
 import { clusterPartition } from './partitions.js';
 import { Records, type RecordKind, type Versioned } from './records.js';
 

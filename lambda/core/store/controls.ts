@@ -1,5 +1,5 @@
 // What people can tell a running reconciler: pause, resume, mute.
-import type { Table } from '../ports.js';
+import type { Table } from '../model/ports.js';
 import { forgive } from '../remediation/ledger.js';
 import { ClusterRecord, type ClusterItem } from './cluster-item.js';
 

@@ -1,8 +1,8 @@
 // Intake appends, and every reconciler reads on from where it last stopped.
 import { createHash } from 'node:crypto';
 import * as z from 'zod';
-import type { Table } from '../ports.js';
-import { DAY } from '../time.js';
+import type { Table } from '../model/ports.js';
+import { DAY } from '../util/time.js';
 import { fleetEventSchema, type FleetEvent } from '../watch/events.js';
 import { EVENTS_PARTITION } from './partitions.js';
 import { Records, type Listing, type RecordKind } from './records.js';

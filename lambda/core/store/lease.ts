@@ -1,5 +1,5 @@
-import { ConflictError } from '../errors.js';
-import type { Table } from '../ports.js';
+import { ConflictError } from '../util/errors.js';
+import type { Table } from '../model/ports.js';
 import { ClusterRecord, type ClusterItem } from './cluster-item.js';
 
 /** The right to run a cluster's pass. It expires, so a crashed pass blocks nothing for long. */

@@ -1,7 +1,7 @@
 // Typed, versioned and validated access to the table. Nothing else reads an item's body.
 import * as z from 'zod';
-import type { ItemKey, ItemQuery, StoredItem, Table } from '../ports.js';
-import { SECOND } from '../time.js';
+import type { ItemKey, ItemQuery, StoredItem, Table } from '../model/ports.js';
+import { SECOND } from '../util/time.js';
 
 const FORMAT = 1;
 

@@ -1,4 +1,4 @@
-import { groupBy } from '../collections.js';
+import { groupBy } from '../util/collections.js';
 import { blueprintOf, hashUserData } from '../evidence/changes.js';
 import type { Pass } from '../pass.js';
 import type { GroupRecord } from './group-history.js';

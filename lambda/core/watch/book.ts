@@ -1,5 +1,5 @@
 import pMap from 'p-map';
-import type { ItemKey, Table } from '../ports.js';
+import type { ItemKey, Table } from '../model/ports.js';
 import { clusterPartition } from '../store/partitions.js';
 import { Records, type Listing, type UnreadableItemError } from '../store/records.js';
 import { byLaunch, WATCH, WATCH_PREFIX, watchKey, type Watch } from './watch.js';

@@ -1,7 +1,7 @@
 // In a burst, most failed instances have no evidence of their own and so cannot be replaced. Between sweeps
 // they are only matched against the Nodes: EC2 is not asked about them, and the guards run for one of each kind.
 import type { Pass } from '../pass.js';
-import { MINUTE } from '../time.js';
+import { MINUTE } from '../util/time.js';
 import { cohortOf, isFailing, type Watch } from './watch.js';
 
 /** With more than this many, two sweeps in three only confirm that each still runs. */

@@ -1,4 +1,4 @@
-import { MINUTE } from '../time.js';
+import { MINUTE } from '../util/time.js';
 import type { Watch } from './watch.js';
 
 export const FIRST_LOOK = 2 * MINUTE;

@@ -1,10 +1,10 @@
 // An instance that is terminated before its verdict is not always innocent.
 import { enrol } from '../alerts/enrol.js';
-import { groupBy, interleave } from '../collections.js';
+import { groupBy, interleave } from '../util/collections.js';
 import type { Investigations } from '../evidence/investigate.js';
 import { mostTypical, SAMPLE_PER_COHORT } from '../evidence/sampling.js';
 import type { Pass } from '../pass.js';
-import { HOUR, MINUTE } from '../time.js';
+import { HOUR, MINUTE } from '../util/time.js';
 import { FIRST_LOOK, isRipeForJudging, startOf, timeGone } from './deadlines.js';
 import type { EventIndex } from './matching.js';
 import { ownCause } from './verdicts.js';

@@ -1,9 +1,9 @@
 // Finds the cluster's instances, by events and by sweeping, and brings their watches up to date with EC2.
-import { groupBy } from '../collections.js';
-import { hasEnded, type Instance } from '../machines.js';
+import { groupBy } from '../util/collections.js';
+import { hasEnded, type Instance } from '../model/machines.js';
 import type { Pass } from '../pass.js';
 import { readEventsSince } from '../store/event-log.js';
-import { HOUR, MINUTE, SECOND } from '../time.js';
+import { HOUR, MINUTE, SECOND } from '../util/time.js';
 import { findBystanders } from './bystanders.js';
 import type { FailedLaunch, FleetEvent } from './events.js';
 import { readGroups } from './lifecycle.js';

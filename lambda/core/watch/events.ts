@@ -1,8 +1,8 @@
 // EventBridge's events, reduced to the facts that a reconciler needs. They can be lost, repeated and reordered.
 import * as z from 'zod';
-import { InputError } from '../errors.js';
+import { InputError } from '../util/errors.js';
 import { redact } from '../evidence/redact.js';
-import { hasEnded, instanceSchema } from '../machines.js';
+import { hasEnded, instanceSchema } from '../model/machines.js';
 
 const MAX_MESSAGE_LENGTH = 1000;
 

@@ -1,10 +1,10 @@
 // What has joined from each group: the healthy sibling of the guards, and the baseline for "what changed".
 import * as z from 'zod';
 import { blueprintSchema } from '../evidence/changes.js';
-import type { Table } from '../ports.js';
+import type { Table } from '../model/ports.js';
 import { clusterPartition } from '../store/partitions.js';
 import { Records, type RecordKind, type UnreadableItemError, type Versioned } from '../store/records.js';
-import { DAY } from '../time.js';
+import { DAY } from '../util/time.js';
 
 const KEEP_IDLE_GROUPS = 180 * DAY;
 

@@ -2,9 +2,9 @@
 import { markPending } from '../alerts/marks.js';
 import { BLIND_TOPIC } from '../alerts/topics.js';
 import { failureOf } from '../evidence/gather.js';
-import type { ClusterNode } from '../machines.js';
+import type { ClusterNode } from '../model/machines.js';
 import type { Pass } from '../pass.js';
-import { SECOND } from '../time.js';
+import { SECOND } from '../util/time.js';
 import { graceEnd, isDueForLook, startOf } from './deadlines.js';
 import { isWarm } from './lifecycle.js';
 import { hasJoined } from './matching.js';

@@ -1,6 +1,6 @@
 // Which Node, and which Events, are an instance's.
-import type { ClusterNode, Instance, NodeEvent } from '../machines.js';
-import { SECOND } from '../time.js';
+import type { ClusterNode, Instance, NodeEvent } from '../model/machines.js';
+import { SECOND } from '../util/time.js';
 import type { Watch } from './watch.js';
 
 const UNINITIALIZED_TAINT = 'node.cloudprovider.kubernetes.io/uninitialized';

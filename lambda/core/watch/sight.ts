@@ -1,5 +1,5 @@
 // Reads the cluster's Nodes, once a pass, and keeps count of the passes that could not.
-import { attempt, ClusterError } from '../errors.js';
+import { attempt, ClusterError } from '../util/errors.js';
 import { redact } from '../evidence/redact.js';
 import type { Pass } from '../pass.js';
 import type { ClusterItem } from '../store/cluster-item.js';

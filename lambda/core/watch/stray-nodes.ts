@@ -1,7 +1,7 @@
 // The sweep's other half: Nodes that outlive their instance, and Nodes that name none. It deletes neither.
-import type { ClusterNode } from '../machines.js';
+import type { ClusterNode } from '../model/machines.js';
 import type { Pass } from '../pass.js';
-import { MINUTE } from '../time.js';
+import { MINUTE } from '../util/time.js';
 import { instanceIdOf } from './matching.js';
 import { corroborate, doubtAbout } from './sight.js';
 import { isUnjoined } from './watch.js';

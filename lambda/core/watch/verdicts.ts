@@ -1,11 +1,11 @@
 // Turns an overdue or doomed watch into `failed`, or into `blind` if we could not look.
 import { enrol } from '../alerts/enrol.js';
 import { BLIND_TOPIC, OUTAGE_CAUSES } from '../alerts/topics.js';
-import { groupBy } from '../collections.js';
+import { groupBy } from '../util/collections.js';
 import { failureOf } from '../evidence/gather.js';
 import { mostTypical } from '../evidence/sampling.js';
 import type { Pass } from '../pass.js';
-import { MINUTE } from '../time.js';
+import { MINUTE } from '../util/time.js';
 import { freshGraceEnd, graceEnd } from './deadlines.js';
 import { cohortOf, hasNamedCause, isUnjoined, type Watch } from './watch.js';
 

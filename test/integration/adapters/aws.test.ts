@@ -6,7 +6,7 @@ import { createCommands } from '../../../lambda/adapters/aws/commands.js';
 import { createCompute } from '../../../lambda/adapters/aws/compute.js';
 import { createScaling } from '../../../lambda/adapters/aws/scaling.js';
 import { createTable } from '../../../lambda/adapters/aws/table.js';
-import { ConflictError } from '../../../lambda/core/errors.js';
+import { ConflictError } from '../../../lambda/core/util/errors.js';
 import { groupMembers, launchGroup, makeTable, useAws } from '../rig/index.js';
 
 const aws = useAws();

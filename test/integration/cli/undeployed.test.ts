@@ -3,7 +3,7 @@ import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { CreateClusterCommand, EKSClient } from '@aws-sdk/client-eks';
 import { loadConfig } from '../../../lambda/adapters/documents.js';
 import { COLLECTOR_SCRIPT } from '../../../lambda/core/evidence/collector/script.js';
-import { MINUTE } from '../../../lambda/core/time.js';
+import { MINUTE } from '../../../lambda/core/util/time.js';
 import { launchGroup, useAws, useKubernetes } from '../rig/index.js';
 import { launchWorkers, LEAKED_SECRET, mapRole } from '../stack/fleet.js';
 import { mutations, USER, useProgram } from './program.js';

@@ -4,7 +4,7 @@ import { GetObjectCommand, S3Client } from '@aws-sdk/client-s3';
 import { CreateSecretCommand, SecretsManagerClient } from '@aws-sdk/client-secrets-manager';
 import { SendMessageCommand, SQSClient } from '@aws-sdk/client-sqs';
 import { testAlert } from '../../../lambda/core/notify/test-alert.js';
-import { DAY, HOUR, MINUTE } from '../../../lambda/core/time.js';
+import { DAY, HOUR, MINUTE } from '../../../lambda/core/util/time.js';
 import { createAlertQueue } from '../../../lambda/adapters/aws/alert-queue.js';
 import { startSlackWebhook, textsOf } from '../../support/receivers/slack.js';
 import { groupMembers, until, useAws, useKubernetes } from '../rig/index.js';

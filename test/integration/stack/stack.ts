@@ -20,7 +20,7 @@ import { GetFunctionConfigurationCommand, LambdaClient } from '@aws-sdk/client-l
 import { SubscribeCommand, SNSClient } from '@aws-sdk/client-sns';
 import { CreateQueueCommand, SQSClient } from '@aws-sdk/client-sqs';
 import type { Deployment } from '../../../lambda/adapters/deployment.js';
-import { MINUTE, SECOND } from '../../../lambda/core/time.js';
+import { MINUTE, SECOND } from '../../../lambda/core/util/time.js';
 import { decide } from '../../support/iam.js';
 import type { ResolvedTemplate } from '../../support/template.js';
 import type { AwsRig } from '../rig/index.js';

@@ -1,4 +1,4 @@
-import { InputError, messageOf } from '../../errors.js';
+import { InputError, messageOf } from '../../util/errors.js';
 import { PROOF } from '../definition.js';
 import { SCRIPT_TEXT } from '../noise.js';
 import type { UserRule } from '../types.js';

@@ -1,5 +1,5 @@
 import { redact } from '../../evidence/redact.js';
-import { printable } from '../../printable.js';
+import { printable } from '../../util/printable.js';
 import type { Sighting, Tally } from '../reading/ledger.js';
 import type { CheckResult, Citation } from '../types.js';
 import type { Candidate } from './weigh.js';

@@ -1,7 +1,7 @@
-import type { ClusterConfig } from '../../config.js';
+import type { ClusterConfig } from '../../config/config.js';
 import type { CheckResult } from '../../diagnosis/types.js';
-import type { ClusterNode, Instance, NodeEvent } from '../../machines.js';
-import { quoteForShell } from '../../shell.js';
+import type { ClusterNode, Instance, NodeEvent } from '../../model/machines.js';
+import { quoteForShell } from '../../util/shell.js';
 import type { Lookups } from './lookups.js';
 
 export interface CheckSubject {

@@ -1,5 +1,5 @@
 import type { LogSource } from '../../diagnosis/types.js';
-import type { Instance } from '../../machines.js';
+import type { Instance } from '../../model/machines.js';
 import { aws, fail, notChecked, pass, type Check, type Context } from './check.js';
 import { optional } from './lookups.js';
 import { kubernetesMinorOf, needsAwsIdentity } from './platform.js';

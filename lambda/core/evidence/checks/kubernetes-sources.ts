@@ -1,7 +1,7 @@
 // The same facts as text in kubectl's wording, for diagnosis to cite and for people to read.
 import type { LogSource } from '../../diagnosis/types.js';
-import type { ClusterNode } from '../../machines.js';
-import { formatInstant } from '../../time.js';
+import type { ClusterNode } from '../../model/machines.js';
+import { formatInstant } from '../../util/time.js';
 import type { Context } from './check.js';
 import { ownEvents, ownRequests } from './kubernetes.js';
 import { optional } from './lookups.js';

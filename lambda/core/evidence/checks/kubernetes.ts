@@ -1,6 +1,6 @@
 // What the cluster knows of the instance: its Node, Events, signing requests and system pods.
-import type { NodeEvent, SigningRequest, SystemPod } from '../../machines.js';
-import { formatInstant } from '../../time.js';
+import type { NodeEvent, SigningRequest, SystemPod } from '../../model/machines.js';
+import { formatInstant } from '../../util/time.js';
 import { command, fail, notChecked, pass, type Check, type Context } from './check.js';
 
 const UNINITIALIZED = 'node.cloudprovider.kubernetes.io/uninitialized';

@@ -1,8 +1,8 @@
 // What the checks of one pass share. A failure is remembered too: asking a throttled API again only makes it worse.
-import { ClusterError, ServiceError } from '../../errors.js';
-import type { Instance } from '../../machines.js';
-import type { Cluster, Compute } from '../../ports.js';
-import { SECOND } from '../../time.js';
+import { ClusterError, ServiceError } from '../../util/errors.js';
+import type { Instance } from '../../model/machines.js';
+import type { Cluster, Compute } from '../../model/ports.js';
+import { SECOND } from '../../util/time.js';
 import type { Inspector, InstanceStatus } from './inspector.js';
 import { summariseUserData, type UserDataSummary } from './user-data-summary.js';
 

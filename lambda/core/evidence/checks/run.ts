@@ -1,8 +1,8 @@
-import type { ClusterConfig, Installation } from '../../config.js';
+import type { ClusterConfig, Installation } from '../../config/config.js';
 import type { CheckResult, LogSource } from '../../diagnosis/types.js';
-import { ClusterError } from '../../errors.js';
-import { hasEnded } from '../../machines.js';
-import type { ObserverPorts } from '../../ports.js';
+import { ClusterError } from '../../util/errors.js';
+import { hasEnded } from '../../model/machines.js';
+import type { ObserverPorts } from '../../model/ports.js';
 import { notChecked, type Check, type CheckSubject, type Context, type LiveContext, type Verdict } from './check.js';
 import { instanceProfile, roleMapping } from './identity.js';
 import { clusterTag, imageVersion, imdsOptions, instanceState, stateSources, statusChecks } from './instance.js';

@@ -1,4 +1,4 @@
-import type { Instance } from '../../machines.js';
+import type { Instance } from '../../model/machines.js';
 import { findApiPath, HTTPS } from './api-path.js';
 import { aws, fail, notChecked, pass, type Check, type LiveContext, type Verdict } from './check.js';
 import { groupCoverage, holds, INTERNET, overlaps, rangesOf, type Peer } from './filters.js';

@@ -1,5 +1,5 @@
 // The configuration as the rest of core sees it: defaults filled in, durations in milliseconds.
-import type { UserRule } from './diagnosis/types.js';
+import type { UserRule } from '../diagnosis/types.js';
 
 export const MODES = ['notify', 'dry-run', 'replace'] as const;
 export type Mode = (typeof MODES)[number];
