@@ -1,0 +1,35 @@
+import { hint, proof, sign, type CauseDefinition } from '../definition.js';
+
+export const apiUnreachable: CauseDefinition = {
+  id: 'api-unreachable',
+  stage: 'connect',
+  title: 'The Kubernetes API is unreachable',
+  meaning: 'Connections to the Kubernetes API or join endpoint time out or have no route.',
+  replace: 'no',
+  yieldsTo: ['dns-failure', 'proxy-misconfigured', 'apiserver-config-invalid', 'etcd-unhealthy'],
+  summaries: ['The machine cannot reach {endpoint}: {detail}', 'The machine cannot reach the Kubernetes API: {detail}'],
+  steps: {
+    eks: [
+      'Check endpoint access and the cluster security group: `aws eks describe-cluster --name {cluster} --query cluster.resourcesVpcConfig --region {region}`',
+    ],
+    kops: ['Workers need ports 443 and 3988 (kops-controller) on the control plane.'],
+    k3s: ['Agents need port 6443 on the servers. 127.0.0.1:6444 is only the agent’s own balancer in front of them.'],
+    rke2: [
+      'Agents need ports 9345 and 6443 on the servers. 127.0.0.1:6444 is only the agent’s own balancer in front of them.',
+    ],
+    k0s: ['Workers need ports 6443 and 8132 on the controllers, and controllers need 9443.'],
+    talos: ['Workers need ports 6443 and 50001 on the control plane.'],
+    any: [
+      'Try it on the instance: `curl -k -m 5 https://{endpoint}/readyz`',
+      'Check the security groups, network ACLs and routes between the instance and that address.',
+    ],
+  },
+  signatures: [
+    ...sign({ wrapper: true }, /failed to get CA certs/, /no kops-controller server responded/),
+    ...hint(
+      { except: /JWS|token/i },
+      /couldn't validate the identity of the API Server: .{0,160}(?:abort connecting|deadline|timed out)/,
+    ),
+    ...proof({ shallow: true }, /000 received while (?:testing|downloading) Rancher connection/),
+  ],
+};

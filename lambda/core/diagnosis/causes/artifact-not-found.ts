@@ -1,0 +1,28 @@
+import { TRY_IT } from '../common.js';
+import { hint, sign, type CauseDefinition } from '../definition.js';
+
+export const artifactNotFound: CauseDefinition = {
+  id: 'artifact-not-found',
+  stage: 'download',
+  title: 'Download not found',
+  meaning: 'A file or repository answers 404 or 410, or its host is retired.',
+  replace: 'no',
+  summaries: ['{url} does not exist: {detail}', 'A file that the bootstrap needs does not exist: {detail}'],
+  steps: {
+    kops: ['Check that this kOps release supports the versions in `kops get assets --name {cluster}`'],
+    any: [
+      TRY_IT,
+      'Check the version and architecture in the URL. apt.kubernetes.io and yum.kubernetes.io are retired: use pkgs.k8s.io.',
+    ],
+  },
+  signatures: [
+    ...sign(
+      /<Code>NoSuch(?:Key|Bucket)<\/Code>|An error occurred \((?:404|NoSuchKey|NoSuchBucket)\)/,
+      /(?:does not have|no longer has) a Release file|line 1: (?:404:?|Not|<\?xml|<!DOCTYPE)\W+(?:command )?not found/,
+    ),
+    // CentOS answers so for a retired release.
+    ...sign(/No URLs in mirrorlist|Invalid release\/repo\/arch combination/),
+    // What an error page, saved in place of an archive, leads to.
+    ...hint(/not in gzip format|does not look like a tar archive/),
+  ],
+};

@@ -1,0 +1,29 @@
+import { KOPS_MIRROR, TRY_IT } from '../common.js';
+import { hint, type CauseDefinition } from '../definition.js';
+
+export const artifactUnreachable: CauseDefinition = {
+  id: 'artifact-unreachable',
+  stage: 'download',
+  title: 'Download host unreachable',
+  meaning: 'A download timed out, was reset, or was answered with 429 or 5xx.',
+  replace: 'sibling',
+  summaries: [
+    'The download of {url} did not complete: {detail}',
+    'The download from {host} did not complete: {detail}',
+    'A download did not complete: {detail}',
+  ],
+  steps: {
+    kops: [KOPS_MIRROR],
+    any: [
+      TRY_IT,
+      'Check the way out: a NAT gateway for a private subnet, a public address for a public one, and egress on ports 80 and 443.',
+    ],
+  },
+  signatures: [
+    ...hint(
+      { wrapper: true },
+      /All downloads failed; sleeping|^\[ERROR\] +Download failed|== (?:Failed to (?:download|curl)|Download failed)/,
+    ),
+    ...hint(/max retries achieved for http request/),
+  ],
+};

@@ -1,0 +1,34 @@
+import { hint, proof, sign, type CauseDefinition } from '../definition.js';
+
+export const awsApiUnreachable: CauseDefinition = {
+  id: 'aws-api-unreachable',
+  stage: 'bootstrap',
+  title: 'An AWS API is unreachable',
+  meaning: 'Calls to EC2, STS, EKS, S3 or another AWS endpoint time out.',
+  replace: 'no',
+  summaries: [
+    'The machine cannot reach the AWS endpoint {host}: {detail}',
+    'The machine cannot reach an AWS API: {detail}',
+  ],
+  steps: {
+    any: [
+      'Try it on the instance: `curl -sS -m 5 https://{host}/`',
+      'Give the subnet a route through a NAT gateway, or VPC endpoints for ec2, sts, eks, ecr.api, ecr.dkr and s3.',
+      'Check that the security groups of the instance and of each endpoint allow port 443.',
+    ],
+  },
+  signatures: [
+    ...proof(
+      { exclusive: true },
+      /Timed.out (?:retrieving private DNS name|waiting for EKS Describe)/,
+      /Error describing (?:cluster|instance).{0,80}(?:dispatch failure|timeout|timed out)/,
+    ),
+    ...sign(
+      { wrapper: true },
+      /(?:Connect timeout on|Read timeout on|Could not connect to the) endpoint URL/,
+      /retrying request EC2\/DescribeInstances, attempt (?:[3-9]|\d\d)|exceeded max wait time for InstanceCondition/,
+    ),
+    ...hint(/RequestError: send request failed|Failed to start .{0,30}Generate additional settings for Kubernetes/),
+    ...hint(/failed to retrieve PrivateDnsName after|retrying request EC2\/DescribeInstances/),
+  ],
+};

@@ -1,0 +1,38 @@
+import { USER_DATA } from '../common.js';
+import { hint, sign, type CauseDefinition } from '../definition.js';
+
+export const bootstrapNeverRan: CauseDefinition = {
+  id: 'bootstrap-never-ran',
+  stage: 'bootstrap',
+  title: 'Nothing started a join',
+  meaning: 'The machine booted, and nothing started a join.',
+  replace: 'no',
+  summaries: ['The machine booted, but nothing started a join: {detail}'],
+  steps: {
+    talos: [
+      'Give the machine its configuration as user data, or with `talosctl apply-config --insecure -n {node} -f worker.yaml`',
+    ],
+    eks: [
+      'With a custom AMI in a launch template, EKS adds no bootstrap: the user data must hold the NodeConfig or call bootstrap.sh.',
+    ],
+    any: [
+      USER_DATA,
+      'Check that cloud-init ran it: `cloud-init status --long`. Images need `cloud-init clean` before they are baked.',
+    ],
+  },
+  signatures: [
+    ...sign(
+      { wrapper: true, unless: ['kubelet-running'] },
+      /(?:entering|starting) maintenance service|Unit kubelet(?:\.service)? (?:could not be found|not found)/,
+      /cloud-init (?:is )?disabled by|Skipping modules? .{0,60}scripts.user|scripts.user already ran|No ds found .{0,60}Disabled cloud-init/,
+      /Failed to load environment files.{0,40}No such file|kubelet\.service.{0,40}Failed to load environment files/,
+    ),
+    ...sign({ wrapper: true, needs: ['kubelet-unit'], unless: ['kubelet-running'] }, /^Active: inactive \(dead\)$/),
+    ...hint({ wrapper: true, needs: ['kubelet-unit'], unless: ['kubelet-running'] }, /^-- No entries --/),
+    ...hint(
+      { wrapper: true, lasts: 300, unless: ['kubelet-running'] },
+      /\/var\/lib\/kubelet\/config\.yaml.{0,20}no such file/,
+    ),
+    ...sign({ wrapper: true, unless: ['kubelet-running'] }, /Ignition: no config provided by user/),
+  ],
+};

@@ -1,0 +1,31 @@
+import { CONTROLLER_LOG } from '../common.js';
+import { proof, sign, type CauseDefinition } from '../definition.js';
+
+const NODE_DELETED = [
+  /deleting node since it is no longer present in cloud provider(?:: |" node=")?(?<node>[\w.-]+)?/,
+  /Deleting node (?<node>\S+) because it(?:'s not present| does not exist)/,
+];
+
+export const nodeDeletedByCcm: CauseDefinition = {
+  id: 'node-deleted-by-ccm',
+  stage: 'ready',
+  title: 'The cloud controller deleted the Node',
+  meaning: 'The cloud controller deleted the Node while its instance runs.',
+  replace: 'no',
+  outlives: 'readiness',
+  summaries: [
+    'The Node {node} registered, and the cloud controller deleted it because it could not find the instance.',
+    'The Node registered, and the cloud controller deleted it because it could not find the instance.',
+  ],
+  steps: {
+    any: [
+      CONTROLLER_LOG,
+      'Name the Node after the instance’s private DNS name or id, or start the kubelet with --provider-id=aws:///ZONE/{instance}.',
+      'Check the instance’s cluster tag and the controller’s version and region, then restart the kubelet to register again.',
+    ],
+  },
+  signatures: [
+    ...proof({ needs: ['cloud-lookup-failed', 'instance-running'] }, ...NODE_DELETED),
+    ...sign({ needs: ['node-initialising', 'kubelet-running'], unless: ['instance-gone'] }, ...NODE_DELETED),
+  ],
+};

@@ -1,0 +1,44 @@
+import { proof, sign, type CauseDefinition } from '../definition.js';
+
+/** Refusals that a healthy kubelet meets while its Node or a pod is new. */
+const PASSING_REFUSALS =
+  /no relationship found between node|no path found to object|PriorityClass|namespace \S+ because it is being/i;
+
+export const nodeForbidden: CauseDefinition = {
+  id: 'node-forbidden',
+  stage: 'register',
+  title: 'RBAC refuses the node',
+  meaning: 'The node is authenticated, but RBAC refuses it, and names are not at fault.',
+  replace: 'no',
+  yieldsTo: ['node-name-mismatch', 'version-skew', 'csr-not-approved', 'join-token-invalid', 'certificate-expired'],
+  summaries: ['The API refuses the user {user}: {detail}', 'The API refuses the node: {detail}'],
+  steps: {
+    eks: [
+      'Map the node role to the groups system:bootstrappers and system:nodes, or give it an access entry of type EC2_LINUX.',
+    ],
+    kubeadm: [
+      'Restore the bootstrap roles and cluster-info on the control plane: `kubeadm init phase bootstrap-token`',
+    ],
+    any: [
+      'See what it may do: `kubectl auth can-i --list --as {user}`',
+      'A kubelet must be system:node:NAME in the group system:nodes, and the API server needs --authorization-mode=Node,RBAC.',
+    ],
+  },
+  signatures: [
+    ...proof(
+      { except: PASSING_REFUSALS },
+      /Unable to register node.{0,300}(?:is forbidden|cannot create (?:resource "?)?nodes|denied the request)/,
+      /User "(?:system:bootstrap:|kubelet-bootstrap)[^"]*" cannot /,
+      /"cluster-info" is forbidden|certificatesigningrequests\S* is forbidden/,
+    ),
+    ...sign(
+      { except: PASSING_REFUSALS, unless: ['registered'] },
+      /User "(?:system:node:[^"]+|system:anonymous|kubelet[^"]*|arn:aws[^"]+)" cannot (?:list|get|create|watch|update|patch) (?!path)/,
+      /(?:nodes|csinodes\S{0,24}|leases\S{0,24}) "[^"]+" is forbidden: (?!User "system:(?:kube-|serviceaccount))/,
+    ),
+    ...sign(
+      { needs: ['registering'], unless: ['registered'], except: PASSING_REFUSALS },
+      /Failed to (?:list|watch) \*.{0,200}is forbidden: User "(?!system:)/,
+    ),
+  ],
+};

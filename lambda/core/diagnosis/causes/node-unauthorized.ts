@@ -1,0 +1,41 @@
+import { hint, proof, sign, type CauseDefinition } from '../definition.js';
+
+export const nodeUnauthorized: CauseDefinition = {
+  id: 'node-unauthorized',
+  stage: 'register',
+  title: 'The node’s identity is refused',
+  meaning: 'The node’s IAM identity is refused: aws-auth, access entries or kops-controller.',
+  replace: 'no',
+  yieldsTo: ['join-token-invalid', 'certificate-expired', 'clock-skew', 'instance-credentials-missing'],
+  summaries: [
+    'The cluster does not accept the role {role}: {detail}',
+    'The cluster does not accept this machine’s identity: {detail}',
+  ],
+  steps: {
+    kops: ['See why it was refused: `kubectl -n kube-system logs -l k8s-app=kops-controller --tail 50`'],
+    eks: [
+      'Look for the node role in `aws eks list-access-entries --cluster-name {cluster} --region {region}` and `kubectl -n kube-system get configmap aws-auth -o yaml`',
+      'Add it if it is missing: `aws eks create-access-entry --cluster-name {cluster} --principal-arn {roleArn} --type EC2_LINUX --region {region}`',
+    ],
+    any: [
+      'Check that the cluster knows the instance’s role (not its profile), and that the user data names this cluster.',
+    ],
+  },
+  signatures: [
+    ...proof(
+      { exclusive: true },
+      /(?:kops-controller|bootstrap) returned status code 40[13]|failed to verify token|bootstrap \S+ verify err/,
+      /msg="access denied".{0,200}sts getCallerIdentity failed/,
+      /does not contain acceptable node role|ARN is not mapped|identity is not mapped/,
+    ),
+    ...sign(
+      /callback (?:challenge )?failed|You must be logged in to the server|the server has asked for the client to provide credentials/,
+    ),
+    ...hint(
+      { unless: ['registered'] },
+      /Failed to make webhook authenticator request|Unable to authenticate the request.{0,60}invalid bearer token/,
+    ),
+    ...sign(/msg="access denied" arn=/),
+    ...sign(/missing access entry|aws-auth ConfigMap in your cluster is invalid/),
+  ],
+};

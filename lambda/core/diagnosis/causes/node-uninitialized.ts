@@ -1,0 +1,33 @@
+import { CONTROLLER_LOG } from '../common.js';
+import { sign, type CauseDefinition } from '../definition.js';
+
+export const nodeUninitialized: CauseDefinition = {
+  id: 'node-uninitialized',
+  stage: 'ready',
+  title: 'The Node is not initialised',
+  meaning: 'The Node keeps the uninitialized taint, or has no providerID.',
+  replace: 'no',
+  outlives: 'readiness',
+  yieldsTo: ['node-deleted-by-ccm', 'cluster-tag-missing', 'iam-permission-denied'],
+  summaries: ['No cloud controller has initialised the Node: {detail}'],
+  steps: {
+    any: [
+      'Confirm it: `kubectl get node {node} -o jsonpath="{.spec.providerID} {.spec.taints}"`',
+      CONTROLLER_LOG,
+      'Run a cloud controller that tolerates the taint, or remove --cloud-provider=external from the kubelet.',
+    ],
+  },
+  signatures: [
+    ...sign(
+      { except: /register-with-taints|tolerations|op=Exists|remov/i },
+      /(?:taints?\b|NoSchedule).{0,200}node\.cloudprovider\.kubernetes\.io\/uninitialized/,
+      /^(?:- )?(?:"?key"?: "?)?node\.cloudprovider\.kubernetes\.io\/uninitialized(?:=true:NoSchedule|"?,?$)/,
+    ),
+    ...sign({ lasts: 60 }, /waiting for removal of node\.cloudprovider/),
+    ...sign(
+      /failed to get (?:provider ID|instance metadata|instance ID from cloud provider|node modifiers from cloud provider)/,
+      /(?:did not have|does not have|has no|without a?) ?ProviderID|providerID (?:is )?(?:empty|not set|missing)|node with matching ProviderID/,
+      /error syncing '[^']*': .{0,120}(?:instance not found|provided node ip|failed to find kubelet node IP)/,
+    ),
+  ],
+};

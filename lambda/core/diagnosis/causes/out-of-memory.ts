@@ -1,0 +1,36 @@
+import { hint, proof, sign, type CauseDefinition } from '../definition.js';
+
+const JOIN_PROGRAMS =
+  /\((?:kubelet|containerd|dockerd|crio|nodeup|nodeadm|kubeadm|k3s|rke2|k0s|cloud-init|yum|dnf|apt|etcd|kube-apiserver)/i;
+
+export const outOfMemory: CauseDefinition = {
+  id: 'out-of-memory',
+  stage: 'boot',
+  title: 'Out of memory',
+  meaning: 'The bootstrap, the kubelet or the container runtime was killed for lack of memory.',
+  replace: 'no',
+  outlives: 'registration',
+  summaries: ['The kernel killed {process} for lack of memory.', 'The machine ran out of memory: {detail}'],
+  steps: {
+    any: [
+      'See what was killed: `journalctl -k -b --grep "Killed process"`',
+      'Use an instance type with more memory, or run less in user data.',
+    ],
+  },
+  signatures: [
+    ...proof({ with: JOIN_PROGRAMS }, /Kill(?:ed)? process \d+ \((?<process>[^)]{1,40})\)/),
+    ...proof(
+      { exclusive: true },
+      /not syncing: (?:Out of memory|System is deadlocked on memory)/,
+      /(?:kubelet|containerd|docker|k3s|rke2|k0s|cloud-final|nodeadm|kops)[\w-]{0,20}\.service: .{0,50}(?:OOM killer|oom-kill)/,
+      /fatal error: (?:runtime: )?(?:out of memory|cannot allocate memory)/,
+    ),
+    ...sign({ except: /cgroup out of memory/i }, /Out of memory: Kill(?:ed)? process \d+ \((?<process>[^)]{1,40})\)/),
+    ...sign(
+      /System OOM encountered|fork\b.{0,80}cannot allocate memory|\[Errno 12\] Cannot allocate|^MemoryError/,
+      /line \d+: +\d+ Killed +(?:sudo )?\S/,
+    ),
+    ...hint({ unless: ['workload-oom'] }, /invoked oom-killer/),
+    ...sign({ unless: ['workload-oom'] }, /Killed process \d+ \((?<process>[^)]{1,40})\)|global_oom/),
+  ],
+};

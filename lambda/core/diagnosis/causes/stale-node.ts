@@ -1,0 +1,23 @@
+import { CONTROLLER_LOG } from '../common.js';
+import { proof, sign, type CauseDefinition } from '../definition.js';
+
+export const staleNode: CauseDefinition = {
+  id: 'stale-node',
+  stage: 'ready',
+  title: 'A Node outlives its instance',
+  meaning: 'A Node remains in the cluster after its instance is gone.',
+  replace: 'no',
+  outlives: 'readiness',
+  summaries: ['A Node remains although its instance is gone: {detail}'],
+  steps: {
+    any: [
+      'Confirm that the instance is terminated, then `kubectl delete node {node}`',
+      `${CONTROLLER_LOG} It should delete such Nodes itself.`,
+    ],
+  },
+  signatures: [
+    ...proof({ needs: ['instance-gone'] }, /Kubelet stopped posting node status|NodeStatusUnknown/),
+    ...sign({ needs: ['instance-gone'] }, /^\S+ +NotReady\S* /),
+    ...sign({ wrapper: true }, /error checking if node \S+ (?:exists|is shutdown)/),
+  ],
+};

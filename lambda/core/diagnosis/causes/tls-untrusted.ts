@@ -1,0 +1,40 @@
+import { proof, sign, type CauseDefinition } from '../definition.js';
+
+export const tlsUntrusted: CauseDefinition = {
+  id: 'tls-untrusted',
+  stage: 'connect',
+  title: 'The API’s certificate is not trusted',
+  meaning: 'The CA or CA hash is wrong, or the endpoint’s name is not in its certificate.',
+  replace: 'no',
+  yieldsTo: ['proxy-misconfigured'],
+  summaries: ['The certificate of {host} is not trusted: {detail}', 'A certificate is not trusted: {detail}'],
+  steps: {
+    eks: [
+      'Compare the CA and endpoint in the user data with `aws eks describe-cluster --name {cluster} --query "cluster.[endpoint,certificateAuthority]" --region {region}`',
+    ],
+    kubeadm: [
+      'Get the current CA hash: `kubeadm token create --print-join-command`. Add a missing name to apiServer.certSANs.',
+    ],
+    k3s: [
+      'Take the token from the server’s /var/lib/rancher/k3s/server/node-token, and add a missing name with --tls-san.',
+    ],
+    rke2: [
+      'Take the token from the server’s /var/lib/rancher/rke2/server/node-token, and add a missing name to tls-san.',
+    ],
+    any: [
+      'See who issued it, and for which names: `openssl s_client -connect {endpoint} </dev/null | openssl x509 -noout -issuer -ext subjectAltName`',
+    ],
+  },
+  signatures: [
+    ...proof(
+      { exclusive: true },
+      /cluster CA found in cluster-info ConfigMap is invalid|none of the public keys .{0,200}are pinned|public key \S+ not pinned/,
+      /token CA hash does not match|CA hash does not match|invalid discovery token CA certificate hash/,
+    ),
+    ...sign(
+      /unable to load root certificates|does not contain any valid RSA or ECDSA certificates|CA cert validation failed: .{0,200}x509/,
+    ),
+    ...proof({ exclusive: true }, /does not match given --ca-checksum/),
+    ...sign(/identity of the API Server: (?:encoding\/hex|expected a 32 byte|invalid public key hash|unknown hash)/),
+  ],
+};
