@@ -15,6 +15,7 @@ const LOOK_ANYWHERE = [
   'autoscaling:DescribeAutoScalingGroups',
   'autoscaling:DescribeAutoScalingInstances',
   'autoscaling:DescribeInstanceRefreshes',
+  'autoscaling:DescribeScalingActivities',
   'ec2:DescribeInstances',
   'ssm:DescribeInstanceInformation',
   'ssm:GetCommandInvocation',

@@ -6,7 +6,7 @@ import { clusterSchema } from '../../lambda/core/config/cluster-schema.js';
 import { parseConfig } from '../../lambda/core/config/parse.js';
 import { quote } from '../../lambda/core/config/wording.js';
 import { attempt, InputError, ServiceError } from '../../lambda/core/util/errors.js';
-import type { EksCluster } from '../../lambda/core/evidence/checks/inspector.js';
+import type { EksCluster } from '../../lambda/core/model/inspector.js';
 import { clip, oneLine, plural } from '../../lambda/core/util/strings.js';
 import { clustersNamedBy } from '../../lambda/core/watch/membership.js';
 import { AUTO_SCALING_GROUP_TAG, KOPS_GROUP_TAG, POOL_TAGS, type Tags } from '../../lambda/core/watch/tags.js';

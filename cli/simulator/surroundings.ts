@@ -1,6 +1,6 @@
 // A scenario's `account`: the VPC, images, profiles and EKS cluster around its instances. Left out, it is a healthy one.
 import * as z from 'zod';
-import { AUTHENTICATION_MODES } from '../../lambda/core/evidence/checks/inspector.js';
+import { AUTHENTICATION_MODES } from '../../lambda/core/model/inspector.js';
 
 const NODE_CONFIG = `apiVersion: node.eks.aws/v1alpha1
 kind: NodeConfig

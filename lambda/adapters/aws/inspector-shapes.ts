@@ -17,7 +17,7 @@ import {
   type RouteTable,
   type SecurityGroup,
   type Subnet,
-} from '../../core/evidence/checks/inspector.js';
+} from '../../core/model/inspector.js';
 
 function present(values: (string | undefined)[]): string[] {
   return values.filter((value): value is string => Boolean(value));

@@ -19,7 +19,7 @@ import {
 } from '@aws-sdk/client-eks';
 import { GetInstanceProfileCommand, IAMClient } from '@aws-sdk/client-iam';
 import { ServiceError } from '../../core/util/errors.js';
-import type { Inspector, InstanceStatus } from '../../core/evidence/checks/inspector.js';
+import type { Inspector, InstanceStatus } from '../../core/model/inspector.js';
 import { call, clientConfig, errorCode, required, type SendOptions } from './call.js';
 import type { AwsClients } from './clients.js';
 import { EC2_CALL_TIMEOUT } from './ec2-client.js';

@@ -1,7 +1,7 @@
 // Everything that core may ask of the outside world. AWS ports reject with ServiceError, the
 // cluster with ClusterError. Paging and chunking are the adapter's business: a result is whole or an error.
 import type { Envelope } from '../alerts/alert.js';
-import type { Inspector } from '../evidence/checks/inspector.js';
+import type { Inspector } from './inspector.js';
 import type { ClusterNode, Group, GroupMember, Instance, NodeEvent, SigningRequest, SystemPod } from './machines.js';
 
 export type { Inspector };

@@ -1,7 +1,7 @@
 // Where the instance finds the Kubernetes API, as far as can be told from outside.
 import type { LiveContext } from './check.js';
 import { ipv4Of } from './filters.js';
-import type { DhcpOptions, EksCluster } from './inspector.js';
+import type { DhcpOptions, EksCluster } from '../../model/inspector.js';
 import { optional } from './lookups.js';
 
 export const HTTPS = 443;

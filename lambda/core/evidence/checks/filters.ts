@@ -1,6 +1,6 @@
 // What security groups and network ACLs do to TCP between ranges of IPv4 addresses.
 import type { Instance } from '../../model/machines.js';
-import type { AclRule, GroupRule, Range } from './inspector.js';
+import type { AclRule, GroupRule, Range } from '../../model/inspector.js';
 
 export type Coverage = 'all' | 'some' | 'none';
 

@@ -1,7 +1,7 @@
 import { parse as parseYaml } from 'yaml';
 import * as z from 'zod';
 import { aws, command, fail, notChecked, pass, type Check, type LiveContext, type Verdict } from './check.js';
-import type { AccessEntry } from './inspector.js';
+import type { AccessEntry } from '../../model/inspector.js';
 import { isAutoMode, isKops, mightWorkAround, needsAwsIdentity } from './platform.js';
 
 const mapRolesSchema = z

@@ -3,7 +3,7 @@ import { ClusterError, ServiceError } from '../../util/errors.js';
 import type { Instance } from '../../model/machines.js';
 import type { Cluster, Compute } from '../../model/ports.js';
 import { SECOND } from '../../util/time.js';
-import type { Inspector, InstanceStatus } from './inspector.js';
+import type { Inspector, InstanceStatus } from '../../model/inspector.js';
 import { summariseUserData, type UserDataSummary } from './user-data-summary.js';
 
 /** The launch and the interface's attachment are stamped a moment apart. */

@@ -2,7 +2,7 @@
 import { findApiPath, HTTPS } from './api-path.js';
 import { aws, fail, notChecked, pass, type Check, type LiveContext, type Verdict } from './check.js';
 import { aclCoverage, INTERNET, ipv4Of, rangesOf } from './filters.js';
-import type { NetworkAcl, Range } from './inspector.js';
+import type { NetworkAcl, Range } from '../../model/inspector.js';
 import { optional } from './lookups.js';
 import { mightWorkAround, unlessProxied } from './platform.js';
 import { controlPlanePeers } from './security-groups.js';

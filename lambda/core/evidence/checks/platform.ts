@@ -1,6 +1,6 @@
 // What the image, tags and user data say about how a machine joins, and so about what a fault proves.
 import { notChecked, type Context, type Verdict } from './check.js';
-import type { Image } from './inspector.js';
+import type { Image } from '../../model/inspector.js';
 import { optional } from './lookups.js';
 import type { UserDataSummary } from './user-data-summary.js';
 

@@ -1,7 +1,7 @@
 import { findApiPath, HTTPS, type ApiPath } from './api-path.js';
 import { aws, fail, notChecked, pass, type Check, type LiveContext, type Verdict } from './check.js';
 import { groupCoverage, INTERNET } from './filters.js';
-import type { RouteTable } from './inspector.js';
+import type { RouteTable } from '../../model/inspector.js';
 import { optional } from './lookups.js';
 import { obstacleToInternet } from './network-acls.js';
 import { mightWorkAround, needsAwsIdentity, unlessProxied } from './platform.js';

@@ -2,7 +2,7 @@ import type { Instance } from '../../model/machines.js';
 import { findApiPath, HTTPS } from './api-path.js';
 import { aws, fail, notChecked, pass, type Check, type LiveContext, type Verdict } from './check.js';
 import { groupCoverage, holds, INTERNET, overlaps, rangesOf, type Peer } from './filters.js';
-import type { EksCluster, GroupRule, SecurityGroup } from './inspector.js';
+import type { EksCluster, GroupRule, SecurityGroup } from '../../model/inspector.js';
 import { mightWorkAround, unlessProxied } from './platform.js';
 import { ANYWHERE } from './way-out.js';
 

@@ -1,6 +1,6 @@
 // User data against the system that has to read it.
 import { aws, fail, notChecked, pass, type Check, type LiveContext, type Verdict } from './check.js';
-import type { Image } from './inspector.js';
+import type { Image } from '../../model/inspector.js';
 import { optional } from './lookups.js';
 import { isAutoMode, needsAwsIdentity, systemOf, type System } from './platform.js';
 import type { UserDataFormat, UserDataSummary } from './user-data-summary.js';

@@ -1,7 +1,7 @@
 // Follows a subnet's default route as far as this VPC shows it.
 import type { Instance } from '../../model/machines.js';
 import { INTERNET, overlaps, rangesOf } from './filters.js';
-import type { Inspector, NatGateway, Route, RouteTable } from './inspector.js';
+import type { Inspector, NatGateway, Route, RouteTable } from '../../model/inspector.js';
 import { optional } from './lookups.js';
 
 type Routing = Pick<Inspector, 'routeTables' | 'natGateways'>;
