@@ -2,7 +2,6 @@ import { DEFINITIONS } from '../../lambda/core/diagnosis/catalogue.js';
 import { startDiagnosis } from '../../lambda/core/diagnosis/diagnose.js';
 import { bytesOf } from '../../lambda/core/diagnosis/reading/bytes.js';
 import { KeywordIndex, requiredLiterals } from '../../lambda/core/diagnosis/reading/keywords.js';
-import { Repeats } from '../../lambda/core/diagnosis/reading/repeats.js';
 import { fc } from '../support/fuzz.js';
 import { diagnoseText, FIXTURES } from './fixtures.js';
 import { at, download, log, TIMEOUT } from './lines.js';
@@ -82,34 +81,6 @@ describe('keywords', () => {
 });
 
 describe('repeats', () => {
-  function isRepeat(first, second) {
-    const repeats = new Repeats();
-    repeats.recall(bytesOf(first));
-    repeats.remember(true);
-    return repeats.recall(bytesOf(second)) !== undefined;
-  }
-
-  test.each([
-    [
-      'Mar 01 10:00:00 h kubelet[9]: E0301 10:00:00.100000       9 a.go:1] x',
-      'Mar 01 11:22:33 h kubelet[1234]: E0301 11:22:33.987654    1234 a.go:1] x',
-    ],
-    ['[   12.100000] id=0a1b2c3d4e5f', '[   99.654321] id=f5e4d3c2b1a0'],
-    ['pod="shop/cart-7bd455fb8d-bcdfg"', 'pod="shop/cart-5c9f6d7b44-x2z4q"'],
-    ['read tcp 10.0.1.5:40000->10.0.0.5:443', 'read tcp 10.0.1.5:51234->10.0.0.5:443'],
-  ])('%s repeats as %s', (first, second) => {
-    expect(isRepeat(first, second)).toBe(true);
-  });
-
-  test.each([
-    ['HTTP 403', 'HTTP 404'],
-    ['dial tcp 127.0.0.1:10248: refused', 'dial tcp 127.0.0.1:6443: refused'],
-    ['dial tcp 10.96.0.1:443', 'dial tcp 10.96.0.5:443'],
-    ['caused by: EC2RoleRequestError', 'caused by: EC2MetadataError'],
-  ])('%s is not %s', (first, second) => {
-    expect(isRepeat(first, second)).toBe(false);
-  });
-
   test('a line is not mistaken for the many before it', () => {
     const before = (line) => Array.from({ length: 50 }, (_, seconds) => at(seconds, line));
     const hash = (actual) => `File a is corrupted; hash ${actual} doesn't match expected 88bb99cc00dd`;

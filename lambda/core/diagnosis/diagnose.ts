@@ -1,6 +1,7 @@
 // Evidence in, cause out. docs/diagnosis.md explains the steps.
 import { Ledger } from './reading/ledger.js';
 import { splitLines } from './reading/lines.js';
+import { lineReader } from './reading/read.js';
 import { SourceReader } from './reading/source.js';
 import { compileUserRules } from './reading/user-rules.js';
 import type { DiagnoseOptions, Diagnosis, Facts, LogSource } from './types.js';
@@ -18,12 +19,13 @@ export interface RunningDiagnosis {
 }
 
 /** For logs too large to hold: memory does not grow with their length. */
-export function startDiagnosis(options: DiagnoseOptions = {}): RunningDiagnosis {
+export function startDiagnosis(options: DiagnoseOptions = {}, cachedLines = 4096): RunningDiagnosis {
   const ledger = new Ledger();
   const userRules = compileUserRules(options.rules);
+  const read = lineReader(cachedLines);
   return {
     source(name) {
-      const reader = new SourceReader(ledger, name, userRules);
+      const reader = new SourceReader(ledger, name, userRules, read);
       const lines = splitLines((line) => reader.take(line));
       return {
         write: (text) => lines.write(text),

@@ -7,7 +7,6 @@ import { FAILURES, type Failure } from '../transport/failures.js';
 import { GUESSES, TABLE } from '../transport/table.js';
 import { targetOf, type Target } from '../transport/targets.js';
 import { bytesOf } from './bytes.js';
-import { Repeats } from './repeats.js';
 import { KeywordIndex } from './keywords.js';
 import { matchText, parseEntry, shapeOf, textOf, type Text } from './normalise.js';
 
@@ -27,8 +26,6 @@ export interface Reading {
   suspicion: number;
   /** Known to be harmless, and so no part of a wrapped line before it. */
   harmless?: boolean;
-  /** An id in the line matters, so a line with other ids must be read for itself. */
-  particular: boolean;
   /** Lines of one shape are folded together. */
   shape: string;
 }
@@ -37,9 +34,6 @@ type Rule = { pattern: RegExp; order: number } & (
   { signal: Signal } | { mark: Mark } | { failure: Failure } | { suspicion: number } | { namesNode: true }
 );
 
-const MEMO_SIZE = 4096;
-/** Patterns that take a node's name, or whose causes look at a hash. */
-const READS_IDS = /<node>|hash|checksum/i;
 const REQUEST = /:\/\/|[a-z\d]:\d{2,5}\b(?![:.]\d)(?<!\d\d:\d\d)|error|failed|unable|download/i;
 /** curl and wget fetch a file, even from an AWS host name, unless they ask one of these. */
 const SERVICES: Target[] = [
@@ -53,8 +47,6 @@ const SERVICES: Target[] = [
 ];
 
 let rules: KeywordIndex<Rule> | undefined;
-const memo = new Map<string, Reading | null>();
-const repeats = new Repeats<Reading | null>();
 const cellSignals = new Map<string, Signal>();
 
 function indexRules(): KeywordIndex<Rule> {
@@ -79,10 +71,11 @@ function applies({ except, with: also }: Pick<Conditions, 'except' | 'with'>, { 
 /** A target that is not `certain`, being taken from other lines, is short of proof. */
 export function signalFor(target: Target, failure: Failure, text: Text, certain: boolean): Signal | undefined {
   const rows = target === 'unnamed' ? [TABLE.unnamed, ...GUESSES] : [TABLE[target]];
-  const cell = rows.map((row) => row[failure.kind]).find((candidate) => candidate && applies(candidate, text));
+  const cells = rows.map((row) => row[failure.kind]);
+  const cell = cells.find((candidate) => candidate && applies(candidate, text));
   if (!cell) return undefined;
   const weight = !certain && cell.weight > SIGN ? SIGN : cell.weight;
-  const key = `${target} ${failure.kind} ${cell.cause} ${weight}`;
+  const key = `${target} ${failure.kind} ${cells.indexOf(cell)} ${weight}`;
   const signal = cellSignals.get(key) ?? { ...cell, weight, pattern: failure.pattern };
   cellSignals.set(key, signal);
   return signal;
@@ -105,13 +98,11 @@ export function requestIn(line: string, client: Target): Target | undefined {
 function interpret(text: Text, structured: boolean, index: KeywordIndex<Rule>): Reading | null {
   const candidates = new Set<Rule>();
   if (!index.search(bytesOf(text.full), candidates) || SCRIPT_TEXT.test(text.message)) return null;
-  const reading: Reading = { signals: [], marks: [], suspicion: 0, shape: '', particular: false };
+  const reading: Reading = { signals: [], marks: [], suspicion: 0, shape: '' };
   let failure: Failure | undefined;
   for (const rule of [...candidates].sort((a, b) => a.order - b.order)) {
     if (('failure' in rule && failure) || ('suspicion' in rule && reading.suspicion > 0)) continue;
     const match = matchText(rule.pattern, text);
-    // A pattern that compares two names may fail for one line, and match the next.
-    if (match ? READS_IDS.test(rule.pattern.source) : rule.pattern.source.includes('\\k<')) reading.particular = true;
     if (!match) continue;
     if ('signal' in rule) {
       if (applies(rule.signal, text)) reading.signals.push(rule.signal);
@@ -140,28 +131,22 @@ function interpret(text: Text, structured: boolean, index: KeywordIndex<Rule>): 
   return reading;
 }
 
-function readExactly(line: string, index: KeywordIndex<Rule>): Reading | null {
-  const entry = parseEntry(line);
-  const key = `${entry.program}${entry.structured ? '!' : ':'}${entry.body}`;
-  let reading = memo.get(key);
-  if (reading === undefined) {
-    if (memo.size >= MEMO_SIZE) memo.clear();
-    // Read from the key, which is a copy: a slice of the line would keep its whole chunk in memory.
-    const [program, body] = [key.slice(0, entry.program.length), key.slice(entry.program.length + 1)];
-    reading = interpret(textOf({ ...entry, program, body }), entry.structured, index);
-    memo.set(key, reading);
-  }
-  return reading;
-}
-
-/** Null for a line that says nothing of interest, as most do. */
-export function read(line: string): Reading | null {
-  rules ??= indexRules();
-  const bytes = bytesOf(line);
-  if (!rules.search(bytes)) return null;
-  const repeat = repeats.recall(bytes);
-  if (repeat) return repeat.value;
-  const reading = readExactly(line, rules);
-  if (!reading?.particular) repeats.remember(reading);
-  return reading;
+/** Remembers lines only by their exact text, so the cache cannot change a result. Each diagnosis has its own. */
+export function lineReader(cacheSize: number): (line: string) => Reading | null {
+  const index = (rules ??= indexRules());
+  const cache = new Map<string, Reading | null>();
+  return (line) => {
+    if (!index.search(bytesOf(line))) return null;
+    const entry = parseEntry(line);
+    const key = `${entry.program}${entry.structured ? '!' : ':'}${entry.body}`;
+    let reading = cache.get(key);
+    if (reading === undefined) {
+      // Read from the key, which is a copy: a slice of the line would keep its whole chunk in memory.
+      const [program, body] = [key.slice(0, entry.program.length), key.slice(entry.program.length + 1)];
+      reading = interpret(textOf({ ...entry, program, body }), entry.structured, index);
+      if (cache.size >= cacheSize) cache.clear();
+      if (cacheSize > 0) cache.set(key, reading);
+    }
+    return reading;
+  };
 }

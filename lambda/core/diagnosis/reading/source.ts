@@ -2,7 +2,7 @@
 import { PROOF } from '../definition.js';
 import type { Ledger, Sighting, SourceLedger } from './ledger.js';
 import { startsEntry, stripColours } from './normalise.js';
-import { read, requestIn, signalFor, type Reading, type Signal } from './read.js';
+import { requestIn, signalFor, type Reading, type Signal } from './read.js';
 import type { UserRules } from './user-rules.js';
 
 /** How far back an error looks for its request. curl's progress meter alone takes three lines. */
@@ -43,6 +43,7 @@ export class SourceReader {
     private readonly ledger: Ledger,
     name: string,
     private readonly userRules: UserRules | null,
+    private readonly read: (line: string) => Reading | null,
   ) {
     this.source = ledger.open(name);
   }
@@ -74,7 +75,7 @@ export class SourceReader {
   }
 
   private readLine(text: string, times: number): Reading | null {
-    const reading = read(text);
+    const reading = this.read(text);
     const ownSignals = this.userRules?.match(text);
     if (!reading && !ownSignals?.length) return null;
     const sighting: Sighting = { source: this.source, line: this.number, text };
@@ -97,14 +98,14 @@ export class SourceReader {
   /** Notes only what no piece said alone, and cites the fewest pieces that say it. */
   private readWrapped(joiner: string): void {
     const whole = this.joined(this.pieces, joiner);
-    const reading = read(whole.text);
+    const reading = this.read(whole.text);
     if (!reading) return;
     for (const mark of reading.marks) if (!this.source.marks.has(mark)) this.ledger.mark(mark, whole);
     for (const signal of reading.signals) {
       if ((this.seenAt.get(signal.cause) ?? 0) >= whole.line) continue;
       if (this.provenAt >= whole.line && !signal.exclusive) continue;
       const shorter = Array.from({ length: this.pieces - 2 }, (_, extra) => this.joined(extra + 2, joiner));
-      this.note(signal, reading, shorter.find(({ text }) => read(text)?.signals.includes(signal)) ?? whole, 1);
+      this.note(signal, reading, shorter.find(({ text }) => this.read(text)?.signals.includes(signal)) ?? whole, 1);
     }
   }
 
