@@ -60,13 +60,13 @@ export function createCluster(configure: () => KubeConfig | Promise<KubeConfig>,
           kind: 'CertificateSigningRequestList',
           item: signingRequestSummary,
         });
-        return requests.filter(({ signer, status }) => KUBELET_SIGNERS.includes(signer) && status !== 'approved');
+        return requests.filter(({ signer, status }) => KUBELET_SIGNERS.includes(signer) && status !== 'issued');
       }),
 
-    systemPods: (nodeName) =>
+    systemPods: (nodeName, namespace = 'kube-system') =>
       read((get) =>
         list(get, {
-          path: '/api/v1/namespaces/kube-system/pods',
+          path: `/api/v1/namespaces/${encodeURIComponent(namespace)}/pods`,
           kind: 'PodList',
           item: podSummary,
           fields: { 'spec.nodeName': nodeName },

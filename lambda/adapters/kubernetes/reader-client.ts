@@ -3,7 +3,12 @@ import { gunzipSync } from 'node:zlib';
 import { InvokeCommand, LambdaClient } from '@aws-sdk/client-lambda';
 import * as z from 'zod';
 import { ClusterError, messageOf } from '../../core/util/errors.js';
-import type { ClusterNode, NodeEvent, SigningRequest, SystemPod } from '../../core/model/machines.js';
+import {
+  clusterNodeSchema,
+  nodeEventSchema,
+  signingRequestSchema,
+  systemPodSchema,
+} from '../../core/model/machines.js';
 import type { Cluster } from '../../core/model/ports.js';
 import { SECOND } from '../../core/util/time.js';
 import { call, clientConfig, type ClientOptions } from '../aws/call.js';
@@ -13,39 +18,6 @@ import { READER_PROTOCOL, readerReplySchema, type ReaderQuery, type ReaderReques
 
 /** The reader's own limit and a cold start, so that its account of a timeout arrives before ours. */
 const INVOKE_TIMEOUT = READ_TIMEOUT + 5 * SECOND;
-
-const nodeSchema: z.ZodType<ClusterNode> = z.object({
-  name: z.string(),
-  providerId: z.string().nullable(),
-  createdAt: z.number(),
-  ready: z.boolean(),
-  readyChangedAt: z.number().nullable(),
-  taints: z.array(z.string()),
-  addresses: z.array(z.string()),
-  problems: z.array(z.object({ type: z.string(), status: z.string(), reason: z.string(), message: z.string() })),
-});
-const eventSchema: z.ZodType<NodeEvent> = z.object({
-  nodeName: z.string(),
-  reason: z.string(),
-  message: z.string(),
-  reporter: z.string(),
-  at: z.number(),
-});
-const signingRequestSchema: z.ZodType<SigningRequest> = z.object({
-  name: z.string(),
-  signer: z.string(),
-  username: z.string(),
-  commonName: z.string().nullable(),
-  status: z.enum(['pending', 'approved', 'denied', 'failed']),
-  createdAt: z.number(),
-});
-const podSchema: z.ZodType<SystemPod> = z.object({
-  name: z.string(),
-  phase: z.string(),
-  ready: z.boolean(),
-  reason: z.string().nullable(),
-  message: z.string().nullable(),
-});
 
 function unpack<T>(payload: string, schema: z.ZodType<T>): T {
   try {
@@ -78,10 +50,11 @@ export function createReaderCluster(FunctionName: string, connect: ConnectionSou
   }
 
   return {
-    nodes: () => ask({ method: 'nodes' }, z.array(nodeSchema)),
-    nodeEvents: async (names) => (names.length === 0 ? [] : ask({ method: 'nodeEvents', names }, z.array(eventSchema))),
+    nodes: () => ask({ method: 'nodes' }, z.array(clusterNodeSchema)),
+    nodeEvents: async (names) =>
+      names.length === 0 ? [] : ask({ method: 'nodeEvents', names }, z.array(nodeEventSchema)),
     signingRequests: () => ask({ method: 'signingRequests' }, z.array(signingRequestSchema)),
-    systemPods: (nodeName) => ask({ method: 'systemPods', nodeName }, z.array(podSchema)),
+    systemPods: (nodeName, namespace) => ask({ method: 'systemPods', nodeName, namespace }, z.array(systemPodSchema)),
     awsAuthRoles: () => ask({ method: 'awsAuthRoles' }, z.string().nullable()),
     version: () => ask({ method: 'version' }, z.string()),
   };

@@ -9,7 +9,7 @@ export const READER_PROTOCOL = 1;
 const querySchema = z.discriminatedUnion('method', [
   z.strictObject({ method: z.enum(['nodes', 'signingRequests', 'awsAuthRoles', 'version']) }),
   z.strictObject({ method: z.literal('nodeEvents'), names: z.array(z.string()) }),
-  z.strictObject({ method: z.literal('systemPods'), nodeName: z.string() }),
+  z.strictObject({ method: z.literal('systemPods'), nodeName: z.string(), namespace: z.string().optional() }),
 ]);
 export type ReaderQuery = z.infer<typeof querySchema>;
 

@@ -10,7 +10,7 @@ const MAX_RESULT_LENGTH = 5_900_000;
 
 function ask(cluster: Cluster, query: ReaderQuery): Promise<unknown> {
   if (query.method === 'nodeEvents') return cluster.nodeEvents(query.names);
-  if (query.method === 'systemPods') return cluster.systemPods(query.nodeName);
+  if (query.method === 'systemPods') return cluster.systemPods(query.nodeName, query.namespace);
   return cluster[query.method]();
 }
 

@@ -104,16 +104,17 @@ function commonNameOf(request: string): string | null {
 }
 
 /** In order of precedence: a request that was approved can still fail. */
-const VERDICTS = ['denied', 'failed', 'approved'] as const;
+const VERDICTS = ['denied', 'failed', 'issued', 'approved'] as const;
 
 export const signingRequestSummary: z.ZodType<SigningRequest> = z
   .object({
     metadata,
     spec: z.object({ signerName: text, username: text, request: text }),
-    status: z.object({ conditions: listOf(condition) }).prefault({}),
+    status: z.object({ conditions: listOf(condition), certificate: text }).prefault({}),
   })
   .transform(({ metadata, spec, status }) => {
     const held = status.conditions.filter(({ status }) => status === 'True').map(({ type }) => type.toLowerCase());
+    if (status.certificate) held.push('issued');
     return {
       name: metadata.name,
       signer: spec.signerName,
@@ -132,7 +133,7 @@ const containers = listOf(
 
 export const podSummary: z.ZodType<SystemPod> = z
   .object({
-    metadata,
+    metadata: metadata.extend({ namespace: text }),
     status: z
       .object({
         phase: text,
@@ -153,6 +154,7 @@ export const podSummary: z.ZodType<SystemPod> = z
     const { reason, message } = trouble ?? status;
     return {
       name: metadata.name,
+      namespace: metadata.namespace,
       phase: status.phase,
       ready: status.conditions.some(({ type, status }) => type === 'Ready' && status === 'True'),
       reason: reason || null,

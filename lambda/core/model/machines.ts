@@ -1,4 +1,4 @@
-// What the ports tell us about machines. Schemas where we store them, plain types where we do not.
+// What the ports tell us about machines. Schemas for what is stored or comes from the reader, plain types for the rest.
 import * as z from 'zod';
 
 export const instanceSchema = z.object({
@@ -51,52 +51,57 @@ export interface Group {
   members: GroupMember[];
 }
 
-export interface NodeCondition {
-  type: string;
-  status: string;
-  reason: string;
-  message: string;
-}
+const nodeConditionSchema = z.object({ type: z.string(), status: z.string(), reason: z.string(), message: z.string() });
+export type NodeCondition = z.infer<typeof nodeConditionSchema>;
 
-export interface ClusterNode {
-  name: string;
-  providerId: string | null;
-  createdAt: number;
-  ready: boolean;
+export const clusterNodeSchema = z.object({
+  name: z.string(),
+  providerId: z.string().nullable(),
+  createdAt: z.number(),
+  ready: z.boolean(),
   /** When the Ready condition last changed. */
-  readyChangedAt: number | null;
+  readyChangedAt: z.number().nullable(),
   /** Taint keys. */
-  taints: string[];
-  addresses: string[];
+  taints: z.array(z.string()),
+  addresses: z.array(z.string()),
   /** Only the unhealthy ones, with messages cut short, so that 5,000 Nodes stay small. */
-  problems: NodeCondition[];
-}
+  problems: z.array(nodeConditionSchema),
+});
+export type ClusterNode = z.infer<typeof clusterNodeSchema>;
 
-export interface NodeEvent {
-  nodeName: string;
-  reason: string;
-  message: string;
+export const nodeEventSchema = z.object({
+  nodeName: z.string(),
+  reason: z.string(),
+  message: z.string(),
   /** The component that reported it, such as `kubelet` or `cloud-node-lifecycle-controller`. */
-  reporter: string;
+  reporter: z.string(),
   /** The last time it happened. */
-  at: number;
-}
+  at: z.number(),
+});
+export type NodeEvent = z.infer<typeof nodeEventSchema>;
 
-export interface SigningRequest {
-  name: string;
-  signer: string;
-  username: string;
+export const signingRequestSchema = z.object({
+  name: z.string(),
+  signer: z.string(),
+  username: z.string(),
   /** The common name asked for, such as `system:node:ip-10-0-0-1`. */
-  commonName: string | null;
-  status: 'pending' | 'approved' | 'denied' | 'failed';
-  createdAt: number;
-}
+  commonName: z.string().nullable(),
+  /** An `approved` request still waits for its signer, who makes it `issued`. */
+  status: z.enum(['pending', 'approved', 'issued', 'denied', 'failed']),
+  createdAt: z.number(),
+});
+export type SigningRequest = z.infer<typeof signingRequestSchema>;
 
-export interface SystemPod {
-  name: string;
-  phase: string;
-  ready: boolean;
+export const systemPodSchema = z.object({
+  name: z.string(),
+  namespace: z.string(),
+  phase: z.string(),
+  ready: z.boolean(),
   /** Why a container waits or last exited, such as `ImagePullBackOff`. */
-  reason: string | null;
-  message: string | null;
-}
+  reason: z.string().nullable(),
+  message: z.string().nullable(),
+});
+export type SystemPod = z.infer<typeof systemPodSchema>;
+
+/** Where Flannel and Calico's operator run their pods. Other network plugins use kube-system. */
+export const NETWORK_NAMESPACES = ['kube-flannel', 'calico-system'];

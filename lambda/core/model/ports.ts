@@ -50,10 +50,10 @@ export interface Cluster {
   nodes(): Promise<ClusterNode[]>;
   /** Events about Nodes of these names. */
   nodeEvents(names: string[]): Promise<NodeEvent[]>;
-  /** Kubelet client and serving requests that are not approved. */
+  /** Kubelet client and serving requests that have no certificate yet. */
   signingRequests(): Promise<SigningRequest[]>;
-  /** The pods of kube-system on this Node. */
-  systemPods(nodeName: string): Promise<SystemPod[]>;
+  /** The pods on this Node in one namespace, by default kube-system. */
+  systemPods(nodeName: string, namespace?: string): Promise<SystemPod[]>;
   /** The `mapRoles` YAML of the aws-auth ConfigMap; null if there is no such ConfigMap. */
   awsAuthRoles(): Promise<string | null>;
   /** The API server's `gitVersion`. */

@@ -99,7 +99,7 @@ describe('an IAM token', () => {
 describe('with objects of every kind', () => {
   const LONG_NAME = `system:node:${'n'.repeat(50)}`;
 
-  async function addRequest(name: string, signerName: string, verdict?: string) {
+  async function addRequest(name: string, signerName: string, verdict?: string, certificate?: string) {
     const request = kube.signingRequestFor(`/O=system:nodes/CN=${LONG_NAME}`);
     const created = await kube.apply({
       apiVersion: 'certificates.k8s.io/v1',
@@ -110,6 +110,7 @@ describe('with objects of every kind', () => {
     if (!verdict) return;
     const path = `/apis/certificates.k8s.io/v1/certificatesigningrequests/${name}/approval`;
     await kube.send('PUT', path, { ...created, status: { conditions: [{ type: verdict, status: 'True' }] } });
+    if (certificate) await kube.send('PATCH', path.replace(/approval$/, 'status'), { status: { certificate } });
   }
 
   async function addPod(name: string, nodeName: string, namespace = 'kube-system') {
@@ -123,7 +124,8 @@ describe('with objects of every kind', () => {
   beforeAll(async () => {
     await addRequest('waiting', KUBELET_CLIENT);
     await addRequest('refused', 'kubernetes.io/kubelet-serving', 'Denied');
-    await addRequest('granted', KUBELET_CLIENT, 'Approved');
+    await addRequest('granted', KUBELET_CLIENT, 'Approved', kube.certificateFor('/CN=x')['client-certificate-data']);
+    await addRequest('unsigned', KUBELET_CLIENT, 'Approved');
     await addRequest('unrelated', 'example.com/signer');
     await addPod('aws-node-1', 'first');
     await addPod('aws-node-2', 'second');
@@ -143,16 +145,24 @@ describe('with objects of every kind', () => {
   describe.each([undefined, 'reader'])('and reader %s', (reader) => {
     const cluster = () => connect(undefined, { reader });
 
-    test("signing requests are the kubelets' that are not approved", async () => {
+    test("signing requests are the kubelets' that have no certificate", async () => {
       expect(await cluster().signingRequests()).toMatchObject([
         { name: 'refused', status: 'denied' },
+        { name: 'unsigned', status: 'approved' },
         { name: 'waiting', status: 'pending', signer: KUBELET_CLIENT, username: 'admin', commonName: LONG_NAME },
       ]);
     });
 
     test("system pods are kube-system's on that Node", async () => {
       expect(await cluster().systemPods('first')).toEqual([
-        { name: 'aws-node-1', phase: 'Pending', ready: false, reason: 'ImagePullBackOff', message: 'no such host' },
+        {
+          name: 'aws-node-1',
+          namespace: 'kube-system',
+          phase: 'Pending',
+          ready: false,
+          reason: 'ImagePullBackOff',
+          message: 'no such host',
+        },
       ]);
     });
 
