@@ -1,5 +1,6 @@
 // Lines that name no fault, but show how far the machine got and what kind of machine it is.
 import { INSTALLERS, PROFILES, type Installer } from './installers.js';
+import { NODE_EXISTED, READY, REGISTERED } from './registration.js';
 import type { Stage } from './types.js';
 
 interface MarkDefinition {
@@ -144,32 +145,9 @@ const DEFINED = {
   // Ansible says this after a task that is allowed to fail.
   'failure-ignored': { patterns: [/^\.\.\.ignoring$/], doubts: [...API, 'etcd-unhealthy', 'bootstrap-script-failed'] },
   'token-accepted': { patterns: [/Cluster info signature and contents are valid/], cancels: ['join-token-invalid'] },
-  registered: {
-    patterns: [
-      /Successfully registered node|was previously registered|This node has joined the cluster|control-plane has initialized successfully/,
-      /Updating Pod CIDR|Setting Pod CIDR|Observed pod startup duration|VerifyControllerAttachedVolume started for volume "kube-api-access/,
-      /(?:Annotations and labels|labels and annotations|labels) have (?:already )?(?:been )?set (?:successfully )?on node/,
-    ],
-    passes: 'register',
-  },
-  /** Weaker than `registered`: enough to forbid a replacement, not enough to cancel a failure. */
-  'node-existed': {
-    patterns: [
-      /Error updating node status|Unable to update node status|Failed to (?:patch|update) (?:node )?status|Node became not ready/,
-      /Initializing node \S+ with cloud provider|Successfully initialized node|RegisteredNode|Registered Node|DeletingNode|RemovingNode/,
-      /deleting node since it is no longer|Successfully assigned \S+ to|Kubelet stopped posting|\bNodeNotReady\b|^CreationTimestamp: /,
-      /SyncLoop ADD" source="api" pods=\[?"?\w|SyncLoop \(ADD, "api"\): "\w|^Ready (?:False|Unknown) /,
-      /"caller":"ipamd\/|(?:pod|container)[= ]"?(?:kube-system\/)?aws-node|FailedCreatePodSandBox|failed to assign an IP address/,
-    ],
-  },
-  ready: {
-    patterns: [
-      /just became ready|Node became ready|event(?:=| message for node.{0,200})"NodeReady"|Recording NodeReady event|status is now: NodeReady/,
-      /kubelet is posting ready status|machine is running and ready/,
-      /Observed pod startup duration" pod="(?:kube-system\/(?:coredns|traefik|metrics-server)|default\/)/,
-    ],
-    passes: 'ready',
-  },
+  registered: { patterns: REGISTERED, passes: 'register' },
+  'node-existed': { patterns: NODE_EXISTED },
+  ready: { patterns: READY, passes: 'ready' },
   'network-plugin-up': {
     patterns: [
       /Successfully copied CNI plugin binary and config|Wrote (?:flannel )?subnet file|Copying config file\.\.\./,
