@@ -1,11 +1,10 @@
-import { hasNamedCause } from '../../lambda/core/watch/watch.js';
 import { readInstanceId } from '../live/arguments.js';
 import { checkInstance, type CheckedInstance } from '../live/check.js';
 import { connect } from '../live/connect.js';
 import { reportWriter } from '../live/files.js';
 import type { LookOptions } from '../live/look.js';
 import { print, printJson } from '../terminal.js';
-import { renderCheck } from '../views/check.js';
+import { hasFault, renderCheck } from '../views/check.js';
 
 export async function run(written: string, options: LookOptions & { html?: string }): Promise<number> {
   const id = readInstanceId(written);
@@ -17,8 +16,8 @@ export async function run(written: string, options: LookOptions & { html?: strin
   return exitCodeOf(result);
 }
 
-function exitCodeOf({ state, diagnosis }: CheckedInstance): number {
-  if (state === 'failing' || hasNamedCause(diagnosis)) return 1;
+function exitCodeOf(result: CheckedInstance): number {
+  if (hasFault(result)) return 1;
   // With no word from the cluster and none from the logs, nothing is known either way.
-  return state === 'unseen' && diagnosis.cause !== 'none' ? 2 : 0;
+  return result.state === 'unseen' && result.diagnosis.cause !== 'none' ? 2 : 0;
 }

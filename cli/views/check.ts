@@ -24,16 +24,21 @@ const ACTIONS: Record<Prospect['action'], string> = {
   replace: 'Replace it, and alert',
 };
 
+/** Both the verdict and the exit code follow this, and a check marked ✗ makes it true. */
+export function hasFault({ state, diagnosis, checks }: CheckedInstance): boolean {
+  return state === 'failing' || hasNamedCause(diagnosis) || checks.some(({ proves }) => proves);
+}
+
 export function renderCheck(result: CheckedInstance): string {
   const { instanceId, cluster, group, launchedAt, state, diagnosis } = result;
   const now = Date.parse(result.checkedAt);
   const heading = `${title(instanceId, [cluster, group, `launched ${ago(launchedAt, now)}`])}\n${standing(result, now)}`;
   // Where no Node is due, logs that show no cause are no mystery.
-  const isInnocent = state !== 'failing' && state !== 'unseen' && !hasNamedCause(diagnosis);
+  const isInnocent = state !== 'unseen' && !hasFault(result);
   if (state === 'ready') return heading;
   return paragraphs(
     heading,
-    isInnocent ? 'What could be read of it shows no fault.' : renderDiagnosis(diagnosis, style),
+    isInnocent ? noFault(result) : renderDiagnosis(diagnosis, style),
     ...findings(result.changes, result.checks, result.gaps),
     prospects(result),
   );
@@ -48,6 +53,19 @@ export function renderEvidence(bundle: Bundle, saved: boolean): string {
     ...findings(facts.changes ?? [], facts.checks ?? [], gaps),
     style.dim(`The bundle holds ${plural(sources.length, 'log')}.${keep}`),
   );
+}
+
+function noFault({ checks, diagnosis: { cause } }: CheckedInstance): string {
+  if (checks.some(({ status }) => status === 'fail')) return 'No fault is proven, but the checks below name a suspect.';
+  if (cause === 'none' || cause === 'unknown') return 'What could be read of it shows no fault.';
+  return `No fault is proven, but its logs hint at ${cause}.`;
+}
+
+/** A suspect only might be the reason, so it does not get a failure's mark. */
+function failedCheck({ title, detail, proves }: CheckResult): string {
+  return proves
+    ? `${style.red('✗')} ${prose(`${title}: ${detail}`, 4)}`
+    : `${style.yellow('?')} ${prose(`${title} (a suspect, not proven): ${detail}`, 4)}`;
 }
 
 function title(id: string, particulars: (string | null)[]): string {
@@ -94,7 +112,7 @@ function findings(changes: Difference[], checks: CheckResult[], gaps: Gap[]): st
       changes.map(({ field, before, after }) => oneLine(`${field}: ${before || '(none)'} → ${after || '(none)'}`)),
     ),
     block('Checks from outside', [
-      ...having('fail').map(({ title, detail }) => `${style.red('✗')} ${prose(`${title}: ${detail}`, 4)}`),
+      ...having('fail').map(failedCheck),
       ...(checks.length > 0 ? [style.dim(tally)] : []),
     ]),
     gapsBlock(gaps),

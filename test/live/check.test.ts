@@ -103,6 +103,21 @@ describe('check, with nothing deployed', () => {
     expect((await run('check', A)).stdout).toMatch(words);
   });
 
+  it.each([
+    ['a public image', true, '5m', 1, '✗', /api-unreachable/],
+    ['a private image', false, '5m', 0, '?', /No fault is proven, but the checks below name a suspect/],
+    ['a private image, past its grace', false, '0s', 1, '?', /It has no Node/],
+  ])('agrees in verdict, mark and exit code on a closed security group and %s', async (...row) => {
+    const [, isPublic, launchAt, exitCode, mark, verdict] = row;
+    const images = { 'ami-0sim': { name: 'golden', public: isPublic } };
+    const account = { images, securityGroups: { 'sg-0cluster': { inbound: [] } } };
+    undeployed({ account, instances: [worker({ id: A, launchAt })] });
+    const { code, stdout } = await run('check', A);
+    expect([code, /(\S) Security groups to the API/.exec(stdout)[1]]).toEqual([exitCode, mark]);
+    expect(stdout).toMatch(verdict);
+    expect(stdout).not.toContain('shows no fault');
+  });
+
   it('shows what differs from the newest Ready instance of the group', async () => {
     undeployed({ instances: [healthy(), worker({ id: A, launchAt: '1m', type: 'c7g.large' })] });
     expect((await run('check', A)).stdout).toContain('m7g.large → c7g.large');
