@@ -32,6 +32,16 @@ function backlogOf({ queue }: QueuePair): MathExpression {
   });
 }
 
+/** Without zeros in the gaps, CloudWatch would look further back and judge by the last passes that it found. */
+function passesOf(scope: Construct, cluster: string): MathExpression {
+  return new MathExpression({
+    label: 'Passes',
+    expression: 'FILL(heartbeat, 0)',
+    usingMetrics: { heartbeat: metricOf(scope, 'Heartbeat', cluster) },
+    period: Duration.minutes(5),
+  });
+}
+
 export function addAlarms(scope: Construct, topic: ITopic, { clusters, events, alerts }: Monitored): Alarm[] {
   function alarm(id: string, meaning: string, props: Pick<AlarmProps, 'metric'> & Partial<AlarmProps>): Alarm {
     const created = new Alarm(scope, id, {
@@ -42,6 +52,7 @@ export function addAlarms(scope: Construct, topic: ITopic, { clusters, events, a
       ...props,
     });
     created.addAlarmAction(new SnsAction(topic));
+    created.addOkAction(new SnsAction(topic));
     return created;
   }
 
@@ -63,8 +74,9 @@ export function addAlarms(scope: Construct, topic: ITopic, { clusters, events, a
     }),
     ...clusters.flatMap((cluster) => [
       alarm(`NoHeartbeat-${cluster}`, `joinwatch has finished no pass over ${cluster} for 10 minutes.`, {
-        metric: metricOf(scope, 'Heartbeat', cluster),
+        metric: passesOf(scope, cluster),
         comparisonOperator: ComparisonOperator.LESS_THAN_THRESHOLD,
+        // The newest period may be zero only because its data is late.
         evaluationPeriods: 2,
         treatMissingData: TreatMissingData.BREACHING,
       }),

@@ -307,7 +307,7 @@ export interface PagerDutyDestination extends DestinationRouting {
 }
 
 export interface SnsDestination extends DestinationRouting {
-  /** An SNS message with attributes for filters. */
+  /** An SNS message. */
   readonly type: 'sns';
 
   /**
@@ -318,11 +318,12 @@ export interface SnsDestination extends DestinationRouting {
   readonly topic?: ITopic;
 
   /**
-   * `amazon-q` is the custom notification that Amazon Q Developer shows in chat.
+   * `amazon-q` is the custom notification that Amazon Q Developer shows in chat. `json` sends every subscriber the
+   * alert as one plain JSON message, for subscriptions that filter on attributes.
    *
    * @default 'standard'
    */
-  readonly format?: 'standard' | 'amazon-q';
+  readonly format?: 'standard' | 'amazon-q' | 'json';
 
   /**
    * Addresses to subscribe. Each gets a message that asks for confirmation.

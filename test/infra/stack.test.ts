@@ -103,19 +103,30 @@ describe('the stack', () => {
     expect(Buffer.byteLength(JSON.stringify(Content))).toBeLessThan(60_000);
   });
 
-  it('sends every alarm straight to a topic that lets CloudWatch publish', () => {
+  it('sends every alarm and its recovery straight to a topic that lets CloudWatch publish', () => {
     const alarms = plain.all('CloudWatch::Alarm').map(({ properties }) => properties);
-    expect(alarms.map(({ MetricName = 'backlog', TreatMissingData }) => `${MetricName} ${TreatMissingData}`)).toEqual([
+    const watched = ({ MetricName, Metrics }) => MetricName ?? Metrics[0].Expression;
+    expect(alarms.map((alarm) => `${watched(alarm)} ${alarm.TreatMissingData}`)).toEqual([
       'ApproximateNumberOfMessagesVisible notBreaching',
       'ApproximateNumberOfMessagesVisible notBreaching',
-      'backlog notBreaching',
+      'waiting + postponed notBreaching',
       'UnreadableItems notBreaching',
-      ...Array(2).fill(['Heartbeat breaching', 'UnreadableItems notBreaching']).flat(),
+      ...Array(2).fill(['FILL(heartbeat, 0) breaching', 'UnreadableItems notBreaching']).flat(),
     ]);
-    for (const { AlarmActions } of alarms) expect(AlarmActions).toEqual([plain.one('SNS::Topic').id]);
+    const topic = [plain.one('SNS::Topic').id];
+    for (const alarm of alarms) expect(alarm).toMatchObject({ AlarmActions: topic, OKActions: topic });
     expect(plain.one('SNS::TopicPolicy').properties.PolicyDocument.Statement).toContainEqual(
       expect.objectContaining({ Effect: 'Allow', Principal: { Service: 'cloudwatch.amazonaws.com' } }),
     );
+  });
+
+  it('raises NoHeartbeat after two periods of five minutes without a pass', () => {
+    expect(plain.all('CloudWatch::Alarm', 'NoHeartbeat')[0].properties).toMatchObject({
+      Metrics: [{}, { Id: 'heartbeat', MetricStat: { Metric: { MetricName: 'Heartbeat' }, Period: 300, Stat: 'Sum' } }],
+      ComparisonOperator: 'LessThanThreshold',
+      Threshold: 1,
+      EvaluationPeriods: 2,
+    });
   });
 
   it('raises LateAlerts by the backlog, in which an alert that waits for its next try counts', () => {

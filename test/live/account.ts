@@ -50,6 +50,8 @@ function signIn(simulation: Simulation, stacks) {
       waiting: name === 'notifier' ? simulation.queue.length : 0,
       dead: deadLetters[name],
       deadLetterUrl: 'dead',
+      arn: 'arn:queue',
+      deadLetterArn: 'arn:dead',
     };
     return testQueue(name === 'intake' ? 'event' : 'alert', Promise.resolve(depths));
   };

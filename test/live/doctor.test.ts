@@ -105,6 +105,14 @@ describe('doctor', () => {
     expect((await doctor()).heartbeat.status).toBe(status);
   });
 
+  it('names the destination in the command that sends dead alerts again', async () => {
+    const { deadLetters } = await deployed({});
+    deadLetters.notifier = 1;
+    expect(JSON.stringify(await json('doctor'))).toContain(
+      'aws sqs start-message-move-task --source-arn arn:dead --destination-arn arn:queue',
+    );
+  });
+
   it('reports dead letters, a backlog, a topic that nobody hears, a pause and a mute', async () => {
     const { deadLetters, account } = await deployed({ instances: [geoBlocked()], outages: [{ service: 'slack' }] });
     deadLetters.intake = 2;

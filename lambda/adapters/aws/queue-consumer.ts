@@ -6,12 +6,14 @@ import {
   SQSClient,
 } from '@aws-sdk/client-sqs';
 import type { SQSRecord } from 'aws-lambda';
+import { sumBy } from 'es-toolkit';
 import type { QueueDepths } from '../../core/doctor/queues.js';
 import { SECOND } from '../../core/util/time.js';
 import type { QueueUrls } from '../deployment.js';
 import { call, clientConfig, required } from './call.js';
 
 const MAX_REASON_LENGTH = 500;
+const COUNTS = ['ApproximateNumberOfMessages', 'ApproximateNumberOfMessagesNotVisible'] as const;
 
 export interface QueueConsumer {
   /** Copies it to the dead-letter queue, with a `reason` attribute. The caller then reports it as done. */
@@ -24,18 +26,18 @@ export interface QueueConsumer {
 export function createQueueConsumer({ url, deadLetterUrl }: QueueUrls): QueueConsumer {
   const client = new SQSClient({ ...clientConfig(), useQueueUrlAsEndpoint: false });
 
-  async function depthOf(QueueUrl: string): Promise<number> {
+  async function describe(QueueUrl: string): Promise<{ arn: string; depth: number }> {
     const action = 'sqs:GetQueueAttributes';
-    const AttributeNames = ['ApproximateNumberOfMessages' as const, 'ApproximateNumberOfMessagesNotVisible' as const];
-    const command = new GetQueueAttributesCommand({ QueueUrl, AttributeNames });
-    const { Attributes } = await call(action, (options) => client.send(command, options));
-    return AttributeNames.reduce((sum, name) => sum + Number(required(action, name, Attributes?.[name])), 0);
+    const command = new GetQueueAttributesCommand({ QueueUrl, AttributeNames: ['QueueArn', ...COUNTS] });
+    const { Attributes = {} } = await call(action, (options) => client.send(command, options));
+    const depth = sumBy(COUNTS, (name) => Number(required(action, name, Attributes[name])));
+    return { arn: required(action, 'ARN', Attributes.QueueArn), depth };
   }
 
   return {
     async depths() {
-      const [waiting, dead] = await Promise.all([depthOf(url), depthOf(deadLetterUrl)]);
-      return { waiting, dead, deadLetterUrl };
+      const [main, dead] = await Promise.all([describe(url), describe(deadLetterUrl)]);
+      return { waiting: main.depth, dead: dead.depth, arn: main.arn, deadLetterArn: dead.arn, deadLetterUrl };
     },
 
     async setAside({ body, messageId, attributes: { MessageGroupId } }, reason) {

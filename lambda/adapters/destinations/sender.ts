@@ -1,5 +1,4 @@
 import type { Sender } from '../../core/notify/deliver.js';
-import { renderSns } from '../../core/notify/sns.js';
 import { SECOND } from '../../core/util/time.js';
 import { withCredential } from './credentials.js';
 import { createEmitter } from './eventbridge.js';
@@ -34,7 +33,7 @@ export function createSender({ topicArn, timeout = 8 * SECOND }: SenderOptions):
             sendToPagerDuty(pagerDutyUrl(destination.region), key, alert, timeout),
           );
         case 'sns':
-          return publish(destination.topicArn ?? topicArn, renderSns(alert, depth, destination.format));
+          return publish({ ...destination, topicArn: destination.topicArn ?? topicArn }, alert, depth);
         case 'eventbridge':
           return emit(destination.busName, alert);
       }

@@ -1,26 +1,33 @@
 import { PublishCommand, SNSClient } from '@aws-sdk/client-sns';
-import type { SnsMessage } from '../../core/notify/sns.js';
+import { mapValues, memoize } from 'es-toolkit';
+import type { Alert } from '../../core/alerts/alert.js';
+import type { Depth } from '../../core/notify/message.js';
+import { renderSns } from '../../core/notify/sns.js';
 import { call, clientConfig, required } from '../aws/call.js';
 
 const ACTION = 'sns:Publish';
 
-export function createPublisher(timeout: number): (topicArn: string, message: SnsMessage) => Promise<void> {
-  const clients = new Map<string | undefined, SNSClient>();
+interface Topic {
+  topicArn: string;
+  format: 'standard' | 'amazon-q' | 'json';
+}
 
-  return async (topicArn, { subject, bodies, attributes }) => {
-    // A topic answers only in its own region.
-    const region = topicArn.split(':')[3];
-    const client = clients.get(region) ?? new SNSClient(clientConfig({ region }));
-    clients.set(region, client);
+export function createPublisher(timeout: number): (topic: Topic, alert: Alert, depth: Depth) => Promise<void> {
+  const clientIn = memoize((region?: string) => new SNSClient(clientConfig({ region })));
+
+  return async ({ topicArn, format }, alert, depth) => {
+    const { subject, bodies, attributes } = renderSns(alert, depth, format === 'json' ? 'standard' : format);
     const command = new PublishCommand({
       TopicArn: topicArn,
       Subject: subject,
-      MessageStructure: 'json',
-      Message: JSON.stringify(bodies),
-      MessageAttributes: Object.fromEntries(
-        Object.entries(attributes).map(([name, value]) => [name, { DataType: 'String', StringValue: value }]),
-      ),
+      // SNS promises to deliver attributes only with a plain message, not with a body for each protocol.
+      ...(format === 'json'
+        ? { Message: bodies.default }
+        : { Message: JSON.stringify(bodies), MessageStructure: 'json' }),
+      MessageAttributes: mapValues(attributes, (StringValue) => ({ DataType: 'String', StringValue })),
     });
+    // A topic answers only in its own region.
+    const client = clientIn(topicArn.split(':')[3]);
     const { MessageId } = await call(ACTION, (options) => client.send(command, options), timeout);
     required(ACTION, 'message id', MessageId);
   };

@@ -40,9 +40,11 @@ export const destinationSchema = z.discriminatedUnion('type', [
       .optional()
       .describe("Default: the stack's own topic."),
     format: z
-      .enum(['standard', 'amazon-q'])
+      .enum(['standard', 'amazon-q', 'json'])
       .default('standard')
-      .describe('`standard` suits e-mail and programs; `amazon-q` suits Amazon Q in chat applications.'),
+      .describe(
+        '`standard` suits e-mail and programs, `amazon-q` suits Amazon Q in chat, and `json` suits attribute filters.',
+      ),
     emails: z
       .array(z.email(expecting('an e-mail address')))
       .nullish()

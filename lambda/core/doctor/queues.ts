@@ -9,17 +9,21 @@ export interface QueueDepths {
   waiting: number;
   dead: number;
   deadLetterUrl: string;
+  arn: string;
+  deadLetterArn: string;
 }
 
 export async function testQueue(noun: 'event' | 'alert', reading: Promise<QueueDepths>): Promise<TestResult[]> {
   const { pass, warn, fail } = outcomesOf(`${noun}s`);
   const depths = await attempt(reading);
   if (depths instanceof Error) return [fail(depths.message, fixForAws(depths))];
-  const { waiting, dead, deadLetterUrl } = depths;
+  const { waiting, dead, deadLetterUrl, arn, deadLetterArn } = depths;
   const read = `Read why with \`aws sqs receive-message --queue-url ${deadLetterUrl} --message-attribute-names reason\`.`;
+  // SQS cannot tell where a message that the notifier set aside came from, so the move must name its destination.
+  const move = `aws sqs start-message-move-task --source-arn ${deadLetterArn} --destination-arn ${arn}`;
   const then =
     noun === 'alert'
-      ? 'Mend the destination, then redrive the queue in the SQS console.'
+      ? `Fix the destination, then send them again with \`${move}\`.`
       : 'Then purge the queue: the sweep finds those instances anyway.';
   const results = [
     dead === 0

@@ -57,10 +57,11 @@ describe('SNS', () => {
     expect([MessageStructure, JSON.parse(Message).email]).toEqual(['json', renderText(updated, 'whole')]);
   });
 
-  test('lets a filter policy choose alerts', async () => {
+  test('publishes one plain message in the json format, whose attributes a filter policy can choose by', async () => {
     const { topicArn, read } = await makeTopic({ severity: ['critical'], cluster: ['prod'] });
-    const { send } = notifierFor({ ...standard, topicArn });
+    const { send } = notifierFor({ type: 'sns', format: 'json', topicArn });
     for (const alert of [opened, escalated]) await send(alert);
+    expect(aws.callsTo('sns:Publish').at(-1).parameters).not.toHaveProperty('MessageStructure');
     expect((await read()).map(({ Message }) => JSON.parse(Message).kind)).toEqual(['escalated']);
   });
 

@@ -140,7 +140,8 @@ describe('an EKS cluster in replace mode', () => {
 
   it('publishes the heartbeat under the very dimensions that its alarm watches', async () => {
     await stack.run(2);
-    const { Namespace, MetricName, Dimensions } = stack.template.one('CloudWatch::Alarm', 'NoHeartbeat').properties;
+    const { Metrics } = stack.template.one('CloudWatch::Alarm', 'NoHeartbeat').properties;
+    const { Namespace, MetricName, Dimensions } = Metrics[1].MetricStat.Metric;
     expect(Namespace).toBe('joinwatch');
     expect(Object.fromEntries(Dimensions.map(({ Name, Value }) => [Name, Value]))).toEqual({
       stack: 'JoinWatch',
