@@ -18,6 +18,13 @@ const HOSTILE: [string, string, string?][] = [
   ...['\x1b[', '\x1b]', '\x1b[1;', BEGIN, END, `${BEGIN}\n${END}\n`, `${KEY_LINE} a${' '.repeat(900)}.${END}`],
 ].map((piece) => ['', piece]);
 HOSTILE.push(['token=', '\\'], ['token=', ')'], ['token="', '\\"'], ['token:', ' '], ['eyJ', 'a'], ['x://a:', 'b']);
+HOSTILE.push(
+  ...['echo a', 'a:b@', 'token\n', 'aB3', 'aB3/', `${'a'.repeat(70)} token=\n`].map((piece): [string, string] => [
+    '',
+    piece,
+  ]),
+);
+HOSTILE.push(['', '-----BEGIN CERTIFICATE-----'], [`token=${'a'.repeat(48)} `, 'a'], ['', `${'ab '.repeat(30)}\n`]);
 HOSTILE.push([BEGIN, 'Aa'], [BEGIN, `${KEY_LINE}\n`, END], [`${KEY_LINE} a`, '\\', `.${END}`]);
 
 function cpuMilliseconds([start, piece, end = '']: (typeof HOSTILE)[number], size: number): number {

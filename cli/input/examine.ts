@@ -1,6 +1,7 @@
 // Paths in, a diagnosis for each machine out.
 import { startDiagnosis } from '../../lambda/core/diagnosis/diagnose.js';
 import type { Confidence, DiagnoseOptions, Diagnosis } from '../../lambda/core/diagnosis/types.js';
+import type { Redactor } from '../../lambda/core/evidence/redact.js';
 import type { Input } from './inputs.js';
 import { readLogs, requireEvidence, type LogSink, type Reading } from './read.js';
 
@@ -10,6 +11,7 @@ export interface Finding {
   /** The machine, or the instance whose bundle this is. Empty for logs of none in particular. */
   title: string;
   diagnosis: Diagnosis;
+  redactor: Redactor;
 }
 
 const CONFIDENCE: Confidence[] = ['high', 'medium', 'low'];
@@ -39,7 +41,9 @@ export async function examine(
   const findings = [...new Set([...engines.keys(), ...reading.bundles.keys()])]
     .map((machine) => {
       const bundle = reading.bundles.get(machine);
-      return { machine, title: bundle?.instanceId ?? machine, diagnosis: engineFor(machine).finish(bundle?.facts) };
+      const engine = engineFor(machine);
+      const diagnosis = engine.finish(bundle?.facts);
+      return { machine, title: bundle?.instanceId ?? machine, diagnosis, redactor: engine.redactor };
     })
     .sort((a, b) => rank(a) - rank(b));
   return { findings: findings as [Finding, ...Finding[]], reading };

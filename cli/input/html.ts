@@ -31,7 +31,7 @@ export function startHtmlReport(path: string, inputs: Input[], known: ReadonlySe
     return keeping(startExcerpts(name), (source) => (log.source = source));
   };
 
-  async function write({ machine, title, diagnosis }: Finding, reading: Reading): Promise<void> {
+  async function write({ machine, title, diagnosis, redactor }: Finding, reading: Reading): Promise<void> {
     const own = logs.filter((log) => log.machine === machine);
     const cited = new Set(citationsOf(diagnosis).map(({ source }) => source));
     await readLogs(inputs, { known, whole: false }, (name, itsMachine) => {
@@ -41,15 +41,18 @@ export function startHtmlReport(path: string, inputs: Input[], known: ReadonlySe
       return keeping(startExcerpts(name, diagnosis), (source) => (log.source = merged(log.source, source)));
     });
 
-    const page = renderReport({
-      ...reading.bundles.get(machine),
-      ...(title && { instanceId: title }),
-      diagnosis,
-      sources: own.map(({ source }) => source),
-      gaps: reading.gaps
-        .filter((gap) => gap.machine === machine)
-        .map(({ source, why, advice }) => ({ source, why: redact(why), advice: redact(advice) })),
-    });
+    const page = renderReport(
+      {
+        ...reading.bundles.get(machine),
+        ...(title && { instanceId: title }),
+        diagnosis,
+        sources: own.map(({ source }) => source),
+        gaps: reading.gaps
+          .filter((gap) => gap.machine === machine)
+          .map(({ source, why, advice }) => ({ source, why: redact(why), advice: redact(advice) })),
+      },
+      redactor,
+    );
     try {
       writeFileSync(path, page);
     } catch (error) {

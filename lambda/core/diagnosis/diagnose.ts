@@ -1,4 +1,6 @@
 // Evidence in, cause out. docs/diagnosis.md explains the steps.
+import { Redactor } from '../evidence/redact.js';
+import { learning, maskKnownIn } from '../evidence/redaction/streams.js';
 import { Ledger } from './reading/ledger.js';
 import { splitLines } from './reading/lines.js';
 import { lineReader } from './reading/read.js';
@@ -16,6 +18,8 @@ export interface SourceWriter {
 export interface RunningDiagnosis {
   source(name: string): SourceWriter;
   finish(facts?: Facts): Diagnosis;
+  /** Knows the secrets of all that was read, for whoever shows more of the logs. */
+  redactor: Redactor;
 }
 
 /** For logs too large to hold: memory does not grow with their length. */
@@ -23,19 +27,21 @@ export function startDiagnosis(options: DiagnoseOptions = {}, cachedLines = 4096
   const ledger = new Ledger();
   const userRules = compileUserRules(options.rules);
   const read = lineReader(cachedLines);
+  const redactor = new Redactor();
   return {
+    redactor,
     source(name) {
       const reader = new SourceReader(ledger, name, userRules, read);
       const lines = splitLines((line) => reader.take(line));
-      return {
+      return learning(redactor, {
         write: (text) => lines.write(text),
         end() {
           lines.end();
           reader.close();
         },
-      };
+      });
     },
-    finish: (facts = {}) => conclude(ledger, facts, options),
+    finish: (facts = {}) => maskKnownIn(redactor, conclude(ledger, facts, options)),
   };
 }
 

@@ -1,5 +1,5 @@
 // EC2 keeps only the last 64 KB of a console, so we piece our readings together.
-import { redact } from './redact.js';
+import { Redactor } from './redact.js';
 
 const MAX_LENGTH = 256 * 1024;
 const OVERLAP_LINES = 3;
@@ -7,8 +7,9 @@ const OVERLAP_LINES = 3;
 export const consoleKey = (cluster: string, instanceId: string): string => `${cluster}/${instanceId}/console.log`;
 
 /** One redacted log from overlapping readings, oldest first. Kept apart, an early error would miss its later recovery. */
-export function mergeConsoles(readings: string[]): string {
-  const merged = readings.map((reading) => redact(reading.replaceAll('\r', ''))).reduce(append, '');
+export function mergeConsoles(readings: string[], redactor = new Redactor()): string {
+  for (const reading of readings) redactor.learn(reading);
+  const merged = readings.map((reading) => redactor.redact(reading.replaceAll('\r', ''))).reduce(append, '');
   if (merged.length <= MAX_LENGTH) return merged;
   const head = merged.slice(0, merged.lastIndexOf('\n', MAX_LENGTH / 2) + 1);
   return head + merged.slice(merged.indexOf('\n', merged.length - MAX_LENGTH / 2) + 1);

@@ -18,7 +18,7 @@ import { egressAddress } from './checks/way-out.js';
 import { startChecks } from './checks/run.js';
 import { mergeConsoles } from './console.js';
 import { failedSource, nothingFrom, type Collected } from './host-logs.js';
-import { redact } from './redact.js';
+import { redact, Redactor } from './redact.js';
 
 export interface Subject {
   watch: Watch;
@@ -65,8 +65,9 @@ export class Gatherer {
     // An event can tell of a termination before EC2's description does, and deleting that instance's Node is no fault.
     const lags = !running && watch.instance.state !== 'terminated';
     const instance: Instance = lags ? { ...watch.instance, state: 'shutting-down' } : watch.instance;
+    const redactor = new Redactor();
     const [consoleLog, outside, protection] = await Promise.all([
-      this.readConsole(instance.id, [subject.savedConsole, heldConsole(held)]),
+      this.readConsole(instance.id, [subject.savedConsole, heldConsole(held)], redactor),
       this.checks.run({
         instance,
         tagged,
@@ -81,17 +82,17 @@ export class Gatherer {
     ]);
 
     const launchFailure = watch.launchFailure ? [{ name: 'autoscaling/activity', text: watch.launchFailure }] : [];
-    const sources = [...launchFailure, ...consoleLog.sources, ...hostLogs.sources, ...outside.sources].map(
-      ({ name, text }) => ({ name, text: redact(text) }),
-    );
+    const logs = [...launchFailure, ...consoleLog.sources, ...hostLogs.sources, ...outside.sources];
+    for (const { text } of logs) redactor.learn(text);
+    const sources = logs.map(({ name, text }) => ({ name, text: redactor.redact(text) }));
     const [interruption] = outside.interruptions.values();
     const interrupted = interruption
       ? failedSource('some checks', interruption, `Run \`joinwatch check ${instance.id}\`.`).gaps
       : [];
     const gaps = [...consoleLog.gaps, ...hostLogs.gaps, ...interrupted].map((gap) => ({
       ...gap,
-      why: redact(gap.why),
-      advice: redact(gap.advice),
+      why: redactor.redact(gap.why),
+      advice: redactor.redact(gap.advice),
     }));
     const changes = baseline ? differences(baseline, blueprintOf(instance, outside.userDataHash)) : [];
     const installer = installerOf(instance.tags, this.settings.cluster);
@@ -101,7 +102,7 @@ export class Gatherer {
       // Newer logs may have lost the lines that showed it.
       controlPlane:
         controlPlane || watch.finding?.diagnosis.controlPlane === true || held?.diagnosis.controlPlane === true,
-      checks: withHeldChecks(outside, held).map((check) => ({ ...check, detail: redact(check.detail) })),
+      checks: withHeldChecks(outside, held).map((check) => ({ ...check, detail: redactor.redact(check.detail) })),
       changes,
       known: {
         instanceId: instance.id,
@@ -148,13 +149,16 @@ export class Gatherer {
   }
 
   /** The snapshot may hold the start of the boot, and only the latest reading holds its end. */
-  private async readConsole(id: string, saved: string[]): Promise<Collected> {
+  private async readConsole(id: string, saved: string[], redactor: Redactor): Promise<Collected> {
     const { compute } = this.ports;
     const [snapshot, latest] = await Promise.all([
       attempt(compute.consoleOutput(id, 'snapshot')),
       attempt(compute.consoleOutput(id, 'latest')),
     ]);
-    const text = mergeConsoles([snapshot, ...saved, latest].filter((reading) => typeof reading === 'string'));
+    const text = mergeConsoles(
+      [snapshot, ...saved, latest].filter((reading) => typeof reading === 'string'),
+      redactor,
+    );
     const sources = text.trim() === '' ? [] : [{ name: 'console', text }];
     const byHand = `Run \`aws ec2 get-console-output --latest --instance-id ${id} | joinwatch diagnose -\`.`;
     if (latest instanceof Error) return { ...failedSource('console', latest, byHand), sources };

@@ -1,5 +1,6 @@
 // One self-contained page about one instance. It runs no script and loads nothing.
 import { createHash } from 'node:crypto';
+import { Redactor } from '../evidence/redact.js';
 import { changesSection, checksSection, gapsSection, timelineSection } from './findings.js';
 import { incidentSection } from './incident.js';
 import { logsSection } from './logs.js';
@@ -25,9 +26,9 @@ function contentSecurityPolicy(): string {
 }
 
 /** Logs are redacted here. All other text must be already, as a diagnosis and a bundle are. */
-export function renderReport(report: Report): string {
+export function renderReport(report: Report, redactor = new Redactor()): string {
   const { diagnosis, facts } = report;
-  const logs = selectLogs(report);
+  const logs = selectLogs(report, redactor);
   const title = [titleOf(diagnosis), report.instanceId, 'joinwatch'].filter(Boolean).join(' · ');
   return markup`<!doctype html>
 <html lang="en">

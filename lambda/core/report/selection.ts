@@ -1,6 +1,6 @@
 // Chooses the log lines that the page shows, so that its size is bounded whatever the logs hold.
 import type { Citation, Diagnosis } from '../diagnosis/types.js';
-import { redact } from '../evidence/redact.js';
+import type { Redactor } from '../evidence/redact.js';
 import { printable } from '../util/printable.js';
 import { startExcerpts } from './excerpts.js';
 import { citationsOf, type ExcerptedSource, type Report, type ReportSource } from './report.js';
@@ -25,12 +25,9 @@ export interface ShownLog {
   lines: ShownLine[];
 }
 
-/** In this order, because a colour code can split a token. */
-function cleaned(text: string): string {
-  return redact(printable(text));
-}
-
-function excerpted(source: ReportSource, diagnosis: Diagnosis): ExcerptedSource {
+function excerpted(source: ReportSource, diagnosis: Diagnosis, redactor: Redactor): ExcerptedSource {
+  // In this order, because a colour code can split a token.
+  const cleaned = (text: string): string => redactor.redact(printable(text));
   if ('excerpts' in source) {
     const excerpts = source.excerpts.map(({ firstLine, lines }) => ({
       firstLine,
@@ -76,7 +73,8 @@ function linesOf(source: ExcerptedSource, diagnosis: Diagnosis): ShownLine[] {
 }
 
 /** Cited logs come first. */
-export function selectLogs({ sources, diagnosis }: Report): ShownLog[] {
+export function selectLogs({ sources, diagnosis }: Report, redactor: Redactor): ShownLog[] {
+  for (const source of sources) if ('text' in source) redactor.learn(source.text);
   const citedNames = new Set(citationsOf(diagnosis).map(({ source }) => source));
   const cited = [...citedNames].flatMap((name) => sources.find((source) => source.name === name) ?? []);
   const chosen = [...new Set([...cited, ...sources])].slice(0, MAX_LOGS);
@@ -84,7 +82,7 @@ export function selectLogs({ sources, diagnosis }: Report): ShownLog[] {
 
   return chosen.map((source, index) => {
     const relevant = cited.includes(source) ? diagnosis : uncited;
-    const parts = excerpted(source, relevant);
+    const parts = excerpted(source, relevant, redactor);
     const lines = withinBudget(linesOf(parts, relevant), parts.lineCount, PAGE_BUDGET / chosen.length);
     return { id: `log${index + 1}`, name: source.name, lineCount: parts.lineCount, lines };
   });

@@ -1,19 +1,37 @@
-// Values given to secret-looking names: NAME=value, "name": "value", name: value and --name value.
+// Values given to secret-looking names: NAME=value, "name": "value", name: value, --name value and the like.
 // The hard part is to leave prose alone: `failed to get token: connection refused` has the same shape.
-import { MASK } from './mask.js';
+import type { Span } from './spans.js';
 
 const COLOUR = String.raw`(?:\x1b\[[\d;]{0,12}m)?`;
 const SECRET_WORD = 'secret|pass|pwd|token|credential|key|auth|activation|psk';
-const NAME_AND_SEPARATOR = new RegExp(
-  String.raw`((?:${SECRET_WORD})[\w-]{0,48})${COLOUR}(\\{0,7}["'])?( {0,16}= {0,16}| ?:[ \t]{0,16}| {1,4})${COLOUR}`,
-  'gi',
-);
+const QUOTE = String.raw`\\{0,7}["']`;
+const NEXT_LINE = String.raw`\r?\n(?:[^\n]{0,120}\]:? )?[ \t]{0,32}`;
+
+/** What stands between a name and its value, in each form. The first that fits counts. */
+const SEPARATORS = {
+  /** Environment variables as Kubernetes prints them: `{Name:TOKEN,Value:x}`, and the same in JSON or YAML. */
+  pair: `(?:${QUOTE})?,?(?:${NEXT_LINE}| ?)(?:${QUOTE})?(?:parameter)?value(?:${QUOTE})?[:=] ?`,
+  /** A list of arguments: `['--token', 'x']`. */
+  argument: `${QUOTE}, ?(?=${QUOTE})|(?:${QUOTE})?${NEXT_LINE}- `,
+  below: String.raw`(?:${QUOTE})?(?:(?: is)?:(?: [|>][+-]?)?| \\)? ?${NEXT_LINE}`,
+  // `TOKEN= next` sets nothing.
+  equals: `(?:${QUOTE})?(?:=(?! )| {1,16}= {0,16})`,
+  field: String.raw`${QUOTE} ?:[ \t]{0,16}`,
+  colon: String.raw` ?:[ \t]{0,16}`,
+  flag: ' {1,4}',
+};
+type Form = keyof typeof SEPARATORS;
+const FORMS = Object.keys(SEPARATORS) as Form[];
+const ANY_SEPARATOR = FORMS.map((form) => `(${SEPARATORS[form]})`).join('|');
+const HEAD = new RegExp(`((?:${SECRET_WORD})[\\w-]{0,48})(?![\\w-])${COLOUR}(?:${ANY_SEPARATOR})${COLOUR}`, 'gi');
 
 /** These are tested on a name in snake case. */
 const SECRET_NAME =
   /(?:secret|password|passwd|passphrase|token|credentials?|_pass|_pwd|(?:^|_)psk|activation_?code|key_data|(?:api|access|secret|private|certificate|encryption|auth|join|license|signing|routing|account|master)_?key)(?:_(?:value|data|base|b64|base64|string|\d+))?$/;
+/** Too short to be sure of: `auth` holds a registry's password, or the name of a method. */
+const VAGUE_NAME = /^_?(?:auth|pass)$/;
 const PASSWORD_NAME = /pass|pwd/;
-const SECRET_VARIABLE = /(?:^|_)(?:SECRET|PASSWORD|TOKEN)_|._KEY$/;
+const SECRET_VARIABLE = /(?:^|_)(?:SECRET|PASSWORD|TOKEN)_|._KEY$|^PASS$/;
 const ABOUT_A_SECRET =
   /_(?:FILE|PATH|DIR|ID|URL|URI|ENDPOINT|NAME|NAMESPACE|ARN|TTL|SECONDS|TYPE|HASH|REGION|(?:PUBLIC|GPG|TAG|LABEL)_KEY)$/;
 
@@ -23,29 +41,29 @@ const NO_SECRET =
 const ORDINARY_WORD =
   /^(?:is|are|or|and|to|in|on|for|from|with|was|has|not|must|may|can|cannot|should|will|if|when|flag|option|argument|value|string|requires?|provided|specified|missing|empty|invalid|expired|unauthorized|forbidden|denied|timeout|failed|error|unknown|EOF)\.?$/i;
 const OBJECT_NAME = /^[a-z0-9-]+\/[a-z0-9.-]+$/;
-/** What is left of a token whose public part stays. */
+/** The public start of a token, which stays. */
 const PUBLIC_PART =
-  /^(?:[a-z0-9]{6}\.(?=[a-z0-9]{16}$|REDACTED$)|(?:K10[0-9a-f]{64}::[a-z0-9]{0,16}[:.]?|k8s-aws-v1\.|H4sI)(?=REDACTED$))/;
+  /^(?:[a-z0-9]{6}\.(?=[a-z0-9]{16}$|REDACTED$)|K10[0-9a-f]{64}::(?:[a-z]{1,16}:|[a-z0-9]{6}\.)?(?=.)|k8s-aws-v1\.(?=.)|H4sI(?=.{60}|REDACTED$))/;
 
 /** Only this much of a value is read to judge it, so that a value which stays is never scanned again and again. */
 const GLANCE = 200;
 // eslint-disable-next-line no-control-regex -- a colour code ends a value
 const END_OF_WORD = /[\s"\x1b]|\\+(?<!\\{8})["'nrt]|$/g;
 const END_OF_PARAMETER = /[\s"'&\\]|$/g;
+const END_OF_PAIR = /,ValueFrom|[\s"}]|$/g;
 
 interface Assignment {
   name: string;
   /** The few characters before the name. */
   before: string;
-  form: 'equals' | 'field' | 'colon' | 'flag';
+  form: Form;
   /** The quote that opens the value, with its backslashes; empty if there is none. */
   quote: string;
 }
 
-export function redactAssignments(text: string): string {
-  const heads = new RegExp(NAME_AND_SEPARATOR);
-  let result = '';
-  let position = 0;
+export function findAssignedValues(text: string): Span[] {
+  const heads = new RegExp(HEAD);
+  const spans: Span[] = [];
   for (let head = heads.exec(text); head; head = heads.exec(text)) {
     const assignment = readAssignment(text, head);
     if (!assignment) continue;
@@ -54,45 +72,42 @@ export function redactAssignments(text: string): string {
     const length = endOfValue(glance, 0, assignment);
     const value = glance.slice(0, length);
     if (!isSecret(assignment, value, glance.slice(length))) continue;
-    result += text.slice(position, start) + (PUBLIC_PART.exec(value)?.[0] ?? '') + MASK;
-    position = heads.lastIndex = Math.max(start + length, endOfValue(text, start, assignment));
+    heads.lastIndex = Math.max(start + length, endOfValue(text, start, assignment));
+    spans.push({ from: start + (PUBLIC_PART.exec(value)?.[0].length ?? 0), to: heads.lastIndex });
   }
-  return result + text.slice(position);
+  return spans;
 }
 
 function readAssignment(text: string, head: RegExpExecArray): Assignment | null {
-  const [whole, nameEnd = '', nameQuote, spacedSeparator = ''] = head;
+  const [whole, nameEnd = '', ...separators] = head;
   let start = head.index;
   while (start > head.index - 64 && /[\w-]/.test(text.charAt(start - 1))) start--;
+  const before = text.slice(Math.max(0, start - 16), start);
   const name = text.slice(start, head.index) + nameEnd;
-  const separator = spacedSeparator.trim();
-  if (separator === '' && (!name.startsWith('--') || nameQuote)) return null;
-
-  const form = separator === '' ? 'flag' : separator === '=' ? 'equals' : nameQuote ? 'field' : 'colon';
-  if (!isSecretName(name, form)) return null;
+  const form = FORMS[separators.findIndex(Boolean)] ?? 'flag';
+  if ((form === 'flag' || form === 'argument') && !/^--|^-[A-Z]/.test(name)) return null;
+  if (form === 'below' && !name.startsWith('--') && !/^[^\n]*:/.test(whole)) return null;
+  // `secret:name` is part of an ARN or a Kubernetes user name.
+  if (form === 'colon' && whole === `${nameEnd}:` && /[:/.]$/.test(before)) return null;
+  // kubeadm writes "certificate key".
+  if (!isSecretName(name) && !/(?:certificate|api|access|secret|license) key$/i.test(before + name)) return null;
   const valueAt = head.index + whole.length;
-  const quote = /^\\{0,7}["']/.exec(text.slice(valueAt, valueAt + 8))?.[0] ?? '';
-  const before = text.slice(Math.max(0, start - 2), start);
-  // `TOKEN= next` sets nothing, and `secret:name` is part of an ARN or a Kubernetes user name.
-  if (form === 'equals' && /^= /.test(spacedSeparator)) return null;
-  if (form === 'colon' && spacedSeparator === ':' && /[:/.]$/.test(before)) return null;
-  return { name, before, form, quote };
+  return { name, before, form, quote: /^\\{0,7}["']/.exec(text.slice(valueAt, valueAt + 8))?.[0] ?? '' };
 }
 
-function isSecretName(name: string, form: Assignment['form']): boolean {
+function isSecretName(name: string): boolean {
   const snake = name
     .replace(/([a-z])([A-Z])/g, '$1_$2')
     .replaceAll('-', '_')
     .toLowerCase();
-  // "auth" holds the password in a Docker config.json.
-  if (SECRET_NAME.test(snake) || (form === 'field' && name === 'auth')) return true;
-  return name === name.toUpperCase() && SECRET_VARIABLE.test(name) && !ABOUT_A_SECRET.test(name);
+  if (SECRET_NAME.test(snake) || VAGUE_NAME.test(name)) return true;
+  return /^[A-Z0-9_-]+$/.test(name) && SECRET_VARIABLE.test(name) && !ABOUT_A_SECRET.test(name);
 }
 
 function endOfValue(text: string, start: number, { quote, name, before, form }: Assignment): number {
   if (quote) return closingQuote(text, start, quote);
   const inUrl = form === 'equals' && (/[?&]$/.test(before) || name.startsWith('u0026'));
-  const ending = inUrl ? END_OF_PARAMETER : END_OF_WORD;
+  const ending = inUrl ? END_OF_PARAMETER : form === 'pair' ? END_OF_PAIR : END_OF_WORD;
   ending.lastIndex = start;
   let end = ending.exec(text)?.index ?? text.length;
   while (end > start && ",;:')]}\\".includes(text.charAt(end - 1))) end--;
@@ -114,9 +129,17 @@ function closingQuote(text: string, start: number, quote: string): number {
 function isSecret({ name, before, form, quote }: Assignment, value: string, after: string): boolean {
   if (value === '' || /^[\s=]/.test(value) || NO_SECRET.test(value)) return false;
   if (name === 'secret' && OBJECT_NAME.test(value)) return false;
+  if (VAGUE_NAME.test(name) && form !== 'field' && form !== 'flag' && !looksRandom(value)) return false;
+  // Go's tests print `--- PASS: TestJoin`.
+  if (name === 'PASS' && form === 'colon') return false;
   switch (form) {
     case 'equals':
+    case 'pair':
       return true;
+    case 'argument':
+      return !value.startsWith('-');
+    case 'below':
+      return /^\w/.test(value) && looksRandom(value) && (name.startsWith('--') || /^["']? *(?:$|[\r\n])/.test(after));
     case 'field':
       return quote !== '' || (PASSWORD_NAME.test(name) && /^\d+$/.test(value));
     case 'flag':

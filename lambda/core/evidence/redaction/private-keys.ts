@@ -1,56 +1,32 @@
 // PEM private keys: over many lines, behind log prefixes, escaped onto one line, or cut off at either end.
-import { MASK } from './mask.js';
+import type { Span } from './spans.js';
 
 const MARKER = /-----(BEGIN|END) [A-Z0-9 ]{0,24}PRIVATE KEY(?: BLOCK)?-----/g;
 /** A 8192-bit key with a long log prefix on every line fits. */
-const MAX_LINES = 200;
+const LONGEST_KEY = 32 * 1024;
 
 // The look-behind leaves the `n` of an escaped line end where it is.
-const BASE64_RUN = /(?<!\\)[A-Za-z0-9+/]+={0,2}/g;
-const SHORTEST_FULL_LINE = 40;
-const LINE_BREAK = /\n|\\n/;
+const FULL_LINE = /(?<!\\)[A-Za-z0-9+/]{40}[A-Za-z0-9+/]*={0,2}/g;
+/** A key's last line may be of any length. It stands between a full line and the END. */
+const LINE_END = String.raw`(?:\r?\n(?:[^\n]{0,120}[\]:] )?|(?:\\{1,4}[rn]){1,2}| )[ \t]{0,32}`;
+const LAST_LINE = new RegExp(`^(${LINE_END})([A-Za-z0-9+/]+={0,2})${LINE_END}$`);
 
-export function redactPrivateKeys(text: string): string {
-  if (!text.includes('PRIVATE KEY')) return text;
-  let result = '';
-  let position = 0;
-  let inKey = false;
-  for (const marker of text.matchAll(MARKER)) {
-    const ends = marker[1] === 'END';
-    const between = text.slice(position, marker.index);
-    const before = ends ? maskShortLastLine(between) : between;
-    const headDone = inKey ? maskLines(before, 'first') : before;
-    result += (ends ? maskLines(headDone, 'last') : headDone) + marker[0];
-    position = marker.index + marker[0].length;
-    inKey = !ends;
-  }
-  const rest = text.slice(position);
-  return result + (inKey ? maskLines(rest, 'first') : rest);
+export function findPrivateKeys(text: string): Span[] {
+  const markers = [...text.matchAll(MARKER)];
+  return markers.flatMap(({ index, 1: side }, nth) => {
+    if (side === 'BEGIN') {
+      return keyLines(text, index, Math.min(index + LONGEST_KEY, markers[nth + 1]?.index ?? text.length));
+    }
+    const lines = keyLines(text, Math.max(index - LONGEST_KEY, markers[nth - 1]?.index ?? 0), index);
+    const end = lines.at(-1)?.to ?? -Infinity;
+    const [, gap = '', last] = (index - end < 400 && LAST_LINE.exec(text.slice(end, index))) || [];
+    return last ? [...lines, { from: end + gap.length, to: end + gap.length + last.length }] : lines;
+  });
 }
 
-/** Other programs' lines come between a key's, so only what looks like key material goes. */
-function maskLines(text: string, side: 'first' | 'last'): string {
-  const lines = text.split('\n');
-  const from = side === 'first' ? 0 : Math.max(0, lines.length - MAX_LINES);
-  const near = lines.slice(from, from + MAX_LINES).join('\n');
-  const masked = near.replace(BASE64_RUN, (run) => (isKeyMaterial(run) ? MASK : run));
-  return [...lines.slice(0, from), masked, ...lines.slice(from + MAX_LINES)].join('\n');
-}
-
-/** Hashes and paths are as long, but have few capitals. */
-function isKeyMaterial(run: string): boolean {
-  if (run.length < SHORTEST_FULL_LINE || !/[^0-9A-Fa-f]/.test(run)) return false;
-  return run.replace(/[^A-Z]+/g, '').length >= run.length / 10;
-}
-
-/** A key's last line may be of any length. It is known by following a full line and coming just before the END. */
-function maskShortLastLine(text: string): string {
-  const tail = text.slice(-1024);
-  const lines = tail.split(LINE_BREAK);
-  const [full, last, closing] = lines.length === 1 ? [tail, tail, ''] : lines.slice(-3);
-  if (closing === undefined || last === undefined || !full?.match(BASE64_RUN)?.some(isKeyMaterial)) return text;
-  const word = /(?<![^\s"'])[A-Za-z0-9+/]+={0,2}(?=["']?(?:\s|\\+r?)*$)/.exec(last);
-  if (!word) return text;
-  const start = text.length - tail.length + tail.lastIndexOf(last, tail.length - closing.length - last.length);
-  return text.slice(0, start + word.index) + MASK + text.slice(start + word.index + word[0].length);
+/** Other programs' lines come between a key's. Hashes and paths are as long, but have few capitals. */
+function keyLines(text: string, from: number, to: number): Span[] {
+  return [...text.slice(from, to).matchAll(FULL_LINE)]
+    .filter(([run]) => /[^0-9A-Fa-f]/.test(run) && run.replace(/[^A-Z]+/g, '').length >= run.length / 10)
+    .map(({ index, 0: run }) => ({ from: from + index, to: from + index + run.length }));
 }

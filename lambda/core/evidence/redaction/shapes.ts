@@ -1,6 +1,6 @@
 // Secrets that can be told by their look, wherever they stand. To stay linear, a pattern is either bounded
 // or cannot fail once its unbounded run has begun.
-import { MASK } from './mask.js';
+import { spanOf, type Span } from './spans.js';
 
 /** Each pattern's first group is the harmless start, which stays. The rest of the match is the secret. */
 const SHAPES: readonly RegExp[] = [
@@ -25,37 +25,33 @@ const SHAPES: readonly RegExp[] = [
   /((?:[?&;]|\\u0026)(?:x-(?:amz|goog)-(?:signature|credential|security-token)|signature|sig|temp_url_sig|jwt|hmac)=)[\w%+/=.~-]+/gi,
   /(Signature=)[0-9a-f]{64}/g,
   // A password in a URL. A port, and an image's tag before its digest, are none.
-  /(:\/\/[^\s:/@"'[]{0,128}:)(?!\d{1,5}[/?,])(?:[^\s/"]{1,256}|[^\s@",]{1,256})(?=@(?!sha\d{3}:)[\w[])/g,
-  // curl and ctr, `docker login`, and `aws configure set`.
-  /( (?:-u|--user|--proxy-user|--creds)[ =]["']?[\w.@-]{1,64}:)(?![$/]|\d{1,5}\s)[^\s"'\\]+/g,
-  /( login (?:\S{1,128} ){0,6}-p ["']?)(?![$-])[^\s"'\\]+/g,
+  /(:\/\/[^\s:/@"'[]{0,128}:)(?!\d{1,5}[/?,]|x-oauth-basic@)(?:[^\s/"]{1,256}|[^\s@",]{1,256})(?=@(?!sha\d{3}:)[\w[])/g,
+  // The same with no scheme, as proxies are given. systemd's units have an @ too.
+  /((?:^|[\s='"])(?!mailto:|system:)[\w.\\-]{1,64}:)(?!\/\/|\$)[^\s:"']{1,128}(?=@(?!sha\d{3}:|v\d)[\w-]{1,63}(?:\.(?!service|socket|slice|timer)\w|:\d))/g,
+  // A token in the place of a URL's user.
+  /(:\/\/)(?=[a-z_-]{0,32}\d|[\w%-]{20})[\w%~.-]{12,256}(?=(?::(?:x-oauth-basic)?)?@(?!sha\d{3}:)[\w[])/gi,
+  // Rancher's registration manifests.
+  /(\/v3\/import\/)[a-z0-9]{16,128}/gi,
+  // Commands that take a password with no name to tell it by.
+  /( (?:-[a-zA-Z]{0,8}[uU] ?|(?:--user|--proxy-user|--creds)[ =])["']?[\w.@-]{1,64}:)(?![$/]|\d{1,5}\s)[^\s"'\\]+/g,
+  /((?: login (?:\S{1,128} ){0,6}|sshpass )-p ?["']?|\bmysql\w{0,5} (?:\S{1,128} ){0,8}-p["']?)(?![$-])[^\s"'\\]+/g,
+  /(\b(?:(?:k3s|rke2) (?:agent|server) (?:\S{1,128} ){0,8}-t|ConvertTo-SecureString(?: -String)?) ["']?)(?![$-])[^\s"'\\]+/g,
+  /(\bmachine \S{1,128} login \S{1,128} password )[^\s"'\\]+/g,
   /(aws_(?:secret_access_key|session_token) ["']?)[A-Za-z0-9+/]{20}[A-Za-z0-9+/=]*/g,
+  // The same through a pipe, which `set -x` prints as two lines.
+  /(\becho (?:-n )?["']?(?:\w{1,32}:)?)(?![$-])[^\s"']{1,256}(?=["']?(?: ?\||\r?\n[^\n]{0,120}\+) [^\n|]{0,200}(?:--password-stdin|chpasswd|passwd --stdin))/g,
+  /(<(?:\w{0,32}(?:password|secret|token|secretaccesskey))>)[^\s<]{1,4096}(?=<\/)/gi,
+  /(\bcookie: ?[\w-]{1,64}=)[^\s"';\\]+/gi,
 ];
 
 // Not part of a longer name or a URL's host. A colour code or an escaped line end may come just before it.
-const BOOTSTRAP_TOKEN = /(?<=^|[^\w./-]|\\[nt]|\[[\d;]{0,12}m)([a-z0-9]{6})\.([a-z0-9]{16})(?![\w-]|\.[A-Za-z0-9])/g;
+const BOOTSTRAP_TOKEN = /(?<=^|[^\w./-]|\\[nt]|\[[\d;]{0,12}m)([a-z0-9]{6}\.)([a-z0-9]{16})(?![\w-]|\.[A-Za-z0-9])/g;
 /** An Event is named after its object and the time in hexadecimal nanoseconds, as in `node01.17f3a9c2b4d5e6f7`. */
 const EVENT_TIME = /^1[4-9a-f][0-9a-f]{14}$/;
 
-/** All are sought in the same text: one secret can hold another's opening by chance, and must still go whole. */
-function maskShapes(text: string): string {
-  const spans = SHAPES.flatMap((shape) =>
-    Array.from(text.matchAll(shape), ({ 0: whole, 1: kept = '', index }) => ({
-      from: index + kept.length,
-      to: index + whole.length,
-    })),
-  ).sort((a, b) => a.from - b.from);
-  let result = '';
-  let maskedTo = 0;
-  for (const { from, to } of spans) {
-    if (from >= maskedTo) result += text.slice(maskedTo, from) + MASK;
-    maskedTo = Math.max(maskedTo, to);
-  }
-  return result + text.slice(maskedTo);
-}
-
-export function redactKnownShapes(text: string): string {
-  return maskShapes(text).replace(BOOTSTRAP_TOKEN, (token: string, id: string, secret: string) =>
-    /\d/.test(token) && !EVENT_TIME.test(secret) ? `${id}.${MASK}` : token,
+export function findKnownShapes(text: string): Span[] {
+  const tokens = [...text.matchAll(BOOTSTRAP_TOKEN)].filter(
+    ([token, , secret = '']) => /\d/.test(token) && !EVENT_TIME.test(secret),
   );
+  return [...tokens, ...SHAPES.flatMap((shape) => [...text.matchAll(shape)])].map((match) => spanOf(match, match[1]));
 }

@@ -1,0 +1,78 @@
+// Redaction for logs that are too large to redact whole: their secrets are learnt as they pass, and masked in the result.
+import { findNamedSecrets, type Redactor } from '../redact.js';
+import { endOfLine, joinWrappedLines, startsEntry } from './wrapped-lines.js';
+
+interface Writer {
+  write(text: string): void;
+  end(): void;
+}
+
+const BLOCK = 64 * 1024;
+/** A block ends before a line that starts with a time stamp, if one is this near, so that it parts no wrapped line. */
+const SLACK = 8 * 1024;
+
+/** A line with none of these names no secret. One that shows by its own look is found wherever it is quoted. */
+const HINTS = [/secret|pass|pwd|token|credential|key|auth|activation|psk|bearer|cookie/gi, /@/g, / -[a-zA-Z]/g];
+const HINT = new RegExp(HINTS.map(({ source }) => source).join('|'), 'i');
+
+/** Passes the text on with its wrapped lines joined, in blocks that do not depend on how it was cut. */
+export function learning(redactor: Redactor, next: Writer): Writer {
+  let held = '';
+  let lastLine = '';
+
+  function pass(length: number): void {
+    const block = joinWrappedLines(held.slice(0, length), (text) => (HINT.test(text) ? findNamedSecrets(text) : []));
+    held = held.slice(length);
+    redactor.learn(hintedLines(lastLine + block));
+    lastLine = block.slice(-400).replace(/^[^]*\n(?!$)/, '');
+    next.write(block);
+  }
+
+  return {
+    write(text) {
+      held += text;
+      while (held.length >= BLOCK + SLACK) pass(endOfBlock(held.slice(0, BLOCK + SLACK)));
+    },
+    end() {
+      pass(held.length);
+      next.end();
+    },
+  };
+}
+
+function endOfBlock(text: string): number {
+  for (let end = endOfLine(text, BLOCK); end < text.length; end = endOfLine(text, end)) {
+    if (startsEntry(text, end)) return end;
+  }
+  return endOfLine(text, BLOCK);
+}
+
+/** Each with the line before and after it. */
+function hintedLines(text: string): string {
+  const starts = new Set<number>();
+  for (const hint of HINTS) {
+    for (hint.lastIndex = 0; hint.test(text); hint.lastIndex = endOfLine(text, hint.lastIndex - 1)) {
+      const start = startOfLine(text, hint.lastIndex - 1);
+      starts
+        .add(startOfLine(text, start - 1))
+        .add(start)
+        .add(endOfLine(text, start));
+    }
+  }
+  return [...starts]
+    .sort((a, b) => a - b)
+    .map((start) => text.slice(start, endOfLine(text, start)))
+    .join('');
+}
+
+const startOfLine = (text: string, at: number): number => (at < 1 ? 0 : text.lastIndexOf('\n', at - 1) + 1);
+
+/** Fields that hold ids, which no log gave. */
+const IDS = new Set(['cause', 'confidence', 'stage', 'status', 'runbook', 'installer', 'source']);
+
+/** A copy of a diagnosis in whose every text the learnt values are masked. */
+export function maskKnownIn<T>(redactor: Redactor, result: T): T {
+  const mask = (key: string, value: unknown): unknown =>
+    typeof value === 'string' && !IDS.has(key) ? redactor.maskKnown(value) : value;
+  return JSON.parse(JSON.stringify(result, mask)) as T;
+}
