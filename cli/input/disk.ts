@@ -1,26 +1,15 @@
 // Files and folders. Reads are synchronous: nothing else is going on, and they are the fastest.
 import { closeSync, openSync, readdirSync, readSync, statSync, type Dirent, type Stats } from 'node:fs';
 import { join } from 'node:path';
+import { reasonFor } from '../../lambda/adapters/documents/file-errors.js';
 import { InputError, messageOf } from '../../lambda/core/util/errors.js';
 import { Allowance } from './limits.js';
 import { oldestFirst, type Member } from './members.js';
 
 const CHUNK_BYTES = 64 * 1024;
 const NEVER_ENTERED = ['.git', 'node_modules'];
-const REASONS: Record<string, string> = {
-  ENOENT: 'no such file or folder',
-  ENOTDIR: 'no such file or folder',
-  EACCES: 'permission denied',
-  EPERM: 'permission denied',
-  EISDIR: 'it is a folder',
-  ELOOP: 'its symbolic links form a loop',
-};
 
 export class UnreadableError extends InputError {}
-
-export function reasonFor(error: unknown): string {
-  return REASONS[(error as NodeJS.ErrnoException).code ?? ''] ?? messageOf(error);
-}
 
 function attempt<T>(path: string, work: () => T): T {
   try {

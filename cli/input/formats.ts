@@ -1,5 +1,5 @@
 // What a file is, by its first bytes. Names lie.
-import { detectEncoding } from '../../lambda/adapters/encoding.js';
+import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 
 export const HEAD_BYTES = 8192;
 
@@ -40,11 +40,7 @@ export function formatOf(head: Buffer): Format {
   const sample = head.subarray(0, HEAD_BYTES);
   const bytes = sample.toString('latin1');
   const known = SIGNATURES.find(([signature]) => signature.test(bytes));
-  if (known) return known[1];
-  const encoding = detectEncoding(sample);
-  return looksLikeText(encoding === 'utf-8' ? sample.toString() : new TextDecoder(encoding).decode(sample))
-    ? { kind: 'text' }
-    : BINARY;
+  return known?.[1] ?? (looksLikeText(legacyHookDecode(sample)) ? { kind: 'text' } : BINARY);
 }
 
 /** NULs prove nothing, since a crash leaves runs of them in a log; nor does a serial line's burst of noise. */

@@ -1,12 +1,13 @@
 // `diagnose --html`, in bounded memory: each log's head and tail on the first reading, and on a second,
 // when the diagnosis is known, the lines around those that it cites.
 import { existsSync, statSync, writeFileSync } from 'node:fs';
+import { reasonFor } from '../../lambda/adapters/documents/file-errors.js';
 import { InputError } from '../../lambda/core/util/errors.js';
 import { redact } from '../../lambda/core/evidence/redact.js';
 import { startExcerpts, type ExcerptWriter } from '../../lambda/core/report/excerpts.js';
 import { renderReport } from '../../lambda/core/report/html.js';
 import { citationsOf, type ExcerptedSource } from '../../lambda/core/report/report.js';
-import { readChunks, reasonFor } from './disk.js';
+import { readChunks } from './disk.js';
 import type { Finding } from './examine.js';
 import type { Input } from './inputs.js';
 import { readLogs, type LogSink, type Reading } from './read.js';

@@ -1,10 +1,11 @@
 // The command's arguments, opened so that each can be gone through more than once.
 import { createReadStream, fstatSync, type Stats } from 'node:fs';
 import { basename, resolve } from 'node:path';
+import { reasonFor } from '../../lambda/adapters/documents/file-errors.js';
 import { InputError } from '../../lambda/core/util/errors.js';
 import { standardInput } from '../terminal.js';
 import { peek, type Chunks } from './chunks.js';
-import { listFolder, readChunks, reasonFor, statOf, UnreadableError } from './disk.js';
+import { listFolder, readChunks, statOf, UnreadableError } from './disk.js';
 import { formatOf, HEAD_BYTES } from './formats.js';
 import { LIMITS, MIB } from './limits.js';
 import type { Member } from './members.js';

@@ -2,7 +2,7 @@
 import { writeFileSync } from 'node:fs';
 import { InputError } from '../../lambda/core/util/errors.js';
 import { renderReport, type Report } from '../../lambda/core/report/html.js';
-import { reasonFor } from '../input/disk.js';
+import { reasonFor } from '../../lambda/adapters/documents/file-errors.js';
 import { refuseToOverwriteLog } from '../input/html.js';
 import { progress } from '../terminal.js';
 

@@ -1,6 +1,5 @@
 import { dirname, resolve } from 'node:path';
-import { readDocument } from '../../lambda/adapters/documents.js';
-import { readRawText } from '../../lambda/adapters/documents/text.js';
+import { readDocument, readText } from '../../lambda/adapters/documents.js';
 import type { Config } from '../../lambda/core/config/config.js';
 import { parseConfig } from '../../lambda/core/config/parse.js';
 import { refusal, validate } from '../../lambda/core/config/validate.js';
@@ -15,7 +14,7 @@ export interface Scenario extends Omit<WrittenScenario, 'config'> {
 export function loadScenario(path: string, config?: Config): Scenario {
   const texts = new Map<string, string>();
   const readLog = (file: string) => {
-    const text = texts.get(file) ?? readRawText(resolve(dirname(path), file.replaceAll('\\', '/')));
+    const text = texts.get(file) ?? readText(resolve(dirname(path), file.replaceAll('\\', '/')));
     texts.set(file, text);
     return text;
   };

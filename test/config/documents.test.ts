@@ -18,8 +18,7 @@ describe('a document', () => {
     ['with a byte-order mark', `\ufeff${YAML}`],
     ['as UTF-16 LE', Buffer.from(`\ufeff${YAML}`, 'utf16le')],
     ['as UTF-16 BE', Buffer.from(`\ufeff${YAML}`, 'utf16le').swap16()],
-    ['as UTF-16 without a mark', Buffer.from(YAML, 'utf16le')],
-    ['as Windows-1252', Buffer.from(YAML.replace('–', '\x96'), 'latin1')],
+    ['with a comment that is not UTF-8', Buffer.concat([Buffer.from('# café\n', 'latin1'), Buffer.from(YAML)])],
     ['with CRLF', YAML.replaceAll('\n', '\r\n')],
     ['with CR', YAML.replaceAll('\n', '\r')],
     ['with a tab for each level', YAML.replaceAll('  ', '\t')],
@@ -41,6 +40,7 @@ describe('a document', () => {
     ['a: "“x”"', '“x”'],
     ['a: “x” or “y”', '“x” or “y”'],
     ['{"a": "“x” // /* y */"}', '“x” // /* y */'],
+    ['{ a: https://a.example }', 'https://a.example'],
     ['a: |\n  x\n  \ty\n', 'x\n\ty\n'],
   ])('leaves the text in %j alone', (content, a) => {
     expect(readDocument(save(content))).toEqual({ a });
@@ -50,6 +50,18 @@ describe('a document', () => {
     ['nothing', '', 'the file is empty'],
     ['only comments', '# later\n', 'the file is empty'],
     ['binary data', Buffer.from([0x1f, 0x8b, 8, 0, 0, 0, 0, 0, 0, 3]), 'the file is binary'],
+    [
+      'a value that is not UTF-8',
+      Buffer.from('a: 1\nb: café\n', 'latin1'),
+      'line 2, column 4: this value is not valid UTF-8',
+    ],
+    ['a key that is not UTF-8', Buffer.from('{\n"é": 1}', 'latin1'), 'line 2, column 1: this value is not valid UTF-8'],
+    ['UTF-16 without a mark', Buffer.from('a: 1', 'utf16le'), 'Expected YAML or JSON in UTF-8'],
+    [
+      'a duplicate after comments',
+      '{ // one\n/* two\n */ "a": 1, /* b */ "a": 2}',
+      'line 3, column 21: duplicate key',
+    ],
     ['too much', 'a'.repeat(2 ** 21 + 1), 'over the limit of 2 MiB'],
     ['a duplicate key', 'a: 1\nb: 2\na: 3\n', 'line 3, column 1: duplicate key "a"'],
     ['a duplicate JSON key', '{"a": 1, "a": 2}', 'line 1, column 10: duplicate key "a"'],
@@ -86,7 +98,7 @@ describe('a document', () => {
 
   it('is refused if it is missing or a folder', () => {
     const path = save('');
-    expect(refusalOf(() => readDocument(`${path}.gone`))).toBe(`${path}.gone: no such file.`);
+    expect(refusalOf(() => readDocument(`${path}.gone`))).toBe(`${path}.gone: no such file or folder.`);
     expect(refusalOf(() => readDocument(dirname(path)))).toContain('this is a folder');
   });
 

@@ -1,5 +1,5 @@
 import { GetSecretValueCommand, SecretsManagerClient } from '@aws-sdk/client-secrets-manager';
-import { detectEncoding } from '../encoding.js';
+import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import { call, clientConfig, required, type ClientOptions } from './call.js';
 
 const ACTION = 'secretsmanager:GetSecretValue';
@@ -13,8 +13,7 @@ export async function readSecret(id: string, clientOptions: ClientOptions = {}):
     const command = new GetSecretValueCommand({ SecretId: id });
     const { SecretString, SecretBinary } = await call(ACTION, (options) => client.send(command, options));
     if (SecretString !== undefined) return SecretString;
-    const bytes = required(ACTION, 'value', SecretBinary);
-    return new TextDecoder(detectEncoding(bytes)).decode(bytes);
+    return legacyHookDecode(required(ACTION, 'value', SecretBinary));
   } finally {
     client.destroy();
   }

@@ -1,4 +1,6 @@
 // YAML and JSON as people type them. JSON goes through the YAML parser too, which finds its duplicate keys.
+import { attempt } from 'es-toolkit';
+import { visit as visitJson } from 'jsonc-parser';
 import { isScalar, LineCounter, parseAllDocuments, visit, type Document, type Node, type Scalar } from 'yaml';
 import { looksLikeCredential, quote } from '../../core/config/wording.js';
 import { InputError, messageOf } from '../../core/util/errors.js';
@@ -6,22 +8,23 @@ import { InputError, messageOf } from '../../core/util/errors.js';
 const TAB_WIDTHS = [2, 4, 8];
 const MARKDOWN_FENCE = /^(\s*)```\w* *(\n[\s\S]*\n)```\s*$/;
 const ENDLESS_NESTING = /(?:[[{]\s*){100}/;
-const JSON_START = /^\s*(\/[/*]|[{[])/;
-// Strings come first, so that what looks like a comment within one is left alone.
-const JSON_TOKEN =
-  /"[^"\\\n]*(?:\\.[^"\\\n]*)*"?|'[^'\n]*'?|[“„]([^“”"\n]*)[”“"]|(?<![:\w/])(\/\/.*|\/\*[\s\S]*?(?:\*\/|$))/g;
+const JSON_START = /^\s*(?:\/[/*]|[{[]\s*["“„/{])/;
+const JSON_STRING = /"[^"\\\n]*(?:\\.[^"\\\n]*)*"?|[“„]([^“”"\n]*)[”“"]/g;
 const CURLY_QUOTED = /^(?:[“„]([^“”"]*)[”“"]|‘([^‘]*)[’'])$/;
 const CURLY_UNCLOSED = /^(?:[“„][^“”"]*|‘[^’']*)$/;
 
 type Refuse = (offset: number, message: string) => never;
 
-/** Blanks comments and straightens quotes, keeping every position. */
+/** Quotes are straightened first, or the // of a URL within curly ones would start a comment. */
 function plainJson(text: string): string {
-  return text.replace(JSON_TOKEN, (token, curly?: string, comment?: string) => {
-    if (curly !== undefined) return `"${curly}"`;
-    const isComment = comment !== undefined && (comment.startsWith('//') || comment.endsWith('*/'));
-    return isComment ? comment.replace(/[^\n]/g, ' ') : token;
-  });
+  const straight = text.replace(JSON_STRING, (token, curly?: string) => (curly === undefined ? token : `"${curly}"`));
+  // The library's own stripComments moves lines, which errors name.
+  const plain = straight.split('');
+  const blank = (offset: number, length: number): void => {
+    for (let at = offset; at < offset + length; at++) if (plain[at] !== '\n') plain[at] = ' ';
+  };
+  visitJson(straight, { onComment: blank }, { allowTrailingComma: true });
+  return plain.join('');
 }
 
 function offsetOf(node: Node): number {
@@ -43,7 +46,10 @@ function tidy(document: Document, refuse: Refuse): void {
   visit(document, {
     Value(_, node) {
       anchors.add(node.anchor);
-      if (isScalar(node)) dropCurlyQuotes(node, refuse);
+      if (!isScalar(node)) return;
+      if (node.source?.includes('\ufffd'))
+        refuse(offsetOf(node), 'this value is not valid UTF-8. Save the file as UTF-8.');
+      dropCurlyQuotes(node, refuse);
     },
     Alias(_, alias, ancestors) {
       if (!anchors.has(alias.source)) {
@@ -119,12 +125,8 @@ function parseYaml(text: string, origin: string): unknown {
   if (!document) throw new InputError(`${origin}: the file is empty, or holds only comments.`);
   if (second) refuse(second.range[0], 'a second document starts here. Expected one.');
 
-  try {
-    tidy(document, refuse);
-    return toObjects(document.toJS({ mapAsMap: true, maxAliasCount: 1000 }));
-  } catch (error) {
-    throw error instanceof InputError ? error : new InputError(`${origin}: ${messageOf(error)}`, { cause: error });
-  }
+  tidy(document, refuse);
+  return toObjects(document.toJS({ mapAsMap: true, maxAliasCount: 1000 }));
 }
 
 function expandTabs(text: string, width: number): string {
@@ -135,16 +137,12 @@ function expandTabs(text: string, width: number): string {
 
 /** YAML forbids tabs as indentation. They are accepted if every usual width that parses means the same. */
 function parseWithTabs(text: string, origin: string): unknown {
-  const readings: unknown[] = [];
-  const faults: unknown[] = [];
-  for (const width of TAB_WIDTHS) {
-    try {
-      readings.push(parseYaml(expandTabs(text, width), origin));
-    } catch (error) {
-      faults.push(error);
-    }
-  }
-  if (readings.length === 0) throw faults[0];
+  const [fault, asWritten] = attempt(() => parseYaml(text, origin));
+  if (!fault) return asWritten;
+  if (!/^ *\t/m.test(text)) throw fault as Error;
+  const attempts = TAB_WIDTHS.map((width) => attempt(() => parseYaml(expandTabs(text, width), origin)));
+  const readings = attempts.flatMap(([error, reading]) => (error ? [] : [reading]));
+  if (readings.length === 0) throw attempts[0]?.[0] as Error;
   if (new Set(readings.map((reading) => JSON.stringify(reading))).size > 1) {
     throw new InputError(
       `${origin}: tabs and spaces are mixed so that the meaning depends on a tab's width. Use spaces.`,
@@ -153,14 +151,19 @@ function parseWithTabs(text: string, origin: string): unknown {
   return readings[0];
 }
 
-export function parseDocument(text: string, origin: string): unknown {
+export function parseDocument(saved: string, origin: string): unknown {
+  const text = saved
+    .replace(/\r\n?/g, '\n')
+    .replace(/[\u00a0\u2007\u202f]/g, ' ')
+    .replace(/[\ufeff\u200b]/g, '');
+  if (/[^\P{Cc}\n\t]/u.test(text)) {
+    throw new InputError(`${origin}: the file is binary, or holds control characters. Expected YAML or JSON in UTF-8.`);
+  }
   if (ENDLESS_NESTING.test(text)) throw new InputError(`${origin}: brackets nest 100 deep or more.`);
   const unfenced = text.replace(MARKDOWN_FENCE, '$1$2');
-  const source = JSON_START.test(unfenced) ? plainJson(unfenced) : unfenced;
   try {
-    return parseYaml(source, origin);
+    return parseWithTabs(JSON_START.test(unfenced) ? plainJson(unfenced) : unfenced, origin);
   } catch (error) {
-    if (!/^ *\t/m.test(source)) throw error;
-    return parseWithTabs(source, origin);
+    throw error instanceof InputError ? error : new InputError(`${origin}: ${messageOf(error)}`, { cause: error });
   }
 }

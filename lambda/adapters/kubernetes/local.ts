@@ -1,10 +1,10 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { delimiter, dirname, join, resolve } from 'node:path';
+import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import { KubeConfig } from '@kubernetes/client-node/dist/config.js';
 import { InputError } from '../../core/util/errors.js';
 import type { Cluster } from '../../core/model/ports.js';
-import { detectEncoding } from '../encoding.js';
 import { createCluster } from './cluster.js';
 
 export interface LocalOptions {
@@ -16,8 +16,7 @@ export interface LocalOptions {
 function load(path: string): KubeConfig {
   const config = new KubeConfig();
   try {
-    const bytes = readFileSync(path);
-    const text = new TextDecoder(detectEncoding(bytes)).decode(bytes);
+    const text = legacyHookDecode(readFileSync(path));
     config.loadFromString(text.trim() === '' ? '{}' : text);
   } catch (error) {
     // The first line only: the rest quotes the file, which holds credentials.
