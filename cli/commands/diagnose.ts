@@ -4,7 +4,7 @@ import { redact } from '../../lambda/core/evidence/redact.js';
 import { examine, type Finding } from '../input/examine.js';
 import { openInputs } from '../input/inputs.js';
 import { describeSkipped, type Reading } from '../input/read.js';
-import { rehearse } from '../input/walk.js';
+import { survey } from '../input/walk.js';
 import { print, printJson, progress, style } from '../terminal.js';
 import { renderBlock, renderDiagnosis } from '../views/diagnosis.js';
 
@@ -19,7 +19,7 @@ const MAX_LISTED = 20;
 export async function run(paths: string[], options: Options): Promise<number> {
   const settings = await readSettings(options.config);
   const inputs = await openInputs(paths, warn);
-  const known = await rehearse(inputs);
+  const known = await survey(inputs);
   const page = options.html ? (await import('../input/html.js')).startHtmlReport(options.html, inputs, known) : null;
   const { findings, reading } = await examine(inputs, known, settings, page?.sink);
   const [worst] = findings;

@@ -8,6 +8,8 @@ export class DamageError extends InputError {}
 
 export interface Peeked<T> {
   head: T[];
+  /** The length of all of `head`. */
+  length: number;
   /** Whether `head` is all that there is. */
   complete: boolean;
   /** Everything, from the start. */
@@ -19,9 +21,10 @@ export async function peek<T extends { length: number }>(source: Chunks<T>, leng
   const iterator = Symbol.asyncIterator in source ? source[Symbol.asyncIterator]() : source[Symbol.iterator]();
   const head: T[] = [];
   let complete = false;
+  let seen = 0;
   let failure: { error: unknown } | undefined;
   try {
-    for (let seen = 0; seen <= length && !complete;) {
+    while (seen <= length && !complete) {
       const next = await iterator.next();
       if (next.done) complete = true;
       else {
@@ -39,7 +42,7 @@ export async function peek<T extends { length: number }>(source: Chunks<T>, leng
     if (complete) return;
     for (let next = await iterator.next(); !next.done; next = await iterator.next()) yield next.value;
   }
-  return { head, complete, chunks: { [Symbol.asyncIterator]: replay } };
+  return { head, length: seen, complete, chunks: { [Symbol.asyncIterator]: replay } };
 }
 
 export async function* counted(source: Chunks, count: (bytes: number) => void): AsyncGenerator<Buffer> {

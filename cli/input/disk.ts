@@ -53,7 +53,7 @@ export function listFolder(root: string, warn: (message: string) => void): Membe
     for (const entry of tolerating(folder !== '', () => entriesOf(join(root, folder))) ?? []) {
       const path = folder + entry.name;
       const file = join(root, path);
-      allowance.takeMember(root);
+      allowance.takeMembers(root);
       if (entry.isDirectory()) {
         if (!NEVER_ENTERED.includes(entry.name)) folders.push(`${path}/`);
         continue;

@@ -6,7 +6,7 @@ import type { Input } from './inputs.js';
 import { readLogs, requireEvidence, type LogSink, type Reading } from './read.js';
 
 export interface Finding {
-  /** Empty unless the input holds several machines' logs. */
+  /** Empty for the first machine, and for logs of none in particular. */
   machine: string;
   /** The machine, or the instance whose bundle this is. Empty for logs of none in particular. */
   title: string;
@@ -43,7 +43,12 @@ export async function examine(
       const bundle = reading.bundles.get(machine);
       const engine = engineFor(machine);
       const diagnosis = engine.finish(bundle?.facts);
-      return { machine, title: bundle?.instanceId ?? machine, diagnosis, redactor: engine.redactor };
+      return {
+        machine,
+        title: bundle?.instanceId ?? reading.hosts.titleOf(machine),
+        diagnosis,
+        redactor: engine.redactor,
+      };
     })
     .sort((a, b) => rank(a) - rank(b));
   return { findings: findings as [Finding, ...Finding[]], reading };

@@ -5,6 +5,8 @@ export const MIB = 1024 * 1024;
 export const LIMITS = {
   unpackedBytes: 1024 * MIB,
   members: 10_000,
+  /** Each machine's diagnosis goes through the lines that all share. */
+  hosts: 250,
   archiveDepth: 2,
   /** A zip's index is at its end, so one that is not a file on disk has to be held in memory. */
   heldZipBytes: 128 * MIB,
@@ -19,27 +21,16 @@ export class Allowance {
   #bytes = 0;
   #members = 0;
 
-  /** Refuses bytes that are announced, before any is read. */
-  expectBytes(name: string, count: number): void {
-    if (this.#bytes + count <= LIMITS.unpackedBytes) return;
+  takeBytes(name: string, count: number): void {
+    if ((this.#bytes += count) <= LIMITS.unpackedBytes) return;
     throw new LimitError(
       `${name}: the input is too large: the limit is 1 GiB unpacked. Give only the logs of the boot that failed.`,
     );
   }
 
-  takeBytes(name: string, count: number): void {
-    this.expectBytes(name, count);
-    this.#bytes += count;
-  }
-
-  expectMembers(name: string, count: number): void {
-    if (this.#members + count <= LIMITS.members) return;
+  takeMembers(name: string, count = 1): void {
+    if ((this.#members += count) <= LIMITS.members) return;
     throw new LimitError(`${name}: too many files: the limit is 10,000 members. Name the logs that matter.`);
-  }
-
-  takeMember(name: string): void {
-    this.expectMembers(name, 1);
-    this.#members++;
   }
 }
 

@@ -28,7 +28,7 @@ const NOT_LOGS = [
   /(?:^|\/)cluster-info\/(?!kube-system\/(?:kops-controller|[\w-]*cloud-controller-manager))/,
 ];
 
-/** `known` holds the paths of all members, once a rehearsal has listed them. */
+/** `known` holds the paths of all members, once the survey has listed them. */
 export function isNoLogByName(path: string, known: ReadonlySet<string>): boolean {
   // logdog's errors-only copy of the journal lacks the successes that cancel them.
   if (path.endsWith('journalctl.errors')) return known.has(path.replace(/errors$/, 'log'));
@@ -37,7 +37,8 @@ export function isNoLogByName(path: string, known: ReadonlySet<string>): boolean
 
 const NAMED_AS_LOG = /\.log(?:[.-]\d+)*(?:\.gz)?$/;
 const SCRIPT = /^\s*(?:#!\s?\/|#cloud-config|## template: jinja|<powershell>|(?:MIME-Version|Content-Type): )/i;
-const MESSAGE_FIELD = /"(?:message|msg|log|Output|StandardOutputContent|StatusMessage)"\s*:|"joinwatch-evidence"/i;
+const MESSAGE_FIELD =
+  /"(?:@?message|msg|log|Output|StandardOutputContent|StatusMessage)"\s*:|"(?:joinwatch-evidence|@message)"/i;
 
 export function isNoLogByContent(path: string, head: string): boolean {
   if (NAMED_AS_LOG.test(path)) return false;

@@ -1,17 +1,19 @@
 // The way in: opened inputs to named streams of text, with an account of what was left out.
-import { InputError } from '../../lambda/core/util/errors.js';
 import type { Bundle } from '../../lambda/core/evidence/bundle.js';
 import type { Gap } from '../../lambda/core/evidence/findings.js';
 import { redact } from '../../lambda/core/evidence/redact.js';
-import { printable } from '../../lambda/core/util/printable.js';
+import { InputError } from '../../lambda/core/util/errors.js';
+import { oneLine } from '../../lambda/core/util/strings.js';
 import type { Chunks } from './chunks.js';
-import { decode } from './decode.js';
+import { Hosts } from './hosts.js';
 import type { Input } from './inputs.js';
+import { flattenJournal } from './journal-json.js';
 import { findMachines } from './machines.js';
+import { countLines, decode, wholeLines } from './text.js';
 import { unwrap } from './unwrap.js';
 import { walk, type Place } from './walk.js';
 
-/** Takes one log's text, in chunks that are cut anywhere. Logs come one after another, each under its own name. */
+/** Takes one log of one machine, in chunks that are cut anywhere. Other machines' lines in it are left empty. */
 export type LogSink = (name: string, machine: string) => { write(text: string): void; end(): void };
 
 export interface Reading {
@@ -23,61 +25,65 @@ export interface Reading {
   /** By machine. */
   bundles: Map<string, Bundle>;
   gaps: (Gap & { machine: string })[];
+  hosts: Hosts;
 }
 
-/** `known` comes from the rehearsal. With `whole`, pipes are used up; without, only their kept start is read. */
+/** `known` comes from the survey. With `whole`, pipes are used up; without, only their kept start is read. */
 export async function readLogs(
   inputs: Input[],
   { known, whole }: { known: ReadonlySet<string>; whole: boolean },
   sink: LogSink,
 ): Promise<Reading> {
-  const reading: Reading = { logs: 0, skipped: new Map(), losses: [], bundles: new Map(), gaps: [] };
-  const machineOf = findMachines(known);
+  const hosts = new Hosts();
+  const reading: Reading = { logs: 0, skipped: new Map(), losses: [], bundles: new Map(), gaps: [], hosts };
+  const machineOfFile = findMachines(known);
   const uses = new Map<string, number>();
   const skip = (reason: string): void => void reading.skipped.set(reason, (reading.skipped.get(reason) ?? 0) + 1);
 
-  async function deliver(wanted: string, machine: string, text: Chunks<string>): Promise<void> {
-    const base = redact(printable(wanted)).replace(/\s/g, ' ');
-    const count = (uses.get(`${machine}\n${base}`) ?? 0) + 1;
-    uses.set(`${machine}\n${base}`, count);
-    let log: ReturnType<LogSink> | undefined;
+  function open(wanted: string, machine: string): ReturnType<LogSink> {
+    const name = redact(oneLine(wanted));
+    const count = (uses.get(`${machine}\n${name}`) ?? 0) + 1;
+    uses.set(`${machine}\n${name}`, count);
+    return sink(count === 1 ? name : `${name} (${count})`, machine);
+  }
+
+  /** Without `owner`, the lines say whose they are. */
+  async function deliver(name: string, chunks: Chunks<string>, owner: string | undefined): Promise<void> {
+    const split = owner === undefined ? hosts.splitter() : (text: string) => [{ machine: owner, text }];
+    const logs = new Map<string, { writer: ReturnType<LogSink>; lines: number }>();
+    let lines = 0;
     try {
-      for await (const chunk of text) {
-        if (chunk) (log ??= sink(count === 1 ? base : `${base} (${count})`, machine)).write(chunk);
+      for await (const block of wholeLines(chunks)) {
+        for (const { machine, text } of split(flattenJournal(block)).filter((part) => part.text)) {
+          const log = logs.get(machine) ?? { writer: open(name, machine), lines: 0 };
+          log.writer.write('\n'.repeat(lines - log.lines) + text);
+          log.lines = lines += countLines(text);
+          logs.set(machine, log);
+        }
       }
     } finally {
-      log?.end();
-      if (log) reading.logs++;
+      for (const { writer } of logs.values()) writer.end();
+      if (logs.size > 0) reading.logs++;
     }
   }
 
-  function readFile(place: Place, chunks: Chunks): Promise<void> {
-    let machine = machineOf(place.name);
-    return unwrap(place, decode(chunks), {
-      log: (text, section) => deliver(section ?? place.name, machine, text),
-      bundle: (bundle) => {
-        const first = reading.bundles.get(machine);
-        // Another instance's bundle is another machine.
-        if (first && first.instanceId !== bundle.instanceId) machine = bundle.instanceId;
-        reading.bundles.set(machine, bundle);
-      },
-      gaps: (gaps) => gaps.forEach((gap) => reading.gaps.push({ ...gap, machine })),
-      notALog: () => skip('not a log'),
-      empty: (why) => {
-        skip('empty');
-        // One of several, as with `*.log`, need not stop the rest.
-        if (place.named) reading.losses.push({ message: `${place.label} ${why}`, damaged: false });
-      },
-    });
+  async function readFile(place: Place, chunks: Chunks): Promise<void> {
+    const contents = await unwrap(place, decode(chunks));
+    if ('skipped' in contents) {
+      // One of several, as with `*.log`, need not stop the rest.
+      if (place.named) reading.losses.push({ message: `${place.label} ${contents.why}`, damaged: false });
+      return skip(contents.skipped);
+    }
+    for (const { text, name = place.name, host, bundle, gaps = [] } of contents) {
+      const machine = machineOfFile(place.name) || (host === undefined ? undefined : hosts.machineOf(host));
+      if (bundle) reading.bundles.set(machine ?? '', bundle);
+      for (const gap of gaps) reading.gaps.push({ ...gap, machine: machine ?? '' });
+      await deliver(name, typeof text === 'string' ? [text] : text, machine);
+    }
   }
 
-  await walk(inputs, {
-    whole,
-    known,
-    text: readFile,
-    skipped: (_place, reason) => skip(reason),
-    lost: ({ named }, message) => reading.losses.push({ message, damaged: named }),
-  });
+  const lost = ({ named }: Place, message: string): void => void reading.losses.push({ message, damaged: named });
+  await walk(inputs, { whole, known, text: readFile, skipped: skip, lost });
   return reading;
 }
 

@@ -3,105 +3,82 @@ import type { Bundle } from '../../lambda/core/evidence/bundle.js';
 import { REPLY_END, REPLY_HEADER } from '../../lambda/core/evidence/collector/format.js';
 import { isCollectorReply, readCollectorReply } from '../../lambda/core/evidence/collector/reply.js';
 import type { Gap } from '../../lambda/core/evidence/findings.js';
-import { holdsAwsOutput, isEmptyConsoleReply, mayBeBareOutput, splitAwsOutput, unwrapBareOutput } from './aws-json.js';
+import { isEmptyConsoleReply, mayHoldAwsOutput, readAwsOutput } from './aws-output.js';
 import { peek, type Chunks } from './chunks.js';
-import { flattenJournal } from './journal-json.js';
-import { LimitError, LIMITS, MIB } from './limits.js';
+import { lastHostIn } from './hosts.js';
+import { LimitError, LIMITS } from './limits.js';
 import { isNoLogByContent } from './members.js';
 import type { Place } from './walk.js';
 
 /** A wrapper has to show within this many characters of the start. */
 const HEAD_CHARACTERS = 256 * 1024;
 const BUNDLE = /^\s*(?:```\w*\s+)?\{\s*"(?:kind"\s*:\s*"joinwatch-evidence"|cluster"\s*:\s*"[^"]*",\s*"collectedAt")/;
+const CLOUDWATCH_CSV = /^(?=[^\n]{0,200}timestamp)(?:"?[\w@ .]{1,40}"?[,;\t] ?){0,12}"?@?message"?(?:[,;\t]|\r?\n)/i;
+const CLOUDWATCH_JSON =
+  /^\s*(?:```\w*\s+)?(?:\{\s*"(?:events|results)"\s*:|\[\s*\{[^]{0,2000}?"(?:@message|logStreamName|ingestionTime)")/;
 const TIME_STAMP = /\d\d:\d\d:\d\d|^\[ *\d+\.\d+\]/m;
 const MAX_REPLIES = 100;
 
-export interface Contents {
-  /** `section` names a log that is one of several in the file. */
-  log(text: Chunks<string>, section?: string): Promise<void>;
-  bundle(bundle: Bundle): void;
-  gaps(gaps: Gap[]): void;
-  /** `why` follows the file's name. */
-  empty(why: string): void;
-  notALog(): void;
+/** One log of a file, or what else the file says of a machine. */
+export interface Part<Text = string> {
+  text: Text;
+  /** Names a log that is one of several in the file. */
+  name?: string | undefined;
+  /** Present if all of the text is one machine's: its id or host name, if that is known. */
+  host?: string | undefined;
+  bundle?: Bundle;
+  gaps?: Gap[];
 }
 
-export async function unwrap(place: Place, source: Chunks<string>, contents: Contents): Promise<void> {
+export type Contents = Part<Chunks<string> | string>[] | { skipped: 'not a log' | 'empty'; why?: string };
+
+export async function unwrap({ name, label, named }: Place, source: Chunks<string>): Promise<Contents> {
   const start = await peek(source, HEAD_CHARACTERS);
   const head = start.head.join('');
-  if (start.complete && !/\S/.test(head)) return contents.empty('is empty, or holds only white space or binary zeros.');
-  if (start.complete && isEmptyConsoleReply(head)) {
-    return contents.empty(
-      'holds an empty console output. It can take minutes to appear; try get-console-output --latest.',
-    );
+  if (start.complete && !/\S/.test(head)) {
+    return { skipped: 'empty', why: 'is empty, or holds only white space or binary zeros.' };
   }
-  if (!place.named && isNoLogByContent(place.name, head)) return contents.notALog();
+  if (start.complete && isEmptyConsoleReply(head)) {
+    const why = 'holds an empty console output. It can take minutes to appear; try get-console-output --latest.';
+    return { skipped: 'empty', why };
+  }
+  if (!named && isNoLogByContent(name, head)) return { skipped: 'not a log' };
 
-  const isBundle = BUNDLE.test(head);
-  if (!isBundle && !holdsAwsOutput(head) && !mayBeBareOutput(head) && !head.includes(REPLY_HEADER)) {
-    return contents.log(flattenJournal(start.chunks, head));
+  const [isBundle, isExport] = [BUNDLE.test(head), CLOUDWATCH_CSV.test(head) || CLOUDWATCH_JSON.test(head)];
+  if (!isBundle && !isExport && !mayHoldAwsOutput(head) && !head.includes(REPLY_HEADER)) {
+    return [{ text: start.chunks }];
   }
 
   const document = await peek(start.chunks, LIMITS.documentCharacters);
-  if (document.complete) {
-    const text = document.head.join('');
-    return isBundle ? unwrapBundle(text, place, contents) : unwrapOutput(text, contents);
+  if ((isBundle || isExport) && document.length > LIMITS.documentCharacters) {
+    throw new LimitError(`${label}: too large: the limit for an evidence bundle or a CloudWatch export is 64 MiB.`);
   }
-  if (isBundle && document.head.reduce((length, chunk) => length + chunk.length, 0) > LIMITS.documentCharacters) {
-    const limit = `${LIMITS.documentCharacters / MIB} MiB`;
-    throw new LimitError(`${place.label}: too large: the limit for an evidence bundle is ${limit}.`);
+  if (!document.complete) return [{ text: document.chunks }];
+  const text = document.head.join('');
+  if (isBundle) {
+    const bundle = (await import('./evidence-bundle.js')).parseBundle(text, label);
+    const host = bundle.instanceId;
+    return [{ text: '', host, bundle, gaps: bundle.gaps }, ...bundle.sources.map((log) => ({ ...log, host }))];
   }
-  return contents.log(flattenJournal(document.chunks, head));
+  if (isExport) return (await import('./cloudwatch.js')).readCloudWatch(text, label);
+  return (await readAwsOutput(text)).flatMap(readReplies);
 }
 
-async function unwrapBundle(text: string, { label }: Place, contents: Contents): Promise<void> {
-  const { parseBundle } = await import('./evidence-bundle.js');
-  const bundle = parseBundle(text, label);
-  contents.bundle(bundle);
-  contents.gaps(bundle.gaps);
-  for (const source of bundle.sources) await contents.log([source.text], source.name);
-}
-
-async function unwrapOutput(text: string, contents: Contents): Promise<void> {
-  if (!holdsAwsOutput(text)) return unwrapReply((mayBeBareOutput(text) && unwrapBareOutput(text)) || text, contents);
-  const { outputs, around } = splitAwsOutput(text);
-  const filled = outputs.filter((output) => /\S/.test(output));
-  const alone = filled.length === 1 && around === '';
-  for (const output of filled) await unwrapReply(output, contents, alone ? undefined : 'output');
-  if (around) await unwrapReply(around, contents);
-}
-
-async function unwrapReply(text: string, contents: Contents, section?: string): Promise<void> {
-  const replies = findReplies(text);
-  let around = '';
-  let position = 0;
-  for (const { start, end } of replies) {
-    around += text.slice(position, start) + text.slice(start, end).replace(/[^\n]+/g, '');
-    position = end;
-  }
-  around += text.slice(position);
-  // What stands around a reply is a login banner, unless it has time stamps as a log pasted with it would.
-  if (replies.length === 0 || TIME_STAMP.test(around.replace(/^Last login.*/m, ''))) {
-    await contents.log(flattenJournal([around], around), section);
-  }
-  for (const { start, end } of replies) {
-    const { sources, gaps } = readCollectorReply(text.slice(start, end));
-    contents.gaps(gaps);
-    for (const source of sources) await contents.log([source.text], source.name);
-  }
-}
-
-function findReplies(text: string): { start: number; end: number }[] {
-  const replies = [];
-  for (let start = text.indexOf(REPLY_HEADER); start >= 0 && replies.length < MAX_REPLIES;) {
-    const next = text.indexOf(REPLY_HEADER, start + 1);
-    const candidate = text.slice(start, next < 0 ? undefined : next);
+/** The collector's replies in a text, after what stands around them. */
+function readReplies(part: Part): Part[] {
+  const replies: Part[] = [];
+  const pieces = part.text.split(new RegExp(`(?=${REPLY_HEADER})`)).map((piece, index) => {
     // A log may quote the header, but then no section follows.
-    if (isCollectorReply(candidate) && /\n@(?:section|gap) /.test(candidate)) {
-      const closing = candidate.indexOf(`\n${REPLY_END}`);
-      replies.push({ start, end: start + (closing < 0 ? candidate.length : closing + REPLY_END.length + 1) });
-    }
-    start = next;
-  }
-  return replies;
+    if (index > MAX_REPLIES || !isCollectorReply(piece) || !/\n@(?:section|gap) /.test(piece)) return piece;
+    const closing = piece.indexOf(`\n${REPLY_END}`);
+    const reply = closing < 0 ? piece : piece.slice(0, closing + REPLY_END.length + 1);
+    const { sources, gaps } = readCollectorReply(reply);
+    const host = part.host || lastHostIn(sources.map(({ text }) => text).join('\n'));
+    replies.push({ text: '', host, gaps }, ...sources.map((log) => ({ ...log, host })));
+    return reply.replace(/[^\n]+/g, '') + piece.slice(reply.length);
+  });
+  const around = pieces.join('');
+  // What stands around a reply is a login banner, unless it has time stamps as a log pasted with it would.
+  const isLog = replies.length === 0 || TIME_STAMP.test(around.replace(/^Last login.*/m, ''));
+  return isLog ? [{ ...part, text: around }, ...replies] : replies;
 }

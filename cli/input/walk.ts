@@ -4,7 +4,7 @@ import { counted, DamageError, drain, peek, type Chunks } from './chunks.js';
 import { UnreadableError } from './disk.js';
 import { formatOf, HEAD_BYTES } from './formats.js';
 import type { Input } from './inputs.js';
-import { Allowance, checkDepth, LimitError, LIMITS, MIB } from './limits.js';
+import { Allowance, checkDepth, LimitError, LIMITS } from './limits.js';
 import { isNoLogByName, type Member } from './members.js';
 
 /** A tar header can hold a name of megabytes. */
@@ -26,7 +26,7 @@ export interface Visitor {
   known: ReadonlySet<string>;
   /** `unmeasured` means that only reading it through tells its size. */
   text(place: Place, chunks: Chunks, unmeasured: boolean): Promise<void>;
-  skipped(place: Place, reason: 'not a log' | 'binary'): void;
+  skipped(reason: 'not a log' | 'binary'): void;
   /** A log that is there, but of which some or all could not be read. */
   lost(place: Place, message: string): void;
 }
@@ -67,8 +67,8 @@ class Walker {
       .replace(/\s/g, ' ');
     const name = parent.prefix + inside;
     const place = { name, label: `${parent.label.replace(/\/+$/, '')}/${inside}`, named: false };
-    this.#allowance.takeMember(parent.label);
-    if (!open || isNoLogByName(name, this.visitor.known)) return this.visitor.skipped(place, 'not a log');
+    this.#allowance.takeMembers(parent.label);
+    if (!open || isNoLogByName(name, this.visitor.known)) return this.visitor.skipped('not a log');
     const { counted, archives } = parent;
     await this.item({ ...place, chunks: await open(), file, size, counted, archives, gzips: 0, prefix: `${name}/` });
   }
@@ -98,7 +98,7 @@ class Walker {
         return this.visitor.text(item, this.#measured(item), item.size === undefined);
       default:
         if (item.named) throw new InputError(`${item.label} ${format.why}`);
-        if (format.kind === 'binary') return this.visitor.skipped(item, 'binary');
+        if (format.kind === 'binary') return this.visitor.skipped('binary');
         return this.visitor.lost(item, `${item.label} ${format.why}`);
     }
   }
@@ -138,7 +138,7 @@ class Walker {
     const { readZip } = await import('./zip.js');
     await readZip(
       item.file ?? (await hold(item)),
-      (count) => this.#allowance.expectMembers(item.label, count),
+      (count) => new Allowance().takeMembers(item.label, count),
       async (members) => {
         for (const { size } of members) this.#allowance.takeBytes(item.label, size);
         for (const member of members) await this.member(archive, member);
@@ -149,11 +149,8 @@ class Walker {
 
 async function hold({ chunks, label }: Item): Promise<Buffer> {
   const held = await peek(chunks, LIMITS.heldZipBytes);
-  if (held.head.reduce((bytes, chunk) => bytes + chunk.length, 0) > LIMITS.heldZipBytes) {
-    const limit = `${LIMITS.heldZipBytes / MIB} MiB`;
-    throw new LimitError(
-      `${label}: too large: the limit for a zip in a pipe or an archive is ${limit}. Save it first.`,
-    );
+  if (held.length > LIMITS.heldZipBytes) {
+    throw new LimitError(`${label}: too large: the limit for a zip in a pipe or an archive is 128 MiB. Save it first.`);
   }
   // Brings out the error that stopped it short.
   if (!held.complete) await drain(held.chunks);
@@ -161,7 +158,7 @@ async function hold({ chunks, label }: Item): Promise<Buffer> {
 }
 
 /** Goes through the input without reading its text, to refuse it before any real work. Returns its files' names. */
-export async function rehearse(inputs: Input[]): Promise<Set<string>> {
+export async function survey(inputs: Input[]): Promise<Set<string>> {
   const known = new Set<string>();
   await walk(inputs, {
     whole: false,

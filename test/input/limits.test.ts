@@ -1,14 +1,14 @@
 import { truncateSync } from 'node:fs';
 import { gzipSync } from 'node:zlib';
 import { openInputs } from '../../cli/input/inputs.js';
-import { rehearse } from '../../cli/input/walk.js';
+import { survey } from '../../cli/input/walk.js';
 import { file, folder, LOG, read, tar, zip } from './support.js';
 
 const GIB = 1024 ** 3;
 const TOO_LARGE = /too large: the limit is 1 GiB/;
 
 /** The check that comes before any text is read. */
-const check = async (...paths: string[]) => rehearse(await openInputs(paths, () => {}));
+const check = async (...paths: string[]) => survey(await openInputs(paths, () => {}));
 const many = (count: number) => Object.fromEntries(Array.from({ length: count }, (_, index) => [`${index}.sh`, '']));
 
 function sparse(size: number) {

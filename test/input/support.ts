@@ -6,7 +6,7 @@ import { zipSync } from 'fflate';
 import { pack } from 'tar-stream';
 import { openInputs } from '../../cli/input/inputs.js';
 import { readLogs, requireEvidence } from '../../cli/input/read.js';
-import { rehearse } from '../../cli/input/walk.js';
+import { survey } from '../../cli/input/walk.js';
 import { withTerminal } from '../../cli/terminal.js';
 
 export type Files = Record<string, string | Buffer>;
@@ -57,7 +57,7 @@ export async function read(from: string | string[] | { stdin: Iterable<Buffer> }
   const inputs = await withTerminal(terminal, () =>
     openInputs(piped ? ['-'] : [from].flat(), (message) => warnings.push(message)),
   );
-  const reading = await readLogs(inputs, { known: await rehearse(inputs), whole: true }, (name, machine) => {
+  const reading = await readLogs(inputs, { known: await survey(inputs), whole: true }, (name, machine) => {
     machines[name] = machine;
     return { write: (text) => (texts[name] = (texts[name] ?? '') + text), end: () => {} };
   });

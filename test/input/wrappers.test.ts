@@ -15,6 +15,10 @@ describe('console output', () => {
     ['wrapped by a terminal', consoleReply(LOG).replace('starting', 'star\nting')],
     ['cut short', consoleReply(LOG).replace(/",\s+"Timestamp[^]*/, '')],
     ['from --query Output', `${JSON.stringify(LOG)}\n`],
+    [
+      'as YAML',
+      `InstanceId: i-0123456789abcdef0\nOutput: ${JSON.stringify(LOG).replace(' is ', '\n  is ')}\nTimestamp: '2025'\n`,
+    ],
     ['as bare base64', base64(LOG).replace(/.{40}/g, '$&\n')],
     ['as base64 from --output text', `i-0123456789abcdef0\t${base64(LOG)}\t2025-03-04T10:00:00Z\n`],
   ])('is read %s', async (_name, content) => {

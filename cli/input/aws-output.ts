@@ -1,6 +1,7 @@
-// Logs inside the AWS CLI's JSON: `ec2 get-console-output` and `ssm get-command-invocation`.
+// Logs inside the AWS CLI's output: `ec2 get-console-output` and `ssm get-command-invocation`.
 // Read leniently, since the JSON may be cut short, wrapped by a terminal or part of a longer paste.
 import { formatOf } from './formats.js';
+import type { Part } from './unwrap.js';
 
 const OUTPUT_FIELD = /"(?:Output|Standard(?:Output|Error)Content)"\s{0,16}:\s{0,16}"/;
 /** All that the two replies hold besides the logs, and a Markdown fence. */
@@ -10,7 +11,16 @@ const ENVELOPE =
 const MAX_OUTPUTS = 100;
 const ESCAPES: Record<string, string> = { n: '\n', r: '\r', t: '\t', b: '\b', f: '\f' };
 
-export function holdsAwsOutput(head: string): boolean {
+const INSTANCE = /"InstanceId"\s{0,16}:\s{0,16}"(i-\w+)"/;
+const AS_YAML = /^(?:\w+:.*\r?\n(?: .*\r?\n){0,8}){1,16}(?:Output|StandardOutputContent): /;
+/** `--query Output` prints the bare value: a JSON string, or with `--output text` perhaps base64. */
+const BARE = /^"[^\n]*$|^(?:i-[0-9a-f]{8,17}\t)?[A-Za-z0-9+/=\r\n]{16,}(?:\t\S*)?$/;
+
+export function mayHoldAwsOutput(head: string): boolean {
+  return holdsJsonOutput(head) || AS_YAML.test(head) || BARE.test(head.slice(0, 4096).trim());
+}
+
+function holdsJsonOutput(head: string): boolean {
   const at = head.search(OUTPUT_FIELD);
   // `go test -json` has an Output field too. A console's is alone, or near an instance id or a time stamp.
   return at >= 0 && (/"(?:InstanceId|Timestamp)"/.test(head) || head.slice(0, at).trim() === '{');
@@ -24,37 +34,41 @@ export function isEmptyConsoleReply(text: string): boolean {
   );
 }
 
-/** The logs, and the text around them with its lines where they were; empty if that was only JSON. */
-export function splitAwsOutput(text: string): { outputs: string[]; around: string } {
+/** The logs, and the text around them with its lines where they were, unless that was only JSON. */
+export async function readAwsOutput(text: string): Promise<Part[]> {
+  if (AS_YAML.test(text)) {
+    const reply = (await import('yaml')).parseDocument(text);
+    const [output, host] = [reply.get('Output') ?? reply.get('StandardOutputContent'), reply.get('InstanceId')];
+    const isAlone = reply.errors.every(({ code }) => code === 'MISSING_CHAR') && !/^(?!\w+:| |\r?$)/m.test(text);
+    if (isAlone && typeof output === 'string' && typeof host === 'string') return [{ text: decoded(output), host }];
+  }
+  if (!holdsJsonOutput(text)) return [{ text: bareOutput(text.trim()) ?? text }];
+
   const fields = new RegExp(OUTPUT_FIELD, 'g');
-  const outputs: string[] = [];
-  let around = '';
-  let position = 0;
+  const outputs: Part[] = [];
+  let [around, position, host] = ['', 0, ''];
   for (let field = fields.exec(text); field; field = fields.exec(text)) {
-    if (outputs.length === MAX_OUTPUTS) return { outputs: [], around: text };
-    const end = endOfString(text, fields.lastIndex);
-    const escaped = text.slice(fields.lastIndex, end);
-    const output = unescape(escaped);
-    outputs.push(fromBase64(output) ?? output);
-    around += `${text.slice(position, fields.lastIndex)}"${escaped.replace(/[^\n]+/g, '')}`;
-    position = fields.lastIndex = end + 1;
+    if (outputs.length === MAX_OUTPUTS) return [{ text }];
+    const before = text.slice(position, fields.lastIndex);
+    const escaped = text.slice(fields.lastIndex, endOfString(text, fields.lastIndex));
+    host = INSTANCE.exec(before)?.[1] ?? host;
+    outputs.push({ text: decoded(unescape(escaped)), name: 'output', host });
+    around += `${before}"${escaped.replace(/[^\n]+/g, '')}`;
+    position = fields.lastIndex += escaped.length + 1;
   }
   around += text.slice(position);
-  return { outputs, around: around.replace(ENVELOPE, '') === '' ? '' : around };
+  const filled = outputs.filter((output) => /\S/.test(output.text));
+  if (around.replace(ENVELOPE, '') !== '') return [...filled, { text: around }];
+  return filled.length === 1 ? filled.map((output) => ({ ...output, name: undefined })) : filled;
 }
 
-/** `--query Output` prints the bare value: a JSON string, or with `--output text` perhaps base64. */
-export function unwrapBareOutput(text: string): string | undefined {
-  const value = text.trim();
+function bareOutput(value: string): string | undefined {
   const quoted = value.startsWith('"') && !value.includes('\n') && endOfString(value, 1) === value.length - 1;
-  if (quoted) return fromBase64(unescape(value.slice(1, -1))) ?? unescape(value.slice(1, -1));
+  if (quoted) return decoded(unescape(value.slice(1, -1)));
   return fromBase64(value.replace(/^i-[0-9a-f]{8,17}\t([^\t]+)\t\S+$/, '$1'));
 }
 
-export function mayBeBareOutput(head: string): boolean {
-  const start = head.slice(0, 4096).trim();
-  return /^"[^\n]*$|^(?:i-[0-9a-f]{8,17}\t)?[A-Za-z0-9+/=\r\n]{16,}(?:\t\S*)?$/.test(start);
-}
+const decoded = (output: string): string => fromBase64(output) ?? output;
 
 function endOfString(text: string, start: number): number {
   let at = start;

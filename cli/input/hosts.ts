@@ -1,0 +1,127 @@
+// Tells machines apart by the names in their lines. The hard part is that one machine has several names.
+import { LIMITS, LimitError } from './limits.js';
+
+const DATE = String.raw`(?:[A-Z][a-z]{2} +\d\d? |\d{4}-\d\d-\d\d[T ])`;
+const EC2_HOST = String.raw`(?:i-[0-9a-f]{8,17}|ip(?:-\d{1,3}){4})\b\S*`;
+const OTHER_HOST = String.raw`(?!(?:INFO|WARN|WARNING|ERROR|DEBUG|stdout|stderr) )\w[\w.-]*(?= (?:[^\s[]+\[\d+\]|kernel): )`;
+/** A syslog or `aws logs tail` prefix, or the start of a Node's description. */
+const HOST = new RegExp(
+  String.raw`^(?:${DATE}(\d\d:\d\d:\d\d)\S* (${EC2_HOST}|${OTHER_HOST})|Name: +(\S+)\r?\nRoles:)`,
+  'gm',
+);
+/** For a kubelet's log without such prefixes. */
+const REGISTERING = /^()()[^\n]{0,160}Attempting to register node\\?"? (?:node=\\?")?([\w.-]+)/gm;
+/** What an image calls itself until it is given a name. */
+const PLACEHOLDER = /^(?:localhost|ubuntu|debian|fedora|linux|archlinux|packer.*)$/;
+/** Between two names, these show one disk: a new host name, or the next boot after an image was built. */
+const SAME_DISK =
+  /host ?name (?:set |changed )?to\b|set hostname|hostname changed|^-- (?:Boot|Reboot)|Journal stopped|exiting on signal 15|Reached target .{0,20}(?:Shutdown|Power.Off)/im;
+const NODE_AGENT = /^\S+ +\S+ (?:\S+ ){0,2}(?:kubelet|k[03]s|rke2)\b/;
+const NEAR_CHARACTERS = 600;
+const NEAR_SECONDS = 30;
+
+/** Consecutive lines under one name. */
+interface Run {
+  name: string;
+  start: number;
+  /** Where the last line that has the name starts. */
+  last: number;
+  firstTime: string | undefined;
+  lastTime: string | undefined;
+}
+
+const formOf = (name: string): string => /^ip?-/.exec(name)?.[0] ?? 'chosen';
+const shortName = (name: string): string =>
+  (/^(?:i-[0-9a-f]{8,17}|ip(?:-\d{1,3}){4}|[\d.]+$|[^.]+)/.exec(name)?.[0] ?? name).toLowerCase();
+
+function soonAfter(earlier?: string, later?: string): boolean {
+  const seconds = (Date.parse(`2000-01-01T${later}Z`) - Date.parse(`2000-01-01T${earlier}Z`)) / 1000;
+  return seconds >= 0 && seconds <= NEAR_SECONDS;
+}
+
+function runsIn(text: string, pattern: RegExp): Run[] {
+  const runs: Run[] = [];
+  let written;
+  for (const { index, 1: time, 2: host, 3: node = '' } of text.matchAll(pattern)) {
+    const name = host || node;
+    if (name !== written) runs.push({ name: shortName(name), start: index, last: 0, firstTime: time, lastTime: time });
+    written = name;
+    const run = runs[runs.length - 1] as Run;
+    run.last = index;
+    run.lastTime = time;
+  }
+  return runs;
+}
+
+export const lastHostIn = (text: string): string => runsIn(text, HOST).at(-1)?.name ?? '';
+
+/** The machines of one input. The first is called '', and also gets the logs that name none. */
+export class Hosts {
+  readonly #machines = new Map<string, string>();
+  /** The first machine's names by form. An instance id, an address and a chosen name may all be one machine's. */
+  readonly #first = new Map<string, string>();
+  /** Names from before a change. Machines from one image share them. */
+  readonly #former = new Set<string>();
+
+  /** Empty unless there are several machines. */
+  titleOf(machine: string): string {
+    const [name = ''] = new Set(this.#machines.values()).size > 1 ? this.#first.values() : [];
+    return machine || name;
+  }
+
+  machineOf(name: string, apart = false): string {
+    const known = this.#machines.get(name);
+    if (known !== undefined || name === '' || PLACEHOLDER.test(name)) return known ?? '';
+    if (this.#machines.size >= LIMITS.hosts) {
+      throw new LimitError(`too many machines: the limit is ${LIMITS.hosts} host names. Give those that failed.`);
+    }
+    const machine = apart || this.#first.has(formOf(name)) ? name : '';
+    if (machine === '') this.#first.set(formOf(name), name);
+    this.#machines.set(name, machine);
+    return machine;
+  }
+
+  /** For one log: a function that takes its blocks of whole lines in turn, and parts each among the machines. */
+  splitter(): (block: string) => { machine: string; text: string }[] {
+    let current: string | undefined;
+    let previous: Run | undefined;
+    let prefixed = false;
+    return (block) => {
+      let runs = runsIn(block, HOST);
+      prefixed ||= runs.length > 0;
+      if (!prefixed && block.includes('Attempting to register')) runs = runsIn(block, REGISTERING);
+      const parts = [];
+      let [start, unnamed]: [number, number?] = [0];
+      for (const [index, run] of runs.entries()) {
+        // Lines under a name that will not last go with those that follow.
+        if (PLACEHOLDER.test(run.name) || this.#former.has(run.name)) {
+          unnamed ??= run.start;
+          continue;
+        }
+        if (previous && !this.#machines.has(run.name)) this.#meet(block, previous, run, runs.slice(index + 1));
+        const machine = this.machineOf(run.name);
+        if (current !== undefined && machine !== current) {
+          parts.push({ machine: current, text: block.slice(start, (start = unnamed ?? run.start)) });
+        }
+        [current, previous, unnamed] = [machine, run, undefined];
+      }
+      if (previous) previous.last = block.length;
+      return [...parts, { machine: current ?? '', text: block.slice(start) }];
+    };
+  }
+
+  /** A new name follows another in one log: is it another machine, or the same one renamed? */
+  #meet(block: string, before: Run, run: Run, later: Run[]): void {
+    const near = block.slice(Math.max(0, run.start - NEAR_CHARACTERS), run.start + NEAR_CHARACTERS);
+    const overlaps = soonAfter(run.firstTime, later.find(({ name }) => name === before.name)?.firstTime);
+    // A machine is renamed early in its boot, and its log goes on without a pause.
+    const goesOn = soonAfter(before.lastTime, run.firstTime) && !NODE_AGENT.test(block.slice(before.last));
+    if (!SAME_DISK.test(near) && (overlaps || !goesOn)) return void this.machineOf(run.name, overlaps);
+    const machine = this.machineOf(before.name);
+    this.#machines.set(run.name, machine);
+    this.#former.add(before.name);
+    if (machine !== '') return;
+    this.#first.delete(formOf(before.name));
+    this.#first.set(formOf(run.name), run.name);
+  }
+}
