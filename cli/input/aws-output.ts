@@ -37,7 +37,7 @@ export function isEmptyConsoleReply(text: string): boolean {
 /** The logs, and the text around them with its lines where they were, unless that was only JSON. */
 export async function readAwsOutput(text: string): Promise<Part[]> {
   if (AS_YAML.test(text)) {
-    const reply = (await import('yaml')).parseDocument(text);
+    const reply = (await import('yaml')).default.parseDocument(text);
     const [output, host] = [reply.get('Output') ?? reply.get('StandardOutputContent'), reply.get('InstanceId')];
     const isAlone = reply.errors.every(({ code }) => code === 'MISSING_CHAR') && !/^(?!\w+:| |\r?$)/m.test(text);
     if (isAlone && typeof output === 'string' && typeof host === 'string') return [{ text: decoded(output), host }];
