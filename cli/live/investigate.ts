@@ -116,9 +116,9 @@ async function readEvents({ api, view }: Look, watches: Watch[], note: Note): Pr
 async function savedConsole(
   account: Account,
   { target }: Look,
-  { cluster, instance, lookedAt }: Watch,
+  { cluster, instance, lookedAt, consoleSaved }: Watch,
 ): Promise<string> {
-  if (!target.stack || lookedAt === null) return '';
+  if (!target.stack || lookedAt === null || !consoleSaved) return '';
   const saved = await attempt(account.evidence(target.stack.bucket).get(consoleKey(cluster, instance.id)));
   return typeof saved === 'string' ? saved : '';
 }

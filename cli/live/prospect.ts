@@ -34,7 +34,11 @@ export async function prospectIn(mode: Mode, account: Account, look: Look, sight
   ];
   const facts = {
     ...instanceFacts(view, watch),
-    ...new Fleet(view, look.watches).factsAbout(watch, view.item, joinedTemplates),
+    ...new Fleet(view, look.watches).factsAbout(
+      watch,
+      view.item,
+      joinedTemplates.length > 0 ? joinedTemplates : undefined,
+    ),
     // One that is still starting is judged as it will stand once a hook has let it go.
     ...(standing === 'starting' && watch.lifecycle?.startsWith('Pending') && { lifecycle: 'InService' }),
   };

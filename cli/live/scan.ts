@@ -9,7 +9,7 @@ import { formatInstant } from '../../lambda/core/util/time.js';
 import { isDueForLook } from '../../lambda/core/watch/deadlines.js';
 import { instanceIdOf } from '../../lambda/core/watch/matching.js';
 import { clustersNamedBy } from '../../lambda/core/watch/membership.js';
-import { isStale } from '../../lambda/core/watch/stray-nodes.js';
+import { strayCause } from '../../lambda/core/watch/stray-nodes.js';
 import { cohortOf, hasNamedCause, type Watch } from '../../lambda/core/watch/watch.js';
 import { progress } from '../terminal.js';
 import type { Account } from './account.js';
@@ -109,14 +109,16 @@ function candidatesIn({ sightings, view }: Look): Watch[] {
   return [...controlPlane, ...[...groupBy(workers, cohortOf).values()].flatMap((cohort) => cohort.slice(-1))];
 }
 
-function strayNodes({ view: { nodes, cluster }, sightings }: Look, { instances }: Roll, region: string): StrayNode[] {
+function strayNodes(
+  { view: { nodes, cluster, now }, sightings }: Look,
+  { instances }: Roll,
+  region: string,
+): StrayNode[] {
   const matched = new Set(sightings.map(({ node }) => node));
   return (nodes?.all ?? [])
     .filter((node) => !matched.has(node) && !instances.has(instanceIdOf(node) ?? ''))
     .map((node) => {
       const { name, providerId, ready } = node;
-      const uninitialized = providerId === null && cluster.expectProviderId;
-      const cause = isStale(node, instances, region) ? 'stale-node' : uninitialized ? 'node-uninitialized' : null;
-      return { name, providerId, ready, cause };
+      return { name, providerId, ready, cause: strayCause(node, instances, { cluster, region, now }) };
     });
 }

@@ -1,13 +1,15 @@
 // EC2, Auto Scaling and SSM, answered from the simulated world.
 import type { ClusterConfig } from '../../lambda/core/config/config.js';
 import { ServiceError } from '../../lambda/core/util/errors.js';
+import type { Group } from '../../lambda/core/model/machines.js';
 import type { Commands, Compute, Scaling } from '../../lambda/core/model/ports.js';
 import { SECOND } from '../../lambda/core/util/time.js';
 import { writeCollectorReply } from './collector-reply.js';
-import type { Machine } from './machine.js';
+import { EPOCH, type Machine } from './machine.js';
 import type { World } from './world.js';
 
 const CONSOLE_BUFFER = 64 * 1024;
+const PAGE_SIZE = 1000;
 const COLLECTOR_RUN_TIME = 20 * SECOND;
 
 const distinct = (values: string[]) => [...new Set(values)];
@@ -22,15 +24,40 @@ async function known(world: World, action: string, id: string): Promise<Machine>
 }
 
 export function simulatedCompute(world: World): Compute {
+  const action = 'ec2:DescribeInstances';
+  const described = (machines: (Machine | undefined)[]) => machines.flatMap((each) => each?.describe(world.time) ?? []);
+  const disrupted = () => new ServiceError(action, 'unavailable', 'an Availability Zone is disrupted');
+  const pagesFor = (live: Machine[]) =>
+    Math.max(1, Math.ceil((live.length + world.scenario.unrelatedInstances) / PAGE_SIZE));
+  const alive = () => [...world.everyMachine].filter((machine) => machine.isAlive(world.time));
+  async function requestByFilter(requests: number): Promise<void> {
+    await world.request(action, requests);
+    if (requests > 0 && world.disruptedZones.length > 0) throw disrupted();
+  }
   return {
     async instances(ids) {
-      await world.request('ec2:DescribeInstances', inChunksOf(200, distinct(ids)));
-      return distinct(ids).flatMap((id) => world.machine(id)?.describe(world.time) ?? []);
+      await requestByFilter(inChunksOf(200, distinct(ids)));
+      return described(distinct(ids).map((id) => world.machine(id)));
+    },
+    async instancesWithoutFilter(ids) {
+      await world.request(action, inChunksOf(200, distinct(ids)));
+      const found = described(distinct(ids).map((id) => world.machine(id)));
+      if (found.some(({ zone }) => world.disruptedZones.includes(zone))) throw disrupted();
+      if (found.length < distinct(ids).length) throw new ServiceError(action, 'not-found', 'an id does not exist');
+      return found;
+    },
+    // The worst that EC2 does: it pages through every instance, the unrelated ones first, and filters each page.
+    async taggedInstances(tagKeys, page = '0') {
+      await requestByFilter(1);
+      const [live, index] = [alive(), Number(page)];
+      const start = index * PAGE_SIZE - world.scenario.unrelatedInstances;
+      const onPage = live.slice(Math.max(0, start), Math.max(0, start + PAGE_SIZE));
+      const instances = described(onPage.filter(({ tags }) => tagKeys.some((key) => key in tags)));
+      return { instances, ...(index + 1 < pagesFor(live) && { next: String(index + 1) }) };
     },
     async liveInstances() {
-      const live = [...world.everyMachine].filter((machine) => machine.isAlive(world.time));
-      await world.request('ec2:DescribeInstances', inPagesOf(1000, live));
-      return live.flatMap((machine) => machine.describe(world.time) ?? []);
+      await requestByFilter(pagesFor(alive()));
+      return described(alive());
     },
     consoleOutput: async (id) =>
       ((await known(world, 'ec2:GetConsoleOutput', id)).spec.logs.console ?? '').slice(-CONSOLE_BUFFER),
@@ -44,22 +71,43 @@ export function simulatedCompute(world: World): Compute {
 }
 
 export function simulatedScaling(world: World, cluster: ClusterConfig): Scaling {
-  const { groups } = world.scenario;
+  const { groups, failedLaunches } = world.scenario;
+  const failuresOf = (name: string) =>
+    failedLaunches.flatMap(({ at, group, message }, index) =>
+      group === name && at <= world.time
+        ? { activityId: `activity-${index}`, at: EPOCH + at, instanceId: null, message }
+        : [],
+    );
+  function describe(name: string): Group {
+    const members = world
+      .inGroup(name)
+      .flatMap((machine) => machine.membership(world.time) ?? [])
+      .filter(({ lifecycle }) => !lifecycle.startsWith('Warmed'));
+    return {
+      name,
+      tags: world.groupTags(name, cluster),
+      suspendedProcesses: groups[name]?.suspended ?? [],
+      deleting: false,
+      desiredCapacity: members.length + Math.min(1, failuresOf(name).length),
+      members,
+    };
+  }
   return {
     async groups(names) {
       await world.request('autoscaling:DescribeAutoScalingGroups', inChunksOf(50, distinct(names)));
       return distinct(names)
         .filter((name) => name in groups || world.inGroup(name).length > 0)
-        .map((name) => ({
-          name,
-          tags: world.groupTags(name, cluster),
-          suspendedProcesses: groups[name]?.suspended ?? [],
-          deleting: false,
-          members: world
-            .inGroup(name)
-            .flatMap((machine) => machine.membership(world.time) ?? [])
-            .filter(({ lifecycle }) => !lifecycle.startsWith('Warmed')),
-        }));
+        .map(describe);
+    },
+    async taggedGroups(tagKeys) {
+      await world.request('autoscaling:DescribeAutoScalingGroups', inChunksOf(5, tagKeys));
+      return world.groupNames
+        .filter((name) => tagKeys.some((key) => key in world.groupTags(name, cluster)))
+        .map(describe);
+    },
+    async failedLaunches(name) {
+      await world.request('autoscaling:DescribeScalingActivities');
+      return failuresOf(name).reverse().slice(0, 100);
     },
     async members(ids) {
       await world.request('autoscaling:DescribeAutoScalingInstances', inChunksOf(50, distinct(ids)));

@@ -8,7 +8,6 @@ import { SIMULATED_DEFAULTS } from './surroundings.js';
 /** The instant that scenarios call zero. */
 export const EPOCH = Date.UTC(2026, 0, 5, 9);
 
-const ZONE = `${SIMULATED_DEFAULTS.region}a`;
 const SHUTDOWN_TIME = 30 * SECOND;
 const STATE_REASONS = {
   spot: 'Server.SpotInstanceTermination: Spot instance termination',
@@ -87,7 +86,7 @@ export class Machine {
       type: spec.type,
       imageId: spec.image,
       windows: spec.windows,
-      zone: ZONE,
+      zone: spec.zone,
       vpcId: alive ? SIMULATED_DEFAULTS.vpcId : null,
       subnetId: alive ? spec.subnet : null,
       securityGroupIds: alive ? spec.securityGroups : [],
@@ -112,13 +111,13 @@ export class Machine {
   }
 
   node(time: number): ClusterNode | undefined {
-    const { readyAt = Infinity, notReadyAt = Infinity, node } = this.spec;
+    const { readyAt = Infinity, notReadyAt = Infinity, node, zone } = this.spec;
     if (time < this.registersAt || time >= this.nodeEndsAt) return undefined;
     const lostAt = Math.min(notReadyAt >= readyAt ? notReadyAt : Infinity, this.endsAt);
     const ready = readyAt <= time && time < lostAt;
     return {
       name: this.nodeName,
-      providerId: node.providerId ? `aws:///${ZONE}/${this.id}` : null,
+      providerId: node.providerId === true ? `aws:///${zone}/${this.id}` : node.providerId || null,
       createdAt: EPOCH + this.registersAt,
       ready,
       readyChangedAt: EPOCH + (ready ? readyAt : time >= lostAt ? lostAt : this.registersAt),

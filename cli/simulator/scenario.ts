@@ -7,6 +7,7 @@ import { instanceId } from '../../lambda/core/watch/events.js';
 import { SIMULATED_DEFAULTS, surroundingsSchema } from './surroundings.js';
 
 const MAX_INSTANCES = 20_000;
+const MAX_UNRELATED_INSTANCES = 1_000_000;
 const time = durationBetween(0, 7 * DAY);
 const tags = z.record(z.string(), z.string());
 const count = z.int().min(1).max(MAX_INSTANCES);
@@ -50,6 +51,7 @@ const instanceSchema = z
     windows: z.boolean().default(false),
     templateVersion: z.int().min(1).default(1),
     image: z.string().default(SIMULATED_DEFAULTS.imageId),
+    zone: z.string().default(`${SIMULATED_DEFAULTS.region}a`),
     subnet: z.string().default(SIMULATED_DEFAULTS.subnetId),
     securityGroups: z.array(z.string()).default([SIMULATED_DEFAULTS.securityGroupId]),
     profile: z.string().nullable().default(SIMULATED_DEFAULTS.profileArn),
@@ -61,7 +63,7 @@ const instanceSchema = z
     node: z
       .strictObject({
         name: z.string().optional(),
-        providerId: z.boolean().default(true),
+        providerId: z.union([z.boolean(), z.string()]).default(true),
         uninitialized: z.boolean().default(false),
         outlivesInstance: z.boolean().default(false),
         notReadyMessage: z.string().default(''),
@@ -121,12 +123,18 @@ export const scenarioSchema = z
               'sqs',
             ]),
             ...period,
+            /** With `ec2`: only this zone is disrupted. */
+            zone: z.string().optional(),
             /** How `kubernetes` fails. */
             fault: z.enum(CLUSTER_FAULTS).default('unreachable'),
           })
           .refine(isInOrder, OUT_OF_ORDER),
       )
       .default([]),
+    /** How long each request takes, by action or by service. */
+    latency: z.record(z.string(), time).default({}),
+    /** Instances of the region that belong to no cluster, and that EC2 has to page through. */
+    unrelatedInstances: z.int().min(0).max(MAX_UNRELATED_INSTANCES).default(0),
     /** Someone pauses every cluster at `from`, and resumes at `to`. */
     pauses: z.array(z.strictObject(period).refine(isInOrder, OUT_OF_ORDER)).default([]),
     account: surroundingsSchema,

@@ -71,13 +71,17 @@ export class Simulation {
   async run(): Promise<this> {
     const { world, scenario } = this;
     const start = await this.install();
-    for (world.time = start; world.time <= scenario.until; world.time += MINUTE) {
-      await this.applyPauses();
-      await this.intake(eventsBetween(world, Math.max(world.time - MINUTE, start - 1), world.time));
+    for (let minute = start, previous = start - 1; minute <= scenario.until; minute += MINUTE) {
+      // With slow replies, a pass can still be running when the next is due.
+      if (world.time > minute) continue;
+      world.time = minute;
+      await this.applyPauses(minute === start ? undefined : previous);
+      await this.intake(eventsBetween(world, previous, minute));
+      previous = minute;
       await this.reconcileAll();
       await this.notify();
     }
-    world.time = scenario.until;
+    world.time = Math.max(world.time, scenario.until);
     return this;
   }
 
@@ -118,9 +122,9 @@ export class Simulation {
     }
   }
 
-  async applyPauses(): Promise<void> {
+  async applyPauses(since = this.world.time - MINUTE): Promise<void> {
     const { world, scenario, table } = this;
-    const justPassed = (time = Infinity) => world.time - MINUTE < time && time <= world.time;
+    const justPassed = (time = Infinity) => since < time && time <= world.time;
     const at = world.clock.now();
     for (const { name } of scenario.config.clusters) {
       for (const { from, to } of scenario.pauses) {

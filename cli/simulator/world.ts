@@ -95,17 +95,29 @@ export class World {
   }
 
   outage(service: Service, time = this.time): Scenario['outages'][number] | undefined {
-    return this.scenario.outages.find(
-      (outage) => outage.service === service && outage.from <= time && time < (outage.to ?? Infinity),
-    );
+    return this.outagesAt(time).find((outage) => outage.service === service && outage.zone === undefined);
   }
 
-  /** Counts what the real adapter would send, and fails while the service is out. */
+  get disruptedZones(): string[] {
+    return this.outagesAt(this.time).flatMap(({ zone }) => zone ?? []);
+  }
+
+  get groupNames(): string[] {
+    return [...new Set([...Object.keys(this.scenario.groups), ...this.byGroup.keys()])];
+  }
+
+  private outagesAt(time: number): Scenario['outages'] {
+    return this.scenario.outages.filter(({ from, to = Infinity }) => from <= time && time < to);
+  }
+
+  /** Counts what the real adapter would send, takes its time, and fails while the service is out. */
   readonly request = (action: string, requests = 1): Promise<void> => {
     const service = action.slice(0, action.indexOf(':')) as Service;
     const outage = this.outage(service);
     const sent = outage ? Math.min(requests, 1) : requests;
     if (sent > 0) this.calls[action] = (this.calls[action] ?? 0) + sent;
+    const { latency } = this.scenario;
+    this.time += sent * (latency[action] ?? latency[service] ?? 0);
     if (!outage || sent === 0) return Promise.resolve();
     const { fault } = outage;
     return Promise.reject(

@@ -12,6 +12,7 @@ import { readNodeEvents } from './evidence/node-events.js';
 import { Pass, reportUnreadable } from './pass.js';
 import type { ReconcilerPorts } from './model/ports.js';
 import { decideAll } from './remediation/decide.js';
+import { rereadProtection } from './remediation/protection.js';
 import { followUpReplacements } from './remediation/follow-up.js';
 import type { ClusterItem } from './store/cluster-item.js';
 import { Lease } from './store/lease.js';
@@ -56,7 +57,7 @@ async function run(pass: Pass): Promise<PassSummary> {
   const { watches, now } = pass;
   const incidents = await IncidentBook.load(pass);
 
-  const { swept, eventsHandled, failedLaunches } = await discover(pass);
+  const { swept, listing, eventsHandled, failedLaunches } = await discover(pass);
   await observeLifecycles(pass);
   await observeNodes(pass, swept);
   await recordJoins(pass, await advanceWatches(pass));
@@ -65,23 +66,25 @@ async function run(pass: Pass): Promise<PassSummary> {
   if (swept) await noticeLateAgents(pass);
   const events = await readNodeEvents(pass, swept);
   const investigations = new Investigations(pass, events);
-  await investigations.investigateSample();
+  await investigations.investigateSample(swept);
   passVerdicts(pass);
   await judgeDepartures(pass, investigations, events);
 
   await followUpReplacements(pass);
+  await rereadProtection(pass);
   const holds = await decideAll(pass);
   const saved = await watches.saveAll(() => pass.hasTimeFor('saving'));
 
   await foldMarks(pass, incidents);
   foldFailedLaunches(pass, incidents, failedLaunches);
-  if (swept) foldStrayNodes(pass, incidents, findStrayNodes(pass));
+  if (swept) foldStrayNodes(pass, incidents, await findStrayNodes(pass));
   await announce(pass, incidents, holds);
   if (swept) await forgetDeparted(pass);
 
   const progress: Partial<ClusterItem> = {};
   if (saved && eventsHandled) progress.eventsReadAt = now;
   if (saved && swept) progress.sweptAt = now;
+  if (saved) progress.listing = listing;
   if (!pass.impaired) progress.heartbeatAt = now;
   await pass.lease.release(progress);
   if (!pass.impaired) pass.ports.telemetry.metric('Heartbeat', 1);

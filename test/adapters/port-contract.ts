@@ -54,6 +54,23 @@ export function describePorts(makeWorld: () => World | Promise<World>) {
       expect(found[0].firstLaunchedAt).toBeLessThanOrEqual(found[0].launchedAt);
     });
 
+    test('describes ids without a filter, unless one is unknown', async () => {
+      expect(idsOf(await ports.compute.instancesWithoutFilter(fleet))).toEqual(fleet);
+      await expect(ports.compute.instancesWithoutFilter([world.stuck, UNKNOWN])).rejects.toMatchObject({
+        fault: 'not-found',
+      });
+    });
+
+    test('lists instances and groups by any of their tags', async () => {
+      const keys = ['absent', ...Object.keys(FLEET.tags)];
+      expect(idsOf((await ports.compute.taggedInstances(keys)).instances)).toEqual(expect.arrayContaining(fleet));
+      expect(await ports.compute.taggedInstances(['absent'])).toEqual({ instances: [] });
+      expect(await ports.scaling.taggedGroups(keys)).toContainEqual(
+        expect.objectContaining({ name: FLEET.group, desiredCapacity: 3 }),
+      );
+      expect(await ports.scaling.taggedGroups(['absent'])).toEqual([]);
+    });
+
     test('gives the console as text, and empty where there is none', async () => {
       expect(await ports.compute.consoleOutput(world.stuck, 'latest')).toBe(FLEET.console);
       expect(await ports.compute.consoleOutput(world.joined, 'snapshot')).toBe('');

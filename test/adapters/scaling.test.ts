@@ -71,6 +71,7 @@ test('a group on a later page shows its deletion and suspensions, without its wa
       name: 'g',
       tags: {},
       deleting: true,
+      desiredCapacity: 0,
       suspendedProcesses: ['Launch'],
       members: [{ id: 'i-1', lifecycle: 'Pending:Wait', protectedFromScaleIn: false }],
     },

@@ -1,5 +1,15 @@
 import { muteAlerts } from '../../lambda/core/store/controls.js';
-import { beforePass, geoBlocked, healthy, outcomeOf, replay, simulate, TAGS, worker } from '../support/replay.js';
+import {
+  beforePass,
+  geoBlocked,
+  healthy,
+  outcomeOf,
+  replay,
+  replayFile,
+  simulate,
+  TAGS,
+  worker,
+} from '../support/replay.js';
 
 test('one incident holds every group that fails for one cause', async () => {
   const { messages } = await replay({ instances: [worker({ group: 'a', count: 2 }), worker({ group: 'b' })] });
@@ -61,7 +71,7 @@ test('an outage of every destination delays the alerts, and not the replacement'
 });
 
 test('an outage of the queue loses no alert, not even behind an unsent resolution', async () => {
-  const instances = [geoBlocked(), geoBlocked({ launchAt: '18m' })];
+  const instances = [geoBlocked(), geoBlocked({ launchAt: '18m', group: 'batch' })];
   const { told } = await replay({ until: '35m', instances, outages: [{ service: 'sqs', from: '20m', to: '30m' }] });
   expect(told.map((line) => line.split(' ', 2).join(' '))).toEqual(['8 opened', '30 resolved', '30 opened']);
 });
@@ -137,4 +147,30 @@ test('an incident stays open until its marks are cleared, so that no successor c
   simulation.reconcilers[0].ports.clock = { now: () => world.clock.now() + (isLate() ? 45_000 : 0) };
   const { told } = await outcomeOf(simulation);
   expect(told.map((message) => message.split(' ')[1])).toEqual(['opened', 'resolved']);
+});
+
+test('an incident whose machine fails on under another cause says that it moved', async () => {
+  const { told, messages } = await replay({
+    until: '60m',
+    instances: [worker({ logs: { kubelet: 'logs/kubelet-bad-flag.log' } })],
+    outages: [{ service: 'ssm', to: '10m' }],
+  });
+  expect(told.map((line) => line.replace(/^\d+ /, ''))).toEqual([
+    'opened unknown',
+    'opened kubelet-config-invalid',
+    'resolved unknown',
+  ]);
+  expect(messages[2]).toMatchObject({ resolution: 'moved', movedTo: 'kubelet-config-invalid' });
+  expect(messages[2].headline).toContain('moved to kubelet-config-invalid');
+});
+
+test.each(['control-plane-goes-down', 'control-plane-down'])('%s is one critical incident', async (name) => {
+  const { alerts } = await replayFile(name);
+  expect([new Set(alerts.map(({ incidentId }) => incidentId)).size, alerts[0].severity]).toEqual([1, 'critical']);
+});
+
+test('the headline counts every group', async () => {
+  const instances = Array.from({ length: 120 }, (_, index) => worker({ group: `g${index}` }));
+  const { alerts } = await replay({ until: '20m', cluster: { mode: 'notify' }, instances });
+  expect(alerts.at(-1).headline).toContain('120 instances in 120 groups');
 });

@@ -18,17 +18,21 @@ describe('scan', () => {
     const instances = [
       geoBlocked({ id: A }),
       worker({ id: B, registerAt: '1m', node: { notReadyMessage: 'cni plugin not initialized' } }),
-      healthy({ terminateAt: '5m', node: { name: 'left-behind', outlivesInstance: true } }),
+      healthy({ readyAt: '0s', terminateAt: '1s', node: { name: 'left-behind', outlivesInstance: true } }),
+      healthy({ terminateAt: '5m', node: { name: 'just-left', outlivesInstance: true } }),
       { tags: { 'kubernetes.io/cluster/other': 'owned' }, logs: PANIC_LOGS },
     ];
-    undeployed({ instances, settings: { clusters: [{ name: 'demo' }, { name: 'other' }] } });
+    undeployed({ instances, settings: { clusters: [{ name: 'demo' }, { name: 'other' }] } }).world.time = 11 * 60_000;
     expect(await json(...SCAN, '--ssm')).toMatchObject({
       code: 1,
       instances: [
         { instanceId: A, failure: 'never-registered', cause: 'artifact-geo-blocked' },
         { instanceId: B, failure: 'not-ready', cause: 'cni-not-ready' },
       ],
-      nodes: [{ name: 'left-behind', cause: 'stale-node' }],
+      nodes: [
+        { name: 'left-behind', cause: 'stale-node' },
+        { name: 'just-left', cause: null },
+      ],
     });
   });
 
@@ -39,7 +43,7 @@ describe('scan', () => {
     const burst = scan.instances.filter(({ cause }) => cause === 'artifact-geo-blocked');
     expect([burst.length, burst.filter(({ countedWith }) => countedWith === null).length]).toEqual([500, 10]);
     expect(scan.instances.at(-1)).toMatchObject({ instanceId: A, cause: 'boot-failure' });
-    expect(world.calls).toMatchObject({ 'ec2:GetConsoleOutput': 22, 'ssm:SendCommand': 1 });
+    expect(world.calls).toMatchObject({ 'ec2:GetConsoleOutput': 21, 'ssm:SendCommand': 1 });
 
     expect((await joinwatch([...SCAN, '--ssm'], { tty: true })).stdout).toContain('and 490 more');
     expect((await run(...SCAN, '--ssm')).stdout.match(/^ {2}- i-/gm)).toHaveLength(501);
@@ -51,7 +55,7 @@ describe('scan', () => {
     const scan = await json(...SCAN);
     expect(scan).toMatchObject({ code: 1, counts: { failing: 0, unseen: 52 } });
     expect(scan.instances.filter(({ cause }) => cause).map(({ instanceId }) => instanceId)).toEqual([A]);
-    expect(world.calls['ec2:GetConsoleOutput']).toBe(6);
+    expect(world.calls['ec2:GetConsoleOutput']).toBe(5);
   });
 
   it('exits 2 when it can neither read the cluster nor find a cause', async () => {

@@ -147,7 +147,7 @@ test('a cluster replaces ten an hour across its groups, and more when the hour i
   const groups = ['a', 'b', 'c', 'd'].map((group) => geoBlocked({ group, count: 3 }));
   const { terminatedAt, instances } = await replay({
     until: '75m',
-    instances: [...groups, geoBlocked({ group: 'e', launchAt: '30m' })],
+    instances: [...groups, geoBlocked({ group: 'e', launchAt: '30m' }), healthy({ count: 15, launchAt: '1s' })],
   });
   expect(terminatedAt).toEqual([...Array(10).fill(8), 69]);
   expect(instances.slice(10, 12).map(({ reason }) => reason)).toEqual(['not-fresh', 'not-fresh']);

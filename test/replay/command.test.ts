@@ -34,7 +34,7 @@ test('--json lists instances in launch order, with successors and without the fi
       { atSeconds: 480, kind: 'opened', cause: 'artifact-geo-blocked', instances: ['i-0a0000000000000a1'] },
       { kind: 'resolved' },
     ],
-    calls: { 'autoscaling:TerminateInstanceInAutoScalingGroup': 1, 'ssm:SendCommand': 1 },
+    calls: { 'autoscaling:TerminateInstanceInAutoScalingGroup': 1, 'ssm:SendCommand': 2 },
   });
 });
 

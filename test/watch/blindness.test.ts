@@ -26,7 +26,7 @@ test('an unreadable cluster is not an absent Node', async () => {
 
 test('the alert tells refused credentials from an API that is down', async () => {
   const [refused] = (await replayFile('credentials-refused')).messages;
-  const [down] = (await replayFile('control-plane-down')).messages;
+  const [down] = (await replay({ outages: outage('0s', '10m') })).messages;
   expect(refused).toMatchObject({
     kind: 'blind',
     severity: 'error',
@@ -59,8 +59,8 @@ test('after a blind spell only a named cause fails before the fresh grace ends',
 
 test("workers fold under the control plane's incident", async () => {
   const { told, messages } = await replayFile('control-plane-down');
-  expect(told).toEqual(['4 blind null', '8 opened apiserver-config-invalid']);
-  expect(messages[1]).toMatchObject({
+  expect(told).toEqual(['8 opened apiserver-config-invalid']);
+  expect(messages[0]).toMatchObject({
     severity: 'critical',
     counts: { failed: 4 },
     exampleInstanceId: 'i-0c0000000000000c1',

@@ -89,16 +89,15 @@ describe('an instance that leaves before its verdict', () => {
   });
 
   test.each([
-    ['the first, at the very end of its grace', [worker({ terminateAt: '8m' })]],
+    ['the first, just short of eight minutes', [worker({ terminateAt: '7m59s' })]],
     ['the second', [0, 5].map((minute) => worker({ launchAt: `${minute}m`, terminateAt: `${minute + 4}m` }))],
     [
-      'the third in over 30 minutes',
-      [0, 16, 32].map((minute) => worker({ launchAt: `${minute}m`, terminateAt: `${minute + 4}m` })),
+      'the third in over an hour',
+      [0, 31, 62].map((minute) => worker({ launchAt: `${minute}m`, terminateAt: `${minute + 4}m` })),
     ],
-    ['the third of different groups', ['a', 'b', 'c'].map((group) => worker({ group, terminateAt: '4m' }))],
     ['one of many that had been Ready', [worker({ count: 5, readyAt: '70s', terminateAt: '100s' })]],
   ])('is not reported as %s', async (_which, instances) => {
-    const outcome = await replay({ until: '40m', instances });
+    const outcome = await replay({ until: '75m', instances });
     expect([new Set(outcome.instances.map(({ state }) => state)), outcome.told]).toEqual([new Set(['gone']), []]);
   });
 

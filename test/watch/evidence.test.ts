@@ -104,12 +104,14 @@ test('a fault of ours over one instance is reported as a gap, and spares the oth
 });
 
 describe('a burst', () => {
-  test('is sampled, and the rest are counted with the sample', async () => {
+  test('is sampled, five more at each sweep, and the rest are counted with the sample', async () => {
     const { instances, simulation, alerts, terminated } = await replayFile('burst');
     expect(new Set(instances.map(({ cause, reason }) => `${cause} ${reason}`))).toEqual(
       new Set(['artifact-geo-blocked mass-failure']),
     );
-    expect([...simulation.bucket.objects.keys()].filter((key) => key.endsWith('evidence.json'))).toHaveLength(10);
+    expect([...simulation.bucket.objects.keys()].filter((key) => key.endsWith('evidence.json'))).toHaveLength(
+      10 + 10 * 5,
+    );
     expect([terminated, alerts.at(-1).counts.failed, alerts.at(-1).instances.length]).toEqual([[], 200, 20]);
   });
 

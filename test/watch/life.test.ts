@@ -52,9 +52,9 @@ describe('the grace', () => {
     expect(['a', 'b', 'c'].map((await replay({ cluster, instances })).failedAt)).toEqual([10, 4, 6]);
   });
 
-  test('starts when a lifecycle hook lets the instance into service', async () => {
+  test('starts when a lifecycle hook lets the instance into service, though a named cause is told before', async () => {
     const { instance, failedAt, terminatedAt } = await replayFile('lifecycle-hook');
-    expect([failedAt('a1'), terminatedAt, instance('a2').state]).toEqual([20, [20], 'joined']);
+    expect([failedAt('a1'), terminatedAt, instance('a2').state]).toEqual([8, [20], 'joined']);
   });
 
   test('does not stop a fatal cause from being told while a hook holds the instance', async () => {

@@ -181,7 +181,7 @@ describe('before a termination, the bundle is read back', () => {
   test('and waited for while the bucket does not answer', async () => {
     const simulation = simulate({ instances: [geoBlocked()] });
     const { terminatedAt } = await outcomeOf(failing(simulation, 'evidence', 'get', (minute) => minute < 11));
-    expect(terminatedAt).toEqual([11]);
+    expect(terminatedAt).toEqual([12]);
   });
 });
 

@@ -2,6 +2,7 @@ import {
   DescribeInstanceAttributeCommand,
   DescribeInstancesCommand,
   GetConsoleOutputCommand,
+  type DescribeInstancesRequest,
   type Filter,
   type InstanceAttributeName,
 } from '@aws-sdk/client-ec2';
@@ -16,36 +17,32 @@ import { allPages, inChunks } from './paging.js';
 
 const MAX_FILTER_VALUES = 200;
 const PAGE_SIZE = 1000;
-const LIVE_STATES: Instance['state'][] = ['pending', 'running', 'stopping', 'stopped'];
+const LIVE: Filter = { Name: 'instance-state-name', Values: ['pending', 'running', 'stopping', 'stopped'] };
 
 export function createCompute({ ec2 }: Pick<AwsClients, 'ec2'>): Compute {
   let knowsManagedResources = true;
 
-  async function describe(filter: Filter): Promise<Instance[]> {
-    try {
-      return await listInstances(filter, knowsManagedResources);
-    } catch (error) {
-      // EC2 refuses a parameter that has not reached its region, and such a region hides no instances.
-      if (errorCode(error) !== 'UnknownParameter') throw error;
-      knowsManagedResources = false;
-      return listInstances(filter, false);
-    }
-  }
-
-  function listInstances(filter: Filter, includeManaged: boolean): Promise<Instance[]> {
+  async function describe(input: DescribeInstancesRequest): Promise<{ items: Instance[]; next: string | undefined }> {
     const action = 'ec2:DescribeInstances';
-    return allPages(action, async (NextToken) => {
-      const command = new DescribeInstancesCommand({
-        Filters: [filter],
-        MaxResults: PAGE_SIZE,
-        ...(includeManaged && { IncludeManagedResources: true }),
-        NextToken,
-      });
+    const includesManaged = knowsManagedResources;
+    const command = new DescribeInstancesCommand({
+      ...input,
+      ...(includesManaged && { IncludeManagedResources: true }),
+    });
+    try {
       const page = await call(action, (options) => ec2.send(command, options), EC2_CALL_TIMEOUT);
       const reservations = required(action, 'reservations', page.Reservations);
       return { items: reservations.flatMap(({ Instances = [] }) => Instances.map(toInstance)), next: page.NextToken };
-    });
+    } catch (error) {
+      // EC2 refuses a parameter that has not reached its region, and such a region hides no instances.
+      if (!includesManaged || errorCode(error) !== 'UnknownParameter') throw error;
+      knowsManagedResources = false;
+      return describe(input);
+    }
   }
+
+  const describeAll = (filter: Filter) =>
+    allPages('ec2:DescribeInstances', (NextToken) => describe({ Filters: [filter], MaxResults: PAGE_SIZE, NextToken }));
 
   async function readConsole(id: string, latest: boolean): Promise<string> {
     const command = new GetConsoleOutputCommand({ InstanceId: id, ...(latest && { Latest: true }) });
@@ -61,9 +58,18 @@ export function createCompute({ ec2 }: Pick<AwsClients, 'ec2'>): Compute {
 
   return {
     // By filter, because one unknown id in `InstanceIds` fails the whole request.
-    instances: (ids) => inChunks(ids, MAX_FILTER_VALUES, (Values) => describe({ Name: 'instance-id', Values })),
+    instances: (ids) => inChunks(ids, MAX_FILTER_VALUES, (Values) => describeAll({ Name: 'instance-id', Values })),
 
-    liveInstances: () => describe({ Name: 'instance-state-name', Values: LIVE_STATES }),
+    instancesWithoutFilter: (ids) =>
+      inChunks(ids, MAX_FILTER_VALUES, async (InstanceIds) => (await describe({ InstanceIds })).items),
+
+    async taggedInstances(tagKeys, NextToken) {
+      const Filters = [LIVE, { Name: 'tag-key', Values: tagKeys }];
+      const { items, next } = await describe({ Filters, MaxResults: PAGE_SIZE, NextToken });
+      return { instances: items, ...(next && { next }) };
+    },
+
+    liveInstances: () => describeAll(LIVE),
 
     async consoleOutput(id, which) {
       try {

@@ -2,12 +2,16 @@ import {
   DescribeAutoScalingGroupsCommand,
   DescribeAutoScalingInstancesCommand,
   DescribeInstanceRefreshesCommand,
+  DescribeScalingActivitiesCommand,
   TerminateInstanceInAutoScalingGroupCommand,
+  type Activity,
   type AutoScalingGroup,
+  type DescribeAutoScalingGroupsCommandInput,
 } from '@aws-sdk/client-auto-scaling';
 import { DescribeNodegroupCommand } from '@aws-sdk/client-eks';
+import { uniqBy } from 'es-toolkit';
 import { ServiceError } from '../../core/util/errors.js';
-import type { Group, GroupMember } from '../../core/model/machines.js';
+import type { FailedActivity, Group, GroupMember } from '../../core/model/machines.js';
 import type { Scaling } from '../../core/model/ports.js';
 import { call, required, withoutRetry } from './call.js';
 import type { AwsClients } from './clients.js';
@@ -15,6 +19,7 @@ import { allPages, inChunks } from './paging.js';
 import { tagsOf } from './tags.js';
 
 const MAX_NAMES = 50;
+const MAX_FILTER_VALUES = 5;
 /** The finished states rather than the others, so that a state which AWS adds later holds replacement back. */
 const FINISHED_REFRESH = new Set(['Successful', 'Failed', 'Cancelled', 'RollbackSuccessful', 'RollbackFailed']);
 
@@ -33,15 +38,23 @@ function toGroup(raw: AutoScalingGroup): Group {
     tags: tagsOf(raw.Tags),
     suspendedProcesses: (raw.SuspendedProcesses ?? []).flatMap(({ ProcessName }) => ProcessName ?? []),
     deleting: /delet/i.test(raw.Status ?? ''),
+    desiredCapacity: raw.DesiredCapacity ?? 0,
     members: (raw.Instances ?? []).map(toMember).filter(({ lifecycle }) => !lifecycle.startsWith('Warmed:')),
   };
 }
 
+function toFailedLaunch(raw: Activity): FailedActivity[] {
+  const { ActivityId = '', Description = '', StatusCode, StatusMessage = '', StartTime, EndTime } = raw;
+  if (!Description.startsWith('Launching') || (StatusCode !== 'Failed' && StatusCode !== 'Cancelled')) return [];
+  const instanceId = /^Launching[^:]*: (i-\w+)/.exec(Description)?.[1] ?? null;
+  return [{ activityId: ActivityId, at: (EndTime ?? StartTime)?.getTime() ?? 0, instanceId, message: StatusMessage }];
+}
+
 export function createScaling({ autoScaling, eks }: Pick<AwsClients, 'autoScaling' | 'eks'>): Scaling {
-  function describeGroups(AutoScalingGroupNames: string[]): Promise<Group[]> {
+  function describeGroups(input: DescribeAutoScalingGroupsCommandInput): Promise<Group[]> {
     const action = 'autoscaling:DescribeAutoScalingGroups';
     return allPages(action, async (NextToken) => {
-      const command = new DescribeAutoScalingGroupsCommand({ AutoScalingGroupNames, NextToken });
+      const command = new DescribeAutoScalingGroupsCommand({ ...input, NextToken });
       const page = await call(action, (options) => autoScaling.send(command, options));
       return { items: required(action, 'groups', page.AutoScalingGroups).map(toGroup), next: page.NextToken };
     });
@@ -80,7 +93,20 @@ export function createScaling({ autoScaling, eks }: Pick<AwsClients, 'autoScalin
   }
 
   return {
-    groups: (names) => inChunks(names, MAX_NAMES, describeGroups),
+    groups: (names) => inChunks(names, MAX_NAMES, (AutoScalingGroupNames) => describeGroups({ AutoScalingGroupNames })),
+
+    async taggedGroups(tagKeys) {
+      const tagged = (Values: string[]) => describeGroups({ Filters: [{ Name: 'tag-key', Values }] });
+      return uniqBy(await inChunks(tagKeys, MAX_FILTER_VALUES, tagged), ({ name }) => name);
+    },
+
+    async failedLaunches(AutoScalingGroupName) {
+      const action = 'autoscaling:DescribeScalingActivities';
+      // The newest come first.
+      const command = new DescribeScalingActivitiesCommand({ AutoScalingGroupName });
+      const { Activities } = await call(action, (options) => autoScaling.send(command, options));
+      return required(action, 'activities', Activities).flatMap(toFailedLaunch);
+    },
 
     members: (ids) => inChunks(ids, MAX_NAMES, describeMembers),
 

@@ -74,9 +74,14 @@ export const alertSchema = z.object({
     evidenceUri: z.string().nullable().describe('The bundle, as s3://.'),
   }),
   resolution: z
-    .enum(['recovered', 'unproven'])
+    .enum(['recovered', 'unproven', 'moved'])
     .nullable()
-    .describe('On `resolved`: whether anything shows that the fault is gone.'),
+    .describe('On `resolved`: whether anything shows that the fault is gone, or that it goes on in another incident.'),
+  movedTo: z
+    .string()
+    .nullable()
+    .default(null)
+    .describe('With `moved`: the cause of that other incident, if it has one.'),
 });
 export type Alert = z.infer<typeof alertSchema>;
 

@@ -9,10 +9,10 @@ import { plural } from '../util/strings.js';
 import { formatInstant } from '../util/time.js';
 import type { Watch } from '../watch/watch.js';
 import { MAX_LISTED_GROUPS, type Alert, type Outcome } from './alert.js';
-import type { Incident } from './incident.js';
+import { memberCount, type Incident } from './incident.js';
 import { instanceConsoleUrl } from '../config/aws-partitions.js';
 import { BLIND_TOPIC, causeOfTopic, DIGEST_TOPIC } from './topics.js';
-import { explainBlindness, headlineOf, newsOf } from './wording.js';
+import { describeMove, explainBlindness, headlineOf, newsOf } from './wording.js';
 
 export interface Situation {
   incident: Incident;
@@ -26,6 +26,7 @@ export function composeAlert(
   situation: Situation,
   kind: Alert['kind'],
   resolution: Alert['resolution'],
+  movedTo?: string,
 ): Alert {
   const { settings, ports, lease, now } = pass;
   const { incident, failing } = situation;
@@ -54,6 +55,7 @@ export function composeAlert(
     confidence: cause === null ? null : (example?.diagnosis.confidence ?? null),
     ...explanation(situation),
     ...(isBlind && explainBlindness(lease.item)),
+    ...(movedTo && describeMove(incident, movedTo)),
     counts: { ...incident.tally, failing: failing.length + incident.strayNodes },
     groups: incident.groups.toSorted((a, b) => b.failed - a.failed).slice(0, MAX_LISTED_GROUPS),
     instances: incident.listed
@@ -71,6 +73,7 @@ export function composeAlert(
       evidenceUri: keys ? ports.evidence.locate(keys.bundle).uri : null,
     },
     resolution,
+    movedTo: movedTo ? causeOfTopic(movedTo) : null,
   };
 }
 
@@ -103,7 +106,9 @@ function outcomesOf({ incident, failing, holds }: Situation): Outcome[] {
     failing.flatMap((watch) => holds.get(watch) ?? []),
     ({ reason }) => reason,
   );
-  const departed = symptoms.includes('gone') ? tally.failed - tally.replaced - tally.joinedLate - failing.length : 0;
+  const departed = symptoms.includes('gone')
+    ? memberCount(incident) - tally.replaced - tally.joinedLate - failing.length
+    : 0;
   return [
     ...plain('replaced', tally.replaced, 'Terminated in its Auto Scaling group, which launches a successor.'),
     ...plain('would-replace', tally.wouldReplace, 'Every guard passed, but the cluster is in dry-run mode.'),

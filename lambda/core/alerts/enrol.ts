@@ -7,14 +7,15 @@ import { BLIND_TOPIC, DIGEST_TOPIC, OUTAGE_CAUSES } from './topics.js';
 
 /** Makes each a member of its incident, and moves it if its cause has changed. */
 export function enrol(pass: Pass, watches: Watch[]): void {
-  const brokenControlPlane = pass.watches.all.find(
-    (watch) => watch.controlPlane && isFailing(watch) && hasNamedCause(watch),
-  );
-  const outageTopic = (isApiDown(pass.lease.item) && brokenControlPlane?.cause) || BLIND_TOPIC;
+  const broken = pass.watches.all.filter((watch) => watch.controlPlane && isFailing(watch) && hasNamedCause(watch));
+  // One outage is one incident, so the first cause that was told stays its topic.
+  const first = broken.find(({ topic, cause }) => topic === cause) ?? broken[0];
+  const outageTopic = (isApiDown(pass.lease.item) && first?.cause) || BLIND_TOPIC;
   for (const watch of watches) {
     const topic = topicOf(pass, watch, outageTopic);
     if (topic === null) continue;
     const isNews = topic !== watch.topic;
+    if (isNews && watch.topic !== BLIND_TOPIC) markPending(pass.watches, watch, 'moved', topic);
     pass.watches.update(watch, { topic, action: watch.action === 'none' ? 'notified' : watch.action });
     if (isNews) markPending(pass.watches, watch, 'failed');
   }
@@ -38,6 +39,7 @@ function topicOf({ lease }: Pass, watch: Watch, outageTopic: string): string | n
   }
   // After a single failed read, all that we know is that we could not look.
   if (!isBlindSpell(lease.item)) return watch.finding?.diagnosis.fatal ? watch.cause : null;
+  if (hasNamedCause(watch) && watch.controlPlane && isApiDown(lease.item)) return outageTopic;
   if (hasNamedCause(watch) && (watch.controlPlane || !OUTAGE_CAUSES.has(watch.cause))) return watch.cause;
   if (isOld || watch.recalledFrom) return null;
   return hasNamedCause(watch) && !isApiDown(lease.item) ? watch.cause : outageTopic;

@@ -25,8 +25,9 @@ export async function foldMarks(pass: Pass, incidents: IncidentBook): Promise<vo
   for (const batch of chunks(marked, WATCHES_PER_WRITE)) {
     const marks = batch.flatMap((watch) => watch.pending.map((mark) => ({ watch, mark })));
     for (const [topic, ofTopic] of groupBy(marks, ({ mark }) => mark.topic)) {
-      // A late join is no reason to reopen an incident.
-      if (!incidents.get(topic) && ofTopic.every(({ mark }) => mark.kind === 'joined')) continue;
+      // A late join or a move is no reason to reopen an incident.
+      if (!incidents.get(topic) && ofTopic.every(({ mark }) => mark.kind === 'joined' || mark.kind === 'moved'))
+        continue;
       const incident = incidents.getOrOpen(topic);
       const counted = new Set(incident.countedMarks.filter((id) => outstanding.has(id)));
       for (const { watch, mark } of ofTopic) {
@@ -45,7 +46,11 @@ export async function foldMarks(pass: Pass, incidents: IncidentBook): Promise<vo
   }
 }
 
-function count(incident: Incident, watch: Watch, { kind }: Mark, now: number): void {
+function count(incident: Incident, watch: Watch, { kind, to = '' }: Mark, now: number): void {
+  if (kind === 'moved') {
+    incident.moved = { ...incident.moved, [to]: (incident.moved[to] ?? 0) + 1 };
+    return;
+  }
   incident.tally[TALLY_OF[kind]]++;
   if (kind === 'joined') return;
   if (kind === 'failed')

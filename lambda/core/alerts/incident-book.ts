@@ -66,6 +66,10 @@ export class IncidentBook {
   async archive(incident: Incident): Promise<void> {
     const { ports, settings, now } = this.pass;
     await new Records(ports.table, RESOLVED_INCIDENT).save(incident, 'any', now + settings.retention);
+    await this.drop(incident);
+  }
+
+  async drop(incident: Incident): Promise<void> {
     const stored = this.incidents.get(incident);
     if (stored) await this.records.remove(stored);
     this.incidents.delete(incident);

@@ -1,5 +1,6 @@
 // The record of one incident. It holds counts and a few examples, so its size does not grow with the fleet's.
 import { createHash } from 'node:crypto';
+import { sum } from 'es-toolkit';
 import * as z from 'zod';
 import { SEVERITIES } from '../config/config.js';
 import { diagnosisSchema, differenceSchema, gapSchema } from '../evidence/findings.js';
@@ -50,10 +51,14 @@ const incidentSchema = z.object({
   /** When its last failing member went; null while one remains. */
   quietSince: z.number().nullable(),
   tally: tallySchema,
+  /** Members that have gone on to other incidents, by the topics of those. */
+  moved: z.record(z.string(), z.number()).default({}),
   /** As of the last sweep. */
   strayNodes: z.number(),
   symptoms: z.array(symptomSchema),
   groups: z.array(z.object({ name: z.string(), failed: z.number() })),
+  /** Short hashes of the groups that `groups` has no room for. */
+  otherGroups: z.array(z.string()).default([]),
   listed: z.array(listedSchema),
   example: exampleSchema.nullable(),
   controlPlane: z.boolean(),
@@ -82,6 +87,9 @@ export type Incident = z.infer<typeof incidentSchema>;
 
 export const isResolved = ({ latest }: Incident): boolean => latest?.alert.kind === 'resolved';
 
+/** Its members, less those that turned out to belong to another. */
+export const memberCount = ({ tally, moved }: Incident): number => tally.failed - sum(Object.values(moved));
+
 export const INCIDENT_PREFIX = 'incident#';
 
 /** Keyed by topic, so that two passes cannot both open one. */
@@ -107,6 +115,8 @@ export function newIncident(cluster: string, topic: string, scope: string, now: 
     lastFailureAt: now,
     quietSince: null,
     tally: { failed: 0, replaced: 0, wouldReplace: 0, joinedLate: 0 },
+    moved: {},
+    otherGroups: [],
     strayNodes: 0,
     symptoms: [],
     groups: [],

@@ -1,4 +1,6 @@
 // What an incident keeps of its members: counts by group, a short list and one example.
+import { createHash } from 'node:crypto';
+import { union } from 'es-toolkit';
 import { NO_GROUP, type Watch } from '../watch/watch.js';
 import { MAX_LISTED_INSTANCES } from './alert.js';
 import type { Example, Incident, Listed, Symptom } from './incident.js';
@@ -13,6 +15,10 @@ export function addFailure(incident: Incident, group: string | null, symptom: Sy
   const known = incident.groups.find((candidate) => candidate.name === name);
   if (known) known.failed++;
   else if (incident.groups.length < COUNTED_GROUPS) incident.groups.push({ name, failed: 1 });
+  else
+    incident.otherGroups = union(incident.otherGroups, [
+      createHash('sha256').update(name).digest('base64').slice(0, 8),
+    ]);
 }
 
 /** When the list is full, it keeps what people have not been told, and terminations above all. */

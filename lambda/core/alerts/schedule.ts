@@ -5,7 +5,7 @@ import type { Incident } from './incident.js';
 import { BLIND_TOPIC } from './topics.js';
 
 const UPDATE_INTERVAL = 10 * MINUTE;
-const QUIET_PERIOD = 15 * MINUTE;
+export const QUIET_PERIOD = 15 * MINUTE;
 
 /** The last message led people to expect a replacement, and a guard has since objected. */
 export function isLetDown({ latest, expectsReplacement, quietSince, tally }: Incident): boolean {

@@ -7,7 +7,7 @@ import { NO_GROUP } from '../watch/watch.js';
 import type { Alert } from './alert.js';
 import type { Incident, Symptom } from './incident.js';
 import { isLetDown } from './schedule.js';
-import { BLIND_TOPIC, DIGEST_TOPIC } from './topics.js';
+import { BLIND_TOPIC, causeOfTopic, DIGEST_TOPIC } from './topics.js';
 
 const BLINDNESS: Record<ClusterFault, { headline: string; steps: string[] }> = {
   unreachable: {
@@ -83,12 +83,22 @@ export function headlineOf(incident: Incident): string {
     return `${cluster}: ${plural(tally.failed, 'Node')} without ${topic === 'stale-node' ? 'an instance' : 'a providerID'}`;
   const named = groups.filter(({ name }) => name !== NO_GROUP);
   const where =
-    named.length === 0 ? '' : ` in ${groups.length === 1 ? named[0]?.name : plural(groups.length, 'group')}`;
+    named.length === 0
+      ? ''
+      : ` in ${groups.length === 1 ? named[0]?.name : plural(groups.length + incident.otherGroups.length, 'group')}`;
   const subject = plural(
     tally.failed,
     incident.controlPlane && tally.failed === 1 ? 'control-plane instance' : 'instance',
   );
   return `${cluster}: ${subject}${where} ${WHAT_HAPPENED[only ?? 'never-registered']}`;
+}
+
+export function describeMove(incident: Incident, topic: string): Pick<Alert, 'headline' | 'news'> {
+  const other = causeOfTopic(topic) ?? 'another cause';
+  return {
+    headline: `${headlineOf(incident)}: moved to ${other}`,
+    news: `This is not fixed. It goes on in the incident about ${other}.`,
+  };
 }
 
 export function newsOf(incident: Incident, resolution: Alert['resolution']): string | null {

@@ -52,7 +52,7 @@ export function takeCensus(
 function watchOf({ cluster, item, members, now }: View, instance: Instance, stored: Watch | undefined): Watch {
   const watch =
     stored?.instance.launchedAt === instance.launchedAt
-      ? { ...stored, instance, ...placementOf(instance, cluster), sampled: false }
+      ? { ...stored, instance, ...placementOf(instance, cluster, stored.groupGrace), sampled: false }
       : { ...newWatch(instance, cluster, item.installedAt), registered: stored?.registered ?? false };
   watch.lifecycle = members.get(instance.id)?.lifecycle ?? watch.lifecycle;
   if (isHeld(watch.lifecycle)) Object.assign(watch, { heldAt: now, seenInServiceAt: null });

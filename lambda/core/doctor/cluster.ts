@@ -10,6 +10,7 @@ import { plural } from '../util/strings.js';
 import { formatDuration, formatInstant } from '../util/time.js';
 import { NodeIndex } from '../watch/matching.js';
 import { corroborate, doubtAbout } from '../watch/sight.js';
+import { SLOW_LISTING } from '../watch/sweep.js';
 import { clusterTagKeys } from '../watch/tags.js';
 import { fixForAws, testAccess } from './access.js';
 import { countStandings, takeCensus, unwatchedInstances, type Census } from './census.js';
@@ -61,7 +62,10 @@ async function testStore(
     return { memory: emptyMemory(cluster), results: [fail(memory.message, fix)] };
   }
   const damaged = memory.unreadable.slice(0, 3).map(({ message }) => fail(message, MEND_ITEMS));
-  return { memory, results: [testHeartbeat(memory, now), ...damaged, ...testControls(memory, now)] };
+  return {
+    memory,
+    results: [testHeartbeat(memory, now), ...testSweep(memory, now), ...damaged, ...testControls(memory, now)],
+  };
 }
 
 function testHeartbeat({ item: { heartbeatAt } }: Memory, now: number): TestResult {
@@ -71,6 +75,12 @@ function testHeartbeat({ item: { heartbeatAt } }: Memory, now: number): TestResu
     return fail('No pass has finished yet.', `After a first deployment, wait two minutes. ${fix}`);
   const detail = `The last pass ran ${formatDuration(now - heartbeatAt)} ago.`;
   return now - heartbeatAt <= FRESH_HEARTBEAT ? pass(detail) : fail(`${detail} One is due every minute.`, fix);
+}
+
+function testSweep({ item: { listing } }: Memory, now: number): TestResult[] {
+  if (!listing || now - listing.startedAt < SLOW_LISTING) return [];
+  const detail = `Listing the cluster's instances has taken ${formatDuration(now - listing.startedAt)} so far, so a launch whose events are lost is noticed late.`;
+  return [outcomesOf('sweep').warn(detail, "Look in the reconciler's log for errors of ec2:DescribeInstances.")];
 }
 
 function testControls({ item }: Memory, now: number): TestResult[] {

@@ -69,6 +69,7 @@ export function testReplacement({ view, sightings, watches }: Census): TestResul
         replaceability: 'yes',
         evidenceStored: true,
         launches: { total: 1, failed: 1, late: 0, young: 0 },
+        clusterLaunches: { total: 1, failed: 1, late: 0, young: 0 },
       };
       const objection = objectionTo(facts);
       if (!objection)

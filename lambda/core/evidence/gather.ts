@@ -10,6 +10,7 @@ import { formatDuration } from '../util/time.js';
 import { graceEnd } from '../watch/deadlines.js';
 import { possibleNames } from '../watch/matching.js';
 import { installerOf } from '../watch/membership.js';
+import { KOPS_GROUP_TAG } from '../watch/tags.js';
 import { hasNamedCause, type Finding, type Watch } from '../watch/watch.js';
 import type { Bundle } from './bundle.js';
 import { heldConsole, withHeldChecks, withHeldLogs } from './carry-over.js';
@@ -19,6 +20,9 @@ import { startChecks } from './checks/run.js';
 import { mergeConsoles } from './console.js';
 import { failedSource, nothingFrom, type Collected } from './host-logs.js';
 import { redact, Redactor } from './redact.js';
+
+/** EC2 keeps 64 KB, so a reading that is well short of that has lost nothing. */
+const WHOLE_CONSOLE = 48 * 1024;
 
 export interface Subject {
   watch: Watch;
@@ -110,6 +114,8 @@ export class Gatherer {
         cluster: watch.cluster,
         region: this.settings.installation.region,
         ...(watch.group !== null && { group: watch.group }),
+        ...(instance.tags[KOPS_GROUP_TAG] && { instanceGroup: instance.tags[KOPS_GROUP_TAG] }),
+        ...(instance.windows && { os: 'windows' }),
         ...(watch.nodeName !== null && { nodeName: watch.nodeName }),
       },
     };
@@ -151,10 +157,9 @@ export class Gatherer {
   /** The snapshot may hold the start of the boot, and only the latest reading holds its end. */
   private async readConsole(id: string, saved: string[], redactor: Redactor): Promise<Collected> {
     const { compute } = this.ports;
-    const [snapshot, latest] = await Promise.all([
-      attempt(compute.consoleOutput(id, 'snapshot')),
-      attempt(compute.consoleOutput(id, 'latest')),
-    ]);
+    const latest = await attempt(compute.consoleOutput(id, 'latest'));
+    const isWhole = typeof latest === 'string' && latest.trim() !== '' && latest.length < WHOLE_CONSOLE;
+    const snapshot = isWhole ? '' : await attempt(compute.consoleOutput(id, 'snapshot'));
     const text = mergeConsoles(
       [snapshot, ...saved, latest].filter((reading) => typeof reading === 'string'),
       redactor,

@@ -4,7 +4,7 @@ import type { LogSource } from '../diagnosis/types.js';
 import { attempt, ServiceError } from '../util/errors.js';
 import type { Instance } from '../model/machines.js';
 import type { Commands } from '../model/ports.js';
-import { AUTO_SCALING_GROUP_TAG } from '../watch/tags.js';
+import { AUTO_MODE_TAG, AUTO_SCALING_GROUP_TAG } from '../watch/tags.js';
 import { readCollectorReply } from './collector/reply.js';
 import type { Gap } from './findings.js';
 
@@ -58,7 +58,14 @@ export async function startCollectors(
     'The collector does not run on Windows.',
     'Run `joinwatch diagnose` on a copy of C:\\ProgramData\\Amazon\\EKS\\logs.',
   );
-  for (const instance of instances) started.set(instance.id, instance.windows ? windows : offline);
+  const autoMode = nothingFrom(
+    HOST_LOGS,
+    'EKS Auto Mode allows neither SSM nor SSH.',
+    'If it has a Node, a NodeDiagnostic resource collects its logs.',
+  );
+  const obstacle = ({ windows: isWindows, tags }: Instance) =>
+    isWindows ? windows : AUTO_MODE_TAG in tags ? autoMode : undefined;
+  for (const instance of instances) started.set(instance.id, obstacle(instance) ?? offline);
 
   const groupOf = new Map(instances.map(({ id, tags }) => [id, tags[AUTO_SCALING_GROUP_TAG]]));
   async function start(ids: string[]): Promise<void> {
@@ -69,11 +76,16 @@ export async function startCollectors(
       for (const members of byGroup.values()) await start(members);
       return;
     }
+    // So does one that is terminating, or that SSM has forgotten.
+    if (commandId instanceof Error && commandId.message.includes('InvalidInstanceId') && ids.length > 1) {
+      for (const half of chunks(ids, Math.ceil(ids.length / 2))) await start(half);
+      return;
+    }
     for (const id of ids)
       started.set(id, commandId instanceof Error ? failedSource(HOST_LOGS, commandId, BY_HAND) : commandId);
   }
 
-  const linux = instances.filter((instance) => !instance.windows).map(({ id }) => id);
+  const linux = instances.filter((instance) => !obstacle(instance)).map(({ id }) => id);
   const reachable = linux.length === 0 ? [] : await attempt(commands.reachable(linux));
   if (reachable instanceof Error) for (const id of linux) started.set(id, failedSource(HOST_LOGS, reachable, BY_HAND));
   else {

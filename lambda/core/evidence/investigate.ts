@@ -13,7 +13,7 @@ import { consoleKey } from './console.js';
 import { Gatherer } from './gather.js';
 import { noHostLogs, readCollector, startCollectors, type Collected } from './host-logs.js';
 import { redact } from './redact.js';
-import { drawSample, nextInvestigationAt } from './sampling.js';
+import { drawSample, nextDeadline, nextInvestigationAt } from './sampling.js';
 import { fetchBundle } from './stored-bundle.js';
 
 const INVESTIGATIONS_PER_PASS = 40;
@@ -32,9 +32,9 @@ export class Investigations {
     this.gatherer = new Gatherer(pass.ports, pass.settings, pass.now);
   }
 
-  async investigateSample(): Promise<void> {
+  async investigateSample(swept: boolean): Promise<void> {
     const { pass } = this;
-    const sample = drawSample(pass);
+    const sample = drawSample(pass, swept);
     const obstacles = await this.startCollectors(sample);
     const due = sample
       .filter((watch) => nextInvestigationAt(pass, watch) <= pass.now)
@@ -120,11 +120,11 @@ export class Investigations {
     const { pass } = this;
     const { watches, ports, nodes } = pass;
     const saved =
-      watch.lookedAt === null
+      watch.lookedAt === null || !watch.consoleSaved
         ? ''
         : await pass.tolerate(ports.evidence.get(consoleKey(watch.cluster, watch.instance.id)));
     const earlier = watch.finding;
-    const held = earlier && earlier.attempts > 0 ? await fetchBundle(pass, watch) : undefined;
+    const held = earlier && (earlier.attempts > 0 || earlier.stored) ? await fetchBundle(pass, watch) : undefined;
     const { bundle, finding } = await this.gatherer.gather({
       watch,
       node: nodes?.match(watch.instance) ?? null,
@@ -143,7 +143,7 @@ export class Investigations {
       finding.complete = false;
     }
     if (finding.diagnosis.registered) watches.update(watch, { registered: true });
-    const attempts = (earlier?.attempts ?? 0) + 1;
+    const attempts = nextDeadline(pass, watch) <= pass.now ? 1 : (earlier?.attempts ?? 0) + 1;
 
     // What could not be read is not overwritten.
     const refusal = held instanceof Error ? held : await attempt(this.store(bundle));

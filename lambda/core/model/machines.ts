@@ -47,8 +47,18 @@ export interface Group {
   tags: Record<string, string>;
   suspendedProcesses: string[];
   deleting: boolean;
+  desiredCapacity: number;
   /** Without the warm pool. */
   members: GroupMember[];
+}
+
+/** A scaling activity that set out to launch an instance. */
+export interface FailedActivity {
+  activityId: string;
+  at: number;
+  /** Null if it made none. */
+  instanceId: string | null;
+  message: string;
 }
 
 const nodeConditionSchema = z.object({ type: z.string(), status: z.string(), reason: z.string(), message: z.string() });

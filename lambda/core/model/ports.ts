@@ -2,7 +2,16 @@
 // cluster with ClusterError. Paging and chunking are the adapter's business: a result is whole or an error.
 import type { Envelope } from '../alerts/alert.js';
 import type { Inspector } from './inspector.js';
-import type { ClusterNode, Group, GroupMember, Instance, NodeEvent, SigningRequest, SystemPod } from './machines.js';
+import type {
+  ClusterNode,
+  FailedActivity,
+  Group,
+  GroupMember,
+  Instance,
+  NodeEvent,
+  SigningRequest,
+  SystemPod,
+} from './machines.js';
 
 export type { Inspector };
 
@@ -13,6 +22,10 @@ export interface Clock {
 export interface Compute {
   /** Unknown ids are left out, which does not mean that they were terminated. */
   instances(ids: string[]): Promise<Instance[]>;
+  /** For when filters fail, as in a zone's disruption. Rejects with `not-found` if any id is unknown. */
+  instancesWithoutFilter(ids: string[]): Promise<Instance[]>;
+  /** One page of the live instances that have any of these tags. `next` leads to the following page. */
+  taggedInstances(tagKeys: string[], page?: string): Promise<{ instances: Instance[]; next?: string }>;
   /** Every instance of the account and region that is not terminated or shutting down. */
   liveInstances(): Promise<Instance[]>;
   /** Decoded; empty if there is none yet. `latest` falls back to `snapshot` where the hardware lacks it. */
@@ -25,6 +38,10 @@ export interface Compute {
 export interface Scaling {
   /** Unknown names are left out. */
   groups(names: string[]): Promise<Group[]>;
+  /** Those that have any of these tags. */
+  taggedGroups(tagKeys: string[]): Promise<Group[]>;
+  /** The launches that failed among the group's latest activities. */
+  failedLaunches(group: string): Promise<FailedActivity[]>;
   /** Finds warm-pool instances too. Ids that are in no group are left out. */
   members(ids: string[]): Promise<GroupMember[]>;
   /** An instance refresh, or an update of the EKS managed node group, is under way. */

@@ -63,6 +63,7 @@ function bounded({ style, items }: Section): string[] {
 
 function statusOf({ test, kind, severity, resolution }: Alert): string {
   if (test) return 'TEST';
+  if (resolution === 'moved') return 'MOVED';
   if (kind === 'resolved') return resolution === 'unproven' ? 'RESOLVED, fix unproven' : 'RESOLVED';
   return severity.toUpperCase() + (kind === 'updated' ? ', update' : kind === 'escalated' ? ', escalated' : '');
 }

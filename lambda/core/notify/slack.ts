@@ -38,6 +38,7 @@ const literal = (text: string): string => escapeSlack(withoutFences(text));
 
 export function iconOf({ test, kind, severity, resolution }: Alert): string {
   if (test) return '🧪';
+  if (resolution === 'moved') return '➡️';
   if (kind === 'resolved') return resolution === 'unproven' ? '☑️' : '✅';
   return { critical: '🚨', error: '🔴', warning: '🟠', info: '🔵' }[severity];
 }

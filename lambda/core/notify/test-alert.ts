@@ -41,5 +41,6 @@ export function testAlert(
     runbook: null,
     links: { instance: null, evidence: null, evidenceUri: null },
     resolution: null,
+    movedTo: null,
   };
 }

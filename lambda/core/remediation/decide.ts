@@ -64,7 +64,7 @@ export async function decideAll(pass: Pass): Promise<Holds> {
     await history.load(candidates.map(({ group }) => group ?? NO_GROUP));
     const fleet = new Fleet(view(lease.item), watches.all);
     for (const watch of candidates) {
-      const joinedTemplates = history.get(watch.group ?? NO_GROUP)?.joinedTemplates ?? [];
+      const joinedTemplates = history.get(watch.group ?? NO_GROUP)?.joinedTemplates;
       const factsFrom = (item: ClusterItem) =>
         Object.assign(instanceFacts(view(item), watch), fleet.factsAbout(watch, item, joinedTemplates));
       const facts = factsFrom(lease.item);
@@ -94,6 +94,7 @@ function reasonToWait(facts: Facts): Delay | undefined {
     const when = replaceableFrom === null ? '' : `; it does at ${formatInstant(replaceableFrom)}`;
     return delayed(`No guard objects, but its grace has not ended${when}.`);
   }
+  if (facts.evidenceIsEarly) return delayed('No guard objects, but its evidence is still to be collected again.');
   const deadline = Math.max(replaceableFrom ?? 0, freshGraceEndsAt ?? 0);
   if (evidenceComplete || now >= deadline + WAIT_FOR_FAILED_SOURCE) return undefined;
   return delayed('No guard objects, but a source of evidence failed and will be asked again.');

@@ -6,8 +6,9 @@ import type { ClusterItem } from '../store/cluster-item.js';
 import { activePause, type Pause } from '../store/controls.js';
 import { provenGraceEnd } from '../watch/deadlines.js';
 import type { NodeIndex } from '../watch/matching.js';
-import { isControlPlane, taggedExemption, taggedGrace, unusableGraceTag } from '../watch/membership.js';
-import { GRACE_TAG, optsOutOfReplacement } from '../watch/tags.js';
+import { controlPlaneHint, isWorkerRole, misspelledTag } from '../watch/intent.js';
+import { groupSetting, isControlPlane, taggedExemption, taggedGrace, unusableGraceTag } from '../watch/membership.js';
+import { AUTO_MODE_TAG, GRACE_TAG, optsOutOfReplacement } from '../watch/tags.js';
 import type { Watch } from '../watch/watch.js';
 import type { Launches } from './launches.js';
 import type { Spending } from './ledger.js';
@@ -33,7 +34,11 @@ export interface InstanceFacts {
   mode: Mode;
   pause: Pause | null;
   controlPlane: boolean;
+  /** A tag that suggests a control-plane machine, and one that may be a misspelled opt-out. */
+  controlPlaneHint: string | null;
+  misspelledTag: string | null;
   optedOut: boolean;
+  autoMode: boolean;
   unusableGraceTag: string | null;
   terminationProtected: boolean;
   scaleInProtected: boolean;
@@ -63,13 +68,19 @@ export interface FleetFacts {
   lastingFault: string | null;
   listedInReplaceOn: boolean;
   evidenceStored: boolean;
+  /** Collected before its grace ended. */
+  evidenceIsEarly: boolean;
   evidenceComplete: boolean;
   autoAssignedAddress: boolean;
   egressAddress: string | null;
   template: string | null;
   siblingJoined: boolean;
+  /** Something shows that it was meant to be a Node. */
+  meantAsNode: boolean;
   launches: Launches;
+  clusterLaunches: Launches;
   failedInARow: number;
+  clusterFailedInARow: number;
   spent: Spending;
   budget: Spending;
 }
@@ -83,6 +94,8 @@ export function instanceFacts(view: View, watch: Watch): InstanceFacts {
   // A group's tag need not propagate to its instances, and still says what its owner wants.
   const groupGrace = GRACE_TAG in instance.tags ? undefined : taggedGrace(groupTags);
   const replaceableFrom = provenGraceEnd(watch) + Math.max(0, (groupGrace ?? 0) - watch.grace);
+  const isWorker =
+    groupSetting(view.cluster, instance.tags, 'role') === 'worker' || isWorkerRole({ ...groupTags, ...instance.tags });
   return {
     now: view.now,
     instanceId: instance.id,
@@ -92,6 +105,11 @@ export function instanceFacts(view: View, watch: Watch): InstanceFacts {
     mode: view.cluster.mode,
     pause: activePause(view.item, view.now),
     controlPlane: watch.controlPlane || isControlPlane(groupTags) || finding?.diagnosis.controlPlane === true,
+    controlPlaneHint: isWorker
+      ? null
+      : (controlPlaneHint(instance.tags, view.cluster) ?? controlPlaneHint(groupTags, view.cluster) ?? null),
+    misspelledTag: misspelledTag(instance.tags, view.cluster) ?? misspelledTag(groupTags, view.cluster) ?? null,
+    autoMode: AUTO_MODE_TAG in instance.tags,
     optedOut:
       optsOutOfReplacement(instance.tags) || optsOutOfReplacement(groupTags) || taggedExemption(groupTags) !== null,
     unusableGraceTag: unusableGraceTag(instance.tags) ?? unusableGraceTag(groupTags),

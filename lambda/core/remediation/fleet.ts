@@ -1,16 +1,17 @@
 // The facts about an instance that depend on its group, its cluster and earlier replacements.
 import { OUTAGE_CAUSES } from '../alerts/topics.js';
 import { findCause } from '../diagnosis/catalogue.js';
-import type { Diagnosis } from '../diagnosis/types.js';
+import { STAGES, type Diagnosis } from '../diagnosis/types.js';
 import type { Group } from '../model/machines.js';
 import type { ClusterItem } from '../store/cluster-item.js';
 import { freshGraceEnd, graceEnd } from '../watch/deadlines.js';
-import { belongsTo, otherClustersIn } from '../watch/membership.js';
+import { isTaggedAsNode } from '../watch/intent.js';
+import { belongsTo, groupSetting, installerOf, otherClustersIn } from '../watch/membership.js';
 import { corroborate, doubtAbout } from '../watch/sight.js';
 import { hasNamedCause, type Watch } from '../watch/watch.js';
 import type { FleetFacts, View } from './facts.js';
 import { LaunchCounter } from './launches.js';
-import { failedInARow, spending } from './ledger.js';
+import { failedAcrossGroups, failedInARow, spending } from './ledger.js';
 
 const NEEDED_PROCESSES = ['Launch', 'Terminate', 'ReplaceUnhealthy'];
 
@@ -18,6 +19,7 @@ const NEEDED_PROCESSES = ['Launch', 'Terminate', 'ReplaceUnhealthy'];
 export class Fleet {
   private readonly doubt: string | null;
   private readonly launches: LaunchCounter;
+  private readonly clusterLaunches: LaunchCounter;
 
   /** `watches` are all of the cluster's, oldest first. */
   constructor(
@@ -25,11 +27,12 @@ export class Fleet {
     watches: readonly Watch[],
   ) {
     this.doubt = view.nodes ? doubtAbout(corroborate(view.nodes, watches)) : 'The cluster cannot be read.';
-    this.launches = new LaunchCounter(watches, view.now);
+    this.launches = new LaunchCounter(watches, view.now, ({ group }) => group);
+    this.clusterLaunches = new LaunchCounter(watches, view.now, () => null);
   }
 
   /** `item` is given anew, because each replacement changes it. */
-  factsAbout(watch: Watch, item: ClusterItem, joinedTemplates: readonly string[]): FleetFacts {
+  factsAbout(watch: Watch, item: ClusterItem, joinedTemplates: readonly string[] | undefined): FleetFacts {
     const { cluster, now, instances, groups, members } = this.view;
     const { instance, finding, template } = watch;
     const group = groups.get(watch.autoScalingGroup ?? '');
@@ -63,17 +66,32 @@ export class Fleet {
       lastingFault: finding?.diagnosis.alternatives.find(isLasting)?.cause ?? null,
       listedInReplaceOn,
       evidenceStored: finding?.stored ?? false,
+      evidenceIsEarly: finding !== null && finding.at < graceEnd(watch),
       evidenceComplete: finding?.complete ?? false,
       autoAssignedAddress: instance.publicIpAutoAssigned,
       egressAddress: finding?.egressAddress ?? null,
       template,
-      siblingJoined: template !== null && joinedTemplates.includes(template),
+      siblingJoined: template !== null && (joinedTemplates ?? []).includes(template),
+      meantAsNode:
+        joinedTemplates !== undefined ||
+        (finding !== null && showsJoinAttempt(finding.diagnosis, installerOf(instance.tags, cluster))) ||
+        groupSetting(cluster, instance.tags, 'role') === 'worker' ||
+        groupSetting(cluster, instance.tags, 'expectNode') === true ||
+        isTaggedAsNode({ ...group?.tags, ...instance.tags }, cluster),
       launches: this.launches.around(watch),
+      clusterLaunches: this.clusterLaunches.around(watch),
       failedInARow: failedInARow(item, watch.group),
+      clusterFailedInARow: failedAcrossGroups(item).length,
       spent: spending(item, { id: instance.id, group: watch.group }, cluster.mode, now),
       budget: cluster.budget,
     };
   }
+}
+
+/** `assumed` is the installer that the diagnosis names if the logs show none. */
+function showsJoinAttempt({ installer, stages }: Diagnosis, assumed: string | undefined): boolean {
+  const fromKubelet = stages.slice(STAGES.indexOf('kubelet'));
+  return (installer !== null && installer !== assumed) || fromKubelet.some(({ evidence }) => evidence !== undefined);
 }
 
 function obstacleIn({ deleting, suspendedProcesses }: Group): string | null {

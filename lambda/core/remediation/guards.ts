@@ -3,6 +3,7 @@ import { quoteForShell } from '../util/shell.js';
 import { formatDuration, formatInstant, HOUR } from '../util/time.js';
 import { GRACE_TAG, REPLACE_TAG } from '../watch/tags.js';
 import type { Facts, InstanceFacts } from './facts.js';
+import type { Launches } from './launches.js';
 import { FAILED_REPLACEMENTS_LIMIT } from './ledger.js';
 import type { Reason } from './reasons.js';
 
@@ -25,7 +26,9 @@ export interface Guard<Known> {
   check(facts: Known): Grounds;
 }
 
-function byHand({ instanceId, inAutoScalingGroup }: InstanceFacts): string {
+function byHand({ instanceId, inAutoScalingGroup, autoMode }: InstanceFacts): string {
+  if (autoMode)
+    return `\`kubectl delete nodeclaim NAME\` (\`kubectl get nodeclaims -o wide | grep ${instanceId}\` shows the name)`;
   return inAutoScalingGroup
     ? `\`aws autoscaling terminate-instance-in-auto-scaling-group --instance-id ${instanceId} --no-should-decrement-desired-capacity\``
     : `\`aws ec2 terminate-instances --instance-ids ${instanceId}\``;
@@ -35,6 +38,10 @@ const resume = ({ cluster }: InstanceFacts) => `\`joinwatch resume --cluster ${q
 
 function protection(facts: InstanceFacts): string | undefined {
   if (facts.controlPlane) return 'It is a control-plane or etcd machine.';
+  if (facts.misspelledTag !== null)
+    return `It or its group has the tag ${facts.misspelledTag}, which joinwatch does not know and which may be meant to protect it.`;
+  if (facts.controlPlaneHint !== null)
+    return `It may be a control-plane or etcd machine, going by the tag ${facts.controlPlaneHint}. If it is a worker, give its group \`role: worker\`.`;
   if (facts.optedOut) return `It or its group is opted out by a tag such as ${REPLACE_TAG}.`;
   if (facts.terminationProtected) return 'It has termination protection.';
   if (facts.scaleInProtected) return 'It has scale-in protection.';
@@ -55,13 +62,30 @@ function staleness({
   return now - firstLaunchedAt > grace + HOUR ? `It first booted over ${formatDuration(grace + HOUR)} ago` : undefined;
 }
 
-function groupProblem({ otherClusters, lifecycle, groupTagged, groupObstacle, cluster }: Facts): string | undefined {
+function groupProblem(facts: Facts): string | undefined {
+  const { otherClusters, lifecycle, groupTagged, groupObstacle, cluster } = facts;
   if (groupObstacle !== null) return `Its Auto Scaling group ${groupObstacle}.`;
   if (!groupTagged) return `Its Auto Scaling group is not tagged for ${cluster}.`;
   if (otherClusters.length > 0) return `It is also tagged for ${otherClusters.join(', ')}, and may be a Node there.`;
+  if (!facts.meantAsNode)
+    return 'Nothing shows that it was meant to be a Node: its group has never made one, its tags do not say so, and its logs show no attempt to join.';
   return lifecycle === 'InService'
     ? undefined
     : `It is ${lifecycle ?? 'not listed'} in its Auto Scaling group, not InService.`;
+}
+
+function massFailure(scope: 'group' | 'cluster', { total, failed, late, young }: Launches): Grounds {
+  const isMass = (count: number, of: number) => count >= MASS_FAILURE_COUNT && count * 2 > of;
+  if (isMass(failed, total)) {
+    const advice = 'Look for what they share: the template, the network or the control plane.';
+    return { detail: `${failed} of the ${scope}'s last ${total} launches failed or are overdue.`, advice, brake: true };
+  }
+  // The first of a burst reaches its deadline before the rest, and must not be mistaken for a lone failure.
+  if (!isMass(failed + late, total - young)) return undefined;
+  return {
+    detail: `${failed + late} of the ${scope}'s last ${total} launches have not joined; joinwatch waits to see how they end.`,
+    advice: null,
+  };
 }
 
 /** These need nothing but the instance, so most failures never cost a read of the whole fleet. */
@@ -91,7 +115,7 @@ export const INSTANCE_GUARDS: Guard<InstanceFacts>[] = [
     reason: 'protected',
     check: (facts: InstanceFacts): Grounds => {
       const detail = protection(facts);
-      const caution = facts.controlPlane ? "Check etcd's quorum first. " : '';
+      const caution = facts.controlPlane || facts.controlPlaneHint ? "Check etcd's quorum first. " : '';
       return detail ? { detail, advice: `${caution}To replace it by hand, run ${byHand(facts)}.` } : undefined;
     },
   },
@@ -191,30 +215,19 @@ export const FLEET_GUARDS: Guard<Facts>[] = [
   },
   {
     reason: 'mass-failure',
-    check: ({ launches: { total, failed, late, young } }: Facts): Grounds => {
-      const isMass = (count: number, of: number) => count >= MASS_FAILURE_COUNT && count * 2 > of;
-      if (isMass(failed, total)) {
-        const advice = 'Look for what they share: the template, the network or the control plane.';
-        return {
-          detail: `${failed} of the group's last ${total} launches failed or are overdue.`,
-          advice,
-          brake: true,
-        };
-      }
-      // The first of a burst reaches its deadline before the rest, and must not be mistaken for a lone failure.
-      if (!isMass(failed + late, total - young)) return undefined;
-      return {
-        detail: `${failed + late} of the group's last ${total} launches have not joined; joinwatch waits to see how they end.`,
-        advice: null,
-      };
+    check: ({ launches, clusterLaunches }: Facts): Grounds => {
+      const grounds = [massFailure('group', launches), massFailure('cluster', clusterLaunches)];
+      return grounds.find((each) => each?.brake) ?? grounds.find(Boolean);
     },
   },
   {
     reason: 'replacements-failing',
     check: (facts: Facts): Grounds => {
-      if (facts.failedInARow < FAILED_REPLACEMENTS_LIMIT) return undefined;
+      const failed = { group: facts.failedInARow, cluster: facts.clusterFailedInARow };
+      const scope = (['group', 'cluster'] as const).find((name) => failed[name] >= FAILED_REPLACEMENTS_LIMIT);
+      if (!scope) return undefined;
       return {
-        detail: `The last ${facts.failedInARow} replacements in this group failed too.`,
+        detail: `The last ${failed[scope]} replacements in this ${scope} failed too.`,
         advice: `Fix the cause, then run ${resume(facts)}.`,
         brake: true,
       };

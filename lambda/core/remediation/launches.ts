@@ -23,16 +23,17 @@ export class LaunchCounter {
   constructor(
     watches: readonly Watch[],
     private readonly now: number,
+    private readonly scopeOf: (watch: Watch) => string | null,
   ) {
     this.byGroup = groupBy(
       watches.filter(({ state, plannedExit }) => state !== 'ignored' && !(state === 'gone' && plannedExit)),
-      ({ group }) => group,
+      scopeOf,
     );
   }
 
   /** Its group's launches, from the window's length before its own until now. */
   around(watch: Watch): Launches {
-    if (!this.counted.has(watch)) this.countGroup(this.byGroup.get(watch.group) ?? []);
+    if (!this.counted.has(watch)) this.countGroup(this.byGroup.get(this.scopeOf(watch)) ?? []);
     return this.counted.get(watch) ?? { total: 1, failed: 1, late: 0, young: 0 };
   }
 

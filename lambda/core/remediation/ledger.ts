@@ -1,4 +1,5 @@
 // Arithmetic on the cluster's recent replacements.
+import { maxBy } from 'es-toolkit';
 import type { Mode } from '../config/config.js';
 import type { ClusterItem, Replacement } from '../store/cluster-item.js';
 import { DAY, HOUR, MINUTE } from '../util/time.js';
@@ -33,6 +34,20 @@ export function failedInARow({ replacements }: ClusterItem, group: string | null
   return replacements.filter((entry) => entry.group === group && entry.outcome === 'failed').length;
 }
 
+/** The same for the cluster. One group's failures alone are that group's affair. */
+export function failedAcrossGroups(item: ClusterItem): Replacement[] {
+  const since = lastSuccess(item)?.claimedAt ?? -Infinity;
+  const failed = item.replacements.filter(({ outcome, claimedAt }) => outcome === 'failed' && claimedAt > since);
+  return new Set(failed.map(({ group }) => group)).size > 1 ? failed : [];
+}
+
+function lastSuccess({ replacements }: ClusterItem): Replacement | undefined {
+  return maxBy(
+    replacements.filter(({ outcome }) => outcome === 'joined'),
+    ({ claimedAt }) => claimedAt,
+  );
+}
+
 /** A successor's join ends its group's streak; a person's resume ends every group's. */
 export function forgive(entry: Replacement): Replacement {
   return entry.outcome === 'failed' ? { ...entry, outcome: 'forgiven' } : entry;
@@ -40,7 +55,11 @@ export function forgive(entry: Replacement): Replacement {
 
 /** Drops the entries that no guard will ask about again. A short streak fades, but a tripped brake holds. */
 export function prune(item: ClusterItem, now: number): Replacement[] {
-  return item.replacements.filter(({ claimedAt, outcome, successorId, group }) => {
+  const streak = failedAcrossGroups(item);
+  const endOfStreak = item.replacements.some(({ outcome }) => outcome === 'failed') && lastSuccess(item);
+  return item.replacements.filter((entry) => {
+    const { claimedAt, outcome, successorId, group } = entry;
+    if (entry === endOfStreak || (streak.length >= FAILED_REPLACEMENTS_LIMIT && streak.includes(entry))) return true;
     if (outcome === 'failed' && failedInARow(item, group) >= FAILED_REPLACEMENTS_LIMIT) return true;
     const mayStillCount = outcome === 'failed' || (outcome === null && successorId !== null);
     return now - claimedAt < (mayStillCount ? STREAK_MEMORY : BUDGET_WINDOW);

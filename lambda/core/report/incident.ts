@@ -13,6 +13,7 @@ const ACTIONS: Record<Action, string> = {
 
 function stateOf({ kind, resolution }: Alert): string {
   if (kind !== 'resolved') return 'open';
+  if (resolution === 'moved') return 'moved to another incident';
   return resolution === 'unproven' ? 'resolved, fix unproven' : 'resolved';
 }
 

@@ -30,6 +30,8 @@ const clusterItemSchema = z.object({
   heartbeatAt: z.number().nullable(),
   eventsReadAt: z.number(),
   sweptAt: z.number().nullable(),
+  /** A listing of the cluster's instances that a later pass is to go on with. */
+  listing: z.object({ startedAt: z.number(), page: z.string().nullable() }).nullable().default(null),
   blind: z
     .object({ since: z.number(), passes: z.number(), fault: z.enum(CLUSTER_FAULTS), message: z.string() })
     .nullable(),
@@ -105,6 +107,7 @@ export function blankItem(cluster: string, now: number): ClusterItem {
     heartbeatAt: null,
     eventsReadAt: now,
     sweptAt: null,
+    listing: null,
     blind: null,
     sightRestoredAt: null,
     doubt: null,

@@ -5,13 +5,18 @@ import type { Investigations } from '../evidence/investigate.js';
 import { mostTypical, SAMPLE_PER_COHORT } from '../evidence/sampling.js';
 import type { Pass } from '../pass.js';
 import { HOUR, MINUTE } from '../util/time.js';
-import { FIRST_LOOK, isRipeForJudging, startOf, timeGone } from './deadlines.js';
+import { bootOf, FIRST_LOOK, isRipeForJudging, startOf, timeGone } from './deadlines.js';
 import type { EventIndex } from './matching.js';
 import { ownCause } from './verdicts.js';
 import { cohortOf, hasNamedCause, type Watch } from './watch.js';
 
-const LOOP_WINDOW = 30 * MINUTE;
+const LOOP_WINDOW = HOUR;
 const LOOP_DEPARTURES = 3;
+/** The last of a loop is judged some minutes after it left, and the first must still count then. */
+const SUSPICIOUS_FOR = LOOP_WINDOW + 5 * MINUTE;
+/** Long enough to have joined, whatever its grace. */
+const LONG_RUN = 8 * MINUTE;
+const WAIT_FOR_EVENTS_WITHOUT_CAUSE = 30 * MINUTE;
 /** How long even a named cause waits for Events that cannot be read: they may show that the instance had joined. */
 const WAIT_FOR_EVENTS = 3 * MINUTE;
 const INVESTIGATIONS_PER_PASS = 20;
@@ -33,7 +38,7 @@ export async function judgeDepartures(
   if (ripe.length === 0) return;
   await investigations.investigateDeparted(sampleOf(pass, ripe));
   judge(pass, ripe, events !== undefined);
-  reportSuspicious(pass);
+  await reportSuspicious(pass);
 }
 
 function departuresThatAre(departure: Watch['departure'], { watches }: Pass): Watch[] {
@@ -42,7 +47,9 @@ function departuresThatAre(departure: Watch['departure'], { watches }: Pass): Wa
 
 function investigatedByCohort({ watches }: Pass): Map<string, Watch[]> {
   return groupBy(
-    watches.all.filter(({ finding, departure }) => finding && (departure === 'unjudged' || departure === 'suspicious')),
+    watches.all.filter(
+      (watch) => isExamined(watch) && (watch.departure === 'unjudged' || watch.departure === 'suspicious'),
+    ),
     cohortOf,
   );
 }
@@ -51,11 +58,16 @@ function investigatedByCohort({ watches }: Pass): Map<string, Watch[]> {
 function closeWithoutEvidence(pass: Pass, events: EventIndex | undefined): void {
   const { watches, now } = pass;
   for (const watch of departuresThatAre('suspicious', pass))
-    if (timeGone(watch, now) > LOOP_WINDOW) watches.update(watch, { departure: 'settled' });
+    if (timeGone(watch, now) > SUSPICIOUS_FOR) watches.update(watch, { departure: 'settled' });
   for (const watch of departuresThatAre('unjudged', pass)) {
     const hadJoined = events?.about(watch).some(({ reason }) => reason === 'NodeReady');
     if (watch.plannedExit || hadJoined || watch.predatesInstallation) watches.update(watch, INNOCENT);
   }
+}
+
+/** Evidence from while it ran is enough only if it names a cause: the console has gone on since. */
+function isExamined({ finding, leftAt }: Watch): boolean {
+  return finding !== null && (finding.at >= (leftAt ?? 0) || (finding.stored && hasNamedCause(finding.diagnosis)));
 }
 
 /** Tops up each cohort's sample with its latest departures, taking from the cohorts in turn. */
@@ -63,7 +75,6 @@ function sampleOf(pass: Pass, ripe: Watch[]): Watch[] {
   const investigated = investigatedByCohort(pass);
   const placesTaken = (cohort: string) =>
     investigated.get(cohort)?.filter(({ finding }) => pass.now - (finding?.at ?? 0) < PLACE_HELD_FOR).length ?? 0;
-  const isExamined = ({ finding, leftAt }: Watch) => finding && (finding.stored || finding.at >= (leftAt ?? 0));
   const unexamined = groupBy(
     ripe.filter((watch) => !isExamined(watch)).sort((a, b) => (b.leftAt ?? 0) - (a.leftAt ?? 0)),
     cohortOf,
@@ -79,10 +90,10 @@ function judge(pass: Pass, ripe: Watch[], eventsRead: boolean): void {
   const investigated = investigatedByCohort(pass);
   for (const watch of ripe) if (watch.finding) watches.update(watch, { ...ownCause(watch) });
   for (const watch of ripe) {
-    const found = watch.finding ? watch : mostTypical(investigated.get(cohortOf(watch)) ?? []);
+    const found = isExamined(watch) ? watch : mostTypical(investigated.get(cohortOf(watch)) ?? []);
     if (!found) continue;
     // Only its Events can tell whether it had joined, so without a cause it waits for them.
-    if (!eventsRead && !hasNamedCause(found) && timeGone(watch, now) < LOOP_WINDOW) continue;
+    if (!eventsRead && !hasNamedCause(found) && timeGone(watch, now) < WAIT_FOR_EVENTS_WITHOUT_CAUSE) continue;
     const mayHaveJoined = !eventsRead || isUntraceable(pass, watch) || found.finding?.diagnosis.cause === 'none';
     if (hasNamedCause(found))
       watches.update(watch, { departure: 'suspicious', cause: found.cause, confidence: found.confidence });
@@ -100,18 +111,30 @@ function isUntraceable({ lease, now }: Pass, watch: Watch): boolean {
   );
 }
 
-/** A named cause is news at once, and so is an instance that had missed its deadline; otherwise only a loop is. */
-function reportSuspicious(pass: Pass): void {
+/** One that had no time to join, and shows no cause, is news only as part of a loop. */
+async function reportSuspicious(pass: Pass): Promise<void> {
   const { watches } = pass;
-  for (const departed of groupBy(departuresThatAre('suspicious', pass), ({ group }) => group).values()) {
-    const looping = departed.length >= LOOP_DEPARTURES;
-    const news = departed.filter(
-      (watch) => watch.topic === null && (looping || hasNamedCause(watch) || watch.failure !== null),
-    );
-    for (const watch of news) {
-      if (!hasNamedCause(watch)) watches.update(watch, { cause: 'unknown', confidence: 'low' });
-      pass.ports.telemetry.metric('Failed', 1, watch.cause ?? undefined);
-    }
-    enrol(pass, news);
+  const untold = departuresThatAre('suspicious', pass).filter(({ topic }) => topic === null);
+  const isNews = (watch: Watch) =>
+    hasNamedCause(watch) ||
+    watch.failure !== null ||
+    watch.launchFailure !== null ||
+    startOf(watch) === Infinity ||
+    (watch.leftAt ?? 0) - bootOf(watch) >= LONG_RUN;
+  if (!untold.every(isNews)) await watches.loadAll();
+  const leftUnjoined = watches.all.filter(
+    ({ state, departure, topic, plannedExit, leftAt }) =>
+      leftAt !== null &&
+      !plannedExit &&
+      (state === 'failed' || departure === 'suspicious' || (state === 'gone' && topic !== null)),
+  );
+  const times = leftUnjoined.map(({ leftAt }) => leftAt ?? 0).sort((a, b) => b - a);
+  const [latest = 0] = times;
+  const isLooping = latest - (times[LOOP_DEPARTURES - 1] ?? -Infinity) <= LOOP_WINDOW;
+  const news = untold.filter((watch) => isLooping || isNews(watch));
+  for (const watch of news) {
+    if (!hasNamedCause(watch)) watches.update(watch, { cause: 'unknown', confidence: 'low' });
+    pass.ports.telemetry.metric('Failed', 1, watch.cause ?? undefined);
   }
+  enrol(pass, news);
 }

@@ -2,11 +2,14 @@
 import { groupBy } from '../util/collections.js';
 import { hasEnded, type Instance } from '../model/machines.js';
 import type { Pass } from '../pass.js';
+import type { ClusterItem } from '../store/cluster-item.js';
 import { readEventsSince } from '../store/event-log.js';
 import { HOUR, MINUTE, SECOND } from '../util/time.js';
 import { findBystanders } from './bystanders.js';
 import type { FailedLaunch, FleetEvent } from './events.js';
-import { readGroups } from './lifecycle.js';
+import { describeInstances } from './describe.js';
+import { noteGroups, readGroups } from './lifecycle.js';
+import { listGroups, listInstances, readFailedLaunches } from './sweep.js';
 import { belongsTo, defersToGroup, isMember, placementOf } from './membership.js';
 import { AUTO_SCALING_GROUP_TAG } from './tags.js';
 import { FRESH_BOOT, newWatch, type Watch } from './watch.js';
@@ -22,6 +25,7 @@ const MISSING_MEANS_GONE = 10 * MINUTE;
 
 export interface Discovery {
   swept: boolean;
+  listing: ClusterItem['listing'];
   /** Every event was acted on, and need not be read again. */
   eventsHandled: boolean;
   /** Those that made no instance. */
@@ -30,38 +34,46 @@ export interface Discovery {
 
 export async function discover(pass: Pass): Promise<Discovery> {
   const { ports, watches, now } = pass;
-  const { sweptAt, replacements } = pass.lease.item;
-  const events = await readEvents(pass);
-  const sweepDue = sweptAt === null || now - sweptAt >= SWEEP_INTERVAL;
-  const live = sweepDue ? await pass.require(ports.compute.liveInstances()) : undefined;
-  for (const instance of live ?? []) pass.instances.set(instance.id, instance);
+  const { sweptAt, replacements, listing: unfinished } = pass.lease.item;
+  const swept = sweptAt === null || now - sweptAt >= SWEEP_INTERVAL;
+  const due = unfinished ?? (swept ? { startedAt: now, page: null } : null);
+  const { instances: listed, listing } = due ? await listInstances(pass, due) : { instances: [], listing: null };
+  for (const instance of listed) pass.instances.set(instance.id, instance);
+  const groups = swept ? await listGroups(pass) : [];
+  noteGroups(pass, groups);
+  const events = [...(await readEvents(pass)), ...(await readFailedLaunches(pass, groups))];
 
   const eventsById = groupBy(events, ({ instanceId }) => instanceId);
   const named = [...eventsById.keys()].flatMap((id) => id ?? []);
   const intents = replacements.filter(({ status }) => status === 'intent').map(({ instanceId }) => instanceId);
-  await (live ? watches.loadAll() : watches.loadOpen());
-  await watches.load([...named, ...intents]);
+  await (swept ? watches.loadAll() : watches.loadOpen());
+  await watches.load([...named, ...intents, ...pass.instances.keys()]);
 
-  pass.bystanders = findBystanders(pass, eventsById, live !== undefined);
+  pass.bystanders = findBystanders(pass, eventsById, swept);
   const attended = () => watches.all.filter((watch) => !pass.bystanders.has(watch));
   const present = attended()
     .filter(({ leftAt }) => leftAt === null)
     .map(({ instance }) => instance.id);
-  const wanted = [...present, ...named.filter((id) => !watches.knows(id))].filter((id) => !pass.instances.has(id));
-  const described = wanted.length === 0 ? [] : await pass.require(ports.compute.instances(wanted));
-  for (const instance of described ?? []) pass.instances.set(instance.id, instance);
+  const unknown = [...named, ...pass.members.keys()].filter((id) => !watches.knows(id));
+  const wanted = [...present, ...unknown].filter((id) => !pass.instances.has(id));
+  const zones = new Map(wanted.map((id) => [id, watches.get(id)?.instance.zone]));
+  const { instances, unread, error } = await describeInstances(ports.compute, zones, () => pass.hasTimeFor('evidence'));
+  if (error) ports.telemetry.log('warn', error.message);
+  if (unread.size > 0) pass.impaired = true;
+  for (const instance of instances) pass.instances.set(instance.id, instance);
 
   const launchFailures = events.filter((event) => event.kind === 'launch-failed');
   const groupsRead = await adoptMembers(pass, launchFailures);
   for (const watch of attended()) {
     const instance = pass.instances.get(watch.instance.id);
     if (instance) refresh(pass, watch, instance);
-    else if (described && watch.leftAt === null) noteMissing(pass, watch);
+    else if (!unread.has(watch.instance.id) && watch.leftAt === null) noteMissing(pass, watch);
     for (const event of eventsById.get(watch.instance.id) ?? []) applyEvent(pass, watch, event);
   }
   return {
-    swept: live !== undefined,
-    eventsHandled: described !== undefined && groupsRead,
+    swept,
+    listing,
+    eventsHandled: !named.some((id) => unread.has(id)) && groupsRead,
     failedLaunches: launchFailures.filter(
       ({ instanceId, group }) => !watches.knows(instanceId ?? '') && isOurGroup(pass, group),
     ),
@@ -109,7 +121,7 @@ function refresh(pass: Pass, watch: Watch, instance: Instance): void {
   }
   if (instance.launchedAt > known.launchedAt)
     watches.update(watch, { ...FRESH_BOOT, restarted: true, plannedExit: null });
-  watches.update(watch, { ...placementOf(instance, pass.settings.cluster), missingSince: null });
+  watches.update(watch, { ...placementOf(instance, pass.settings.cluster, watch.groupGrace), missingSince: null });
   // Only a change that later passes depend on is worth a write.
   if (
     instance.state !== known.state ||
@@ -143,7 +155,7 @@ function applyEvent({ watches, now }: Pass, watch: Watch, event: FleetEvent): vo
       return watches.update(watch, { plannedExit: true });
     case 'left':
       return watches.update(watch, {
-        leftAt: watch.leftAt ?? now,
+        leftAt: Math.min(watch.leftAt ?? now, event.at),
         plannedExit: watch.plannedExit || (event.planned ?? watch.plannedExit),
       });
     case 'launch-failed':

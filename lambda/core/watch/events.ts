@@ -2,7 +2,7 @@
 import * as z from 'zod';
 import { InputError } from '../util/errors.js';
 import { redact } from '../evidence/redact.js';
-import { hasEnded, instanceSchema } from '../model/machines.js';
+import { hasEnded, instanceSchema, type FailedActivity } from '../model/machines.js';
 
 const MAX_MESSAGE_LENGTH = 1000;
 
@@ -85,6 +85,10 @@ const rawEventSchema = z.discriminatedUnion('detail-type', [
   }),
 ]);
 
+export function failedLaunch(group: string, activity: FailedActivity): FailedLaunch {
+  return { kind: 'launch-failed', group, ...activity, message: redact(activity.message).slice(0, MAX_MESSAGE_LENGTH) };
+}
+
 export function parseEvent(raw: unknown): FleetEvent {
   const parsed = rawEventSchema.safeParse(raw);
   if (!parsed.success) throw new InputError(`malformed event: ${z.prettifyError(parsed.error).replace(/\s+/g, ' ')}`);
@@ -100,8 +104,7 @@ export function parseEvent(raw: unknown): FleetEvent {
       return { kind: 'spot-warning', at, instanceId: event.detail['instance-id'] };
     case LAUNCH_FAILED: {
       const { EC2InstanceId, AutoScalingGroupName: group, ActivityId: activityId, StatusMessage } = event.detail;
-      const message = redact(StatusMessage ?? '').slice(0, MAX_MESSAGE_LENGTH);
-      return { kind: 'launch-failed', at, instanceId: EC2InstanceId || null, group, activityId, message };
+      return failedLaunch(group, { activityId, at, instanceId: EC2InstanceId || null, message: StatusMessage ?? '' });
     }
     default: {
       const { EC2InstanceId: id, Destination, Cause } = event.detail;

@@ -61,7 +61,7 @@ function advance(pass: Pass, watch: Watch): void {
     watches.update(watch, { state: 'ignored', sampled: false, collector: null, topic: null, reason: null });
     return;
   }
-  if (watch.state === 'ignored') watches.update(watch, FRESH_BOOT);
+  if (watch.state === 'ignored') watches.update(watch, { ...FRESH_BOOT, expectedSince: now });
   // Not before the first look, so that a Node deleted within seconds is never taken for a join.
   if (isUnjoined(watch) && node && hasJoined(node) && isDueForLook(watch, now)) join(pass, watch, node);
 }

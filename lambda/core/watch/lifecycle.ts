@@ -1,6 +1,8 @@
 // Where each instance stands in its Auto Scaling group: hooks and warm pools delay the start of its grace.
+import type { Group } from '../model/machines.js';
 import type { Pass } from '../pass.js';
 import { isDueForLook, isHeld } from './deadlines.js';
+import { placementOf, taggedGrace } from './membership.js';
 import { isUnjoined, type Watch } from './watch.js';
 
 export const isWarm = ({ lifecycle }: Watch): boolean => lifecycle?.startsWith('Warmed') ?? false;
@@ -11,11 +13,15 @@ export const isTerminating = (lifecycle: string | null): boolean => lifecycle?.s
 export async function readGroups(pass: Pass, names: string[]): Promise<boolean> {
   const missing = [...new Set(names)].filter((name) => !pass.groups.has(name));
   const groups = missing.length === 0 ? [] : await pass.require(pass.ports.scaling.groups(missing));
-  for (const group of groups ?? []) {
+  noteGroups(pass, groups ?? []);
+  return groups !== undefined;
+}
+
+export function noteGroups(pass: Pass, groups: Group[]): void {
+  for (const group of groups) {
     pass.groups.set(group.name, group);
     for (const member of group.members) pass.members.set(member.id, member);
   }
-  return groups !== undefined;
 }
 
 export async function observeLifecycles(pass: Pass): Promise<void> {
@@ -36,6 +42,9 @@ export async function observeLifecycles(pass: Pass): Promise<void> {
   for (const member of found ?? []) pass.members.set(member.id, member);
 
   for (const watch of concerned) {
+    const groupGrace = taggedGrace(pass.groups.get(watch.autoScalingGroup ?? '')?.tags ?? {}) ?? null;
+    if (groupGrace !== watch.groupGrace)
+      pass.watches.update(watch, { groupGrace, ...placementOf(watch.instance, pass.settings.cluster, groupGrace) });
     const lifecycle = pass.members.get(watch.instance.id)?.lifecycle;
     if (lifecycle !== undefined || found) noteLifecycle(pass, watch, lifecycle ?? 'Detached');
   }

@@ -16,8 +16,10 @@ function hostLabel(name: string): string {
   return (dot < 0 ? name : name.slice(0, dot)).toLowerCase();
 }
 
+/** Null without a providerID, and for one that holds only a name, as those of k3s, RKE2 and k0s do. */
 export function instanceIdOf({ providerId }: ClusterNode): string | null {
-  return providerId ? providerId.slice(providerId.lastIndexOf('/') + 1) : null;
+  const last = providerId?.slice(providerId.lastIndexOf('/') + 1) ?? '';
+  return providerId?.startsWith('aws://') || /^i-0\w+$|^i-[0-9a-f]{8}$/.test(last) ? last : null;
 }
 
 export function hasJoined(node: ClusterNode): boolean {
@@ -46,10 +48,10 @@ export function possibleNames({
 export class NodeIndex {
   private readonly byInstanceId = new Map<string, ClusterNode>();
   private readonly byLabelOrAddress = new Map<string, ClusterNode[]>();
-  private readonly allHaveProviderIds: boolean;
+  private readonly allHaveInstanceIds: boolean;
 
   constructor(readonly all: ClusterNode[]) {
-    this.allHaveProviderIds = all.every(({ providerId }) => providerId);
+    this.allHaveInstanceIds = all.every(instanceIdOf);
     for (const node of all) {
       const id = instanceIdOf(node);
       // After a rename one instance has two Nodes, and the working one counts.
@@ -62,20 +64,25 @@ export class NodeIndex {
     }
   }
 
-  /** By providerID. Addresses, and so names, are reused: they match only a Node that has none and is younger than the instance. */
+  /**
+   * By the instance id in its providerID. Addresses, and so names, are reused: they match only a Node without such an id
+   * that has registered, or become Ready, since the launch.
+   */
   match(instance: Instance): ClusterNode | undefined {
     const exact = this.byInstanceId.get(instance.id);
-    if (exact || this.allHaveProviderIds) return exact;
+    if (exact || this.allHaveInstanceIds) return exact;
     const candidates = this.lookalikes(instance, []).filter(
-      (node) => !node.providerId && node.createdAt >= instance.firstLaunchedAt - ROUNDING,
+      (node) =>
+        !instanceIdOf(node) &&
+        Math.max(node.createdAt, (node.ready && node.readyChangedAt) || 0) >= instance.firstLaunchedAt - ROUNDING,
     );
     return candidates.find(hasJoined) ?? candidates[0];
   }
 
-  /** As `match`, but only by providerID once the instance has left: its address may be another's by now. */
+  /** As `match`, but only by id once the instance has left: its address may be another's by now. */
   nodeOf({ instance, leftAt }: Watch): ClusterNode | undefined {
     const node = this.match(instance);
-    return leftAt === null || node?.providerId ? node : undefined;
+    return leftAt === null || (node && instanceIdOf(node)) ? node : undefined;
   }
 
   /** Wider than `match`, for the guards: a kubelet can take over an older Node of its name, and then runs that Node's pods. */
@@ -83,7 +90,7 @@ export class NodeIndex {
     return (
       this.byInstanceId.get(watch.instance.id) ??
       this.lookalikes(watch.instance, watch.finding?.diagnosis.nodeNames ?? []).find(
-        (node) => !node.providerId || node.ready,
+        (node) => !instanceIdOf(node) || node.ready,
       )
     );
   }

@@ -8,6 +8,7 @@ import {
   CLUSTER_API_ROLE_TAG,
   CLUSTER_KEY_PREFIXES,
   CLUSTER_NAME_TAGS,
+  clusterTagKeys,
   CONTROL_PLANE_TAG_KEYS,
   CONTROL_PLANE_TAG_VALUES,
   GRACE_TAG,
@@ -56,6 +57,11 @@ export function belongsTo({ name, selector }: ClusterConfig, tags: Tags): boolea
   return selected || clustersNamedBy(tags).includes(name);
 }
 
+/** Every member, and every group of members, has one of these tags. */
+export function membershipTagKeys({ name, selector = {} }: ClusterConfig): string[] {
+  return [...new Set([...clusterTagKeys(name), ...CLUSTER_NAME_TAGS, ...Object.keys(selector).slice(0, 1)])];
+}
+
 /** Its own tags neither make it this cluster's nor name another, so its group's decide. */
 export function defersToGroup(cluster: ClusterConfig, tags: Tags): boolean {
   return !belongsTo(cluster, tags) && clustersNamedBy(tags).length === 0;
@@ -91,21 +97,36 @@ export function installerOf(tags: Tags, { access }: ClusterConfig): Installer | 
   return CLUSTER_API_ROLE_TAG in tags ? 'cluster-api' : undefined;
 }
 
-export function placementOf(instance: Instance, cluster: ClusterConfig): Placement {
+const groupNamesIn = (tags: Tags) => GROUP_NAME_TAGS.map((key) => tags[key]).filter((name) => name !== undefined);
+
+/** From the first entry of `groups` that matches one of its group's names and has this key. */
+export function groupSetting<Key extends keyof GroupConfig>(
+  { groups }: ClusterConfig,
+  tags: Tags,
+  key: Key,
+): GroupConfig[Key] | undefined {
+  const matches = ({ pattern }: GroupConfig) => groupNamesIn(tags).some((name) => matchesPattern(pattern, name));
+  return groups.find((group) => group[key] !== undefined && matches(group))?.[key];
+}
+
+/** `groupGrace` is what its Auto Scaling group's tag asks for, which need not propagate to the instance. */
+export function placementOf(instance: Instance, cluster: ClusterConfig, groupGrace: number | null = null): Placement {
   const { tags } = instance;
   const autoScalingGroup = tags[AUTO_SCALING_GROUP_TAG] ?? null;
-  const names = GROUP_NAME_TAGS.map((key) => tags[key]).filter((name) => name !== undefined);
-  const matching = cluster.groups.filter(({ pattern }) => names.some((name) => matchesPattern(pattern, name)));
-  const setting = <Key extends keyof GroupConfig>(key: Key) =>
-    matching.find((group) => group[key] !== undefined)?.[key];
+  const setting = <Key extends keyof GroupConfig>(key: Key) => groupSetting(cluster, tags, key);
   const slowBoot = instance.windows || instance.type.includes('metal');
   return {
-    group: names[0] ?? null,
+    group: groupNamesIn(tags)[0] ?? null,
     autoScalingGroup,
     template: templateOf(tags),
     tagged: belongsTo(cluster, tags),
     controlPlane: isControlPlane(tags) || setting('role') === 'control-plane',
-    grace: taggedGrace(tags) ?? setting('grace') ?? cluster.grace ?? (slowBoot ? SLOW_BOOT_GRACE : DEFAULT_GRACE),
+    grace:
+      taggedGrace(tags) ??
+      groupGrace ??
+      setting('grace') ??
+      cluster.grace ??
+      (slowBoot ? SLOW_BOOT_GRACE : DEFAULT_GRACE),
     exemption: setting('expectNode') === false ? 'its group has expectNode: false' : taggedExemption(tags),
   };
 }

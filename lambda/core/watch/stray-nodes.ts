@@ -1,5 +1,6 @@
 // The sweep's other half: Nodes that outlive their instance, and Nodes that name none. It deletes neither.
-import type { ClusterNode } from '../model/machines.js';
+import type { ClusterConfig } from '../config/config.js';
+import type { ClusterNode, Instance } from '../model/machines.js';
 import type { Pass } from '../pass.js';
 import { MINUTE } from '../util/time.js';
 import { instanceIdOf } from './matching.js';
@@ -14,29 +15,37 @@ export interface StrayNodes {
   nodes: ClusterNode[];
 }
 
-/** `liveIds` are all the live instances of the account and region. */
-export function isStale(node: ClusterNode, liveIds: Pick<Set<string>, 'has'>, region: string): boolean {
+/** `instances` must have the Node's instance if it exists. */
+export function strayCause(
+  node: ClusterNode,
+  instances: ReadonlyMap<string, Instance>,
+  { cluster, region, now }: { cluster: ClusterConfig; region: string; now: number },
+): StrayNodes['cause'] | null {
+  if (now - node.createdAt < CONTROLLER_GRACE) return null;
+  if (!node.providerId) return cluster.expectProviderId ? 'node-uninitialized' : null;
   const id = instanceIdOf(node);
-  if (node.ready || !id?.startsWith('i-')) return false;
-  const zone = /^aws:\/\/\/([^/]+)\//.exec(node.providerId ?? '')?.[1];
-  return (zone?.startsWith(region) ?? true) && !liveIds.has(id);
+  if (node.ready || !id?.startsWith('i-') || now - (node.readyChangedAt ?? 0) < CONTROLLER_GRACE) return null;
+  const zone = /^aws:\/\/\/([^/]+)\//.exec(node.providerId)?.[1];
+  const isGone = (instances.get(id)?.state ?? 'terminated') === 'terminated';
+  return isGone && (zone?.startsWith(region) ?? true) ? 'stale-node' : null;
 }
 
 /** Only after a sweep. A Node list that cannot be trusted may end a report, but starts none. */
-export function findStrayNodes({ nodes, watches, instances, settings, now }: Pass): StrayNodes[] {
+export async function findStrayNodes(pass: Pass): Promise<StrayNodes[]> {
+  const { nodes, watches, settings, now } = pass;
   if (!nodes) return [];
-  const isTrusted = doubtAbout(corroborate(nodes, watches.all)) === null;
-  const live = new Set([...instances.values()].filter(({ state }) => state !== 'terminated').map(({ id }) => id));
+  const where = { cluster: settings.cluster, region: settings.installation.region, now };
   const watched = new Set(watches.all.filter(isUnjoined).map(({ nodeName }) => nodeName));
-  const settled = nodes.all.filter((node) => !watched.has(node.name) && now - node.createdAt >= CONTROLLER_GRACE);
-  const hasOutlived = (node: ClusterNode) =>
-    isStale(node, live, settings.installation.region) && now - (node.readyChangedAt ?? 0) >= CONTROLLER_GRACE;
-  const found: StrayNodes[] = [
-    { cause: 'stale-node', nodes: settled.filter(hasOutlived) },
-    {
-      cause: 'node-uninitialized',
-      nodes: settings.cluster.expectProviderId ? settled.filter(({ providerId }) => !providerId) : [],
-    },
-  ];
-  return found.filter((strays) => isTrusted || strays.nodes.length === 0);
+  const strays = (cause: StrayNodes['cause'], instances: ReadonlyMap<string, Instance>) =>
+    nodes.all.filter((node) => !watched.has(node.name) && strayCause(node, instances, where) === cause);
+
+  // A listing has only the cluster's own instances, and may be partial, so it proves no absence.
+  const suspects = strays('stale-node', pass.instances).flatMap((node) => instanceIdOf(node) ?? []);
+  const read = suspects.length === 0 ? [] : await pass.tolerate(pass.ports.compute.instances(suspects));
+  const instances = new Map([...pass.instances, ...(read ?? []).map((instance) => [instance.id, instance] as const)]);
+  const causes = read ? (['stale-node', 'node-uninitialized'] as const) : (['node-uninitialized'] as const);
+  const isTrusted = doubtAbout(corroborate(nodes, watches.all)) === null;
+  return causes
+    .map((cause) => ({ cause, nodes: strays(cause, instances) }))
+    .filter((found) => isTrusted || found.nodes.length === 0);
 }

@@ -23,6 +23,8 @@ export const KOPS_ROLE_PREFIX = 'k8s.io/role/';
 export const KOPS_GROUP_TAG = 'kops.k8s.io/instancegroup';
 export const CLUSTER_API_ROLE_TAG = 'sigs.k8s.io/cluster-api-provider-aws/role';
 
+export const ROLE_TAG = 'joinwatch:role';
+
 export const CONTROL_PLANE_TAG_KEYS = CONTROL_PLANE_ROLES.flatMap((role) => [
   KOPS_ROLE_PREFIX + role,
   `node-role.kubernetes.io/${role}`,
@@ -30,10 +32,12 @@ export const CONTROL_PLANE_TAG_KEYS = CONTROL_PLANE_ROLES.flatMap((role) => [
 
 export const CONTROL_PLANE_TAG_VALUES: Record<string, string[]> = {
   [CLUSTER_API_ROLE_TAG]: CONTROL_PLANE_ROLES,
-  'joinwatch:role': CONTROL_PLANE_ROLES,
+  [ROLE_TAG]: CONTROL_PLANE_ROLES,
 };
 
 export const AUTO_SCALING_GROUP_TAG = 'aws:autoscaling:groupName';
+
+export const AUTO_MODE_TAG = 'eks:kubernetes-node-pool-name';
 
 /** What the installer calls the group, which may differ from the Auto Scaling group's name or stand in for it. */
 export const POOL_TAGS = [
@@ -43,6 +47,13 @@ export const POOL_TAGS = [
   'karpenter.sh/provisioner-name',
   'eks:kubernetes-node-pool-name',
   KOPS_GROUP_TAG,
+];
+
+/** Karpenter, Auto Mode's included, deletes an instance that has not registered 15 minutes after its launch. */
+export const KARPENTER_TAGS = [
+  'karpenter.sh/nodepool',
+  'karpenter.sh/provisioner-name',
+  'eks:kubernetes-node-pool-name',
 ];
 
 export const GRACE_TAG = 'joinwatch:grace';

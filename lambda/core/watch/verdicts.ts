@@ -6,8 +6,8 @@ import { failureOf } from '../evidence/gather.js';
 import { mostTypical } from '../evidence/sampling.js';
 import type { Pass } from '../pass.js';
 import { MINUTE } from '../util/time.js';
-import { freshGraceEnd, graceEnd } from './deadlines.js';
-import { cohortOf, hasNamedCause, isUnjoined, type Watch } from './watch.js';
+import { freshGraceEnd, graceEnd, hasConclusiveFinding } from './deadlines.js';
+import { batchOf, cohortOf, hasNamedCause, isUnjoined, type Watch } from './watch.js';
 
 /** How long a verdict waits for evidence that is on its way. After that, an alert without a cause beats none. */
 const EVIDENCE_PATIENCE = 3 * MINUTE;
@@ -25,19 +25,21 @@ export function ownCause({ finding }: Watch): Cause | undefined {
 
 export function passVerdicts(pass: Pass): void {
   const undecided = pass.watches.all.filter((watch) => isUnjoined(watch) && !pass.bystanders.has(watch));
-  for (const watch of undecided) if (watch.finding) judge(pass, watch, ownCause(watch));
+  const isJudgedAlone = (watch: Watch) =>
+    watch.finding !== null && (watch.state !== 'waiting' || hasConclusiveFinding(watch));
+  const others = undecided.filter((watch) => !isJudgedAlone(watch));
+  for (const watch of undecided.filter(isJudgedAlone)) judge(pass, watch, ownCause(watch));
 
   // The rest of a burst is counted with its sample.
-  const investigated = groupBy(
+  const standInFor = standIns(
     pass.watches.all.filter((watch) => watch.finding && (watch.state === 'failed' || watch.state === 'blind')),
-    cohortOf,
   );
-  const typical = new Map([...investigated].map(([cohort, watches]) => [cohort, mostTypical(watches)]));
-  for (const watch of undecided) {
-    if (watch.finding || pass.now < graceEnd(watch)) continue;
-    const standIn = watch.sampled ? undefined : typical.get(cohortOf(watch));
+  for (const watch of others) {
+    if (pass.now < graceEnd(watch)) continue;
+    const standIn = watch.sampled ? undefined : standInFor(watch);
     const waitedEnough = pass.now >= Math.max(graceEnd(watch), watch.collector?.startedAt ?? 0) + EVIDENCE_PATIENCE;
-    judge(pass, watch, standIn ?? (watch.cause === null ? undefined : watch) ?? (waitedEnough ? UNKNOWN : undefined));
+    const lastResort = waitedEnough ? (ownCause(watch) ?? UNKNOWN) : undefined;
+    judge(pass, watch, standIn ?? (watch.cause === null ? undefined : watch) ?? lastResort);
   }
 
   // The control plane first, so that workers can fold under its incident.
@@ -46,6 +48,16 @@ export function passVerdicts(pass: Pass): void {
     ...decided.filter(({ controlPlane }) => controlPlane),
     ...decided.filter(({ controlPlane }) => !controlPlane),
   ]);
+}
+
+/** The commonest cause of its batch, or else of its cohort. It keeps a named cause for as long as one of those has it. */
+function standIns(investigated: Watch[]): (watch: Watch) => Watch | undefined {
+  const [batches, cohorts] = [groupBy(investigated, batchOf), groupBy(investigated, cohortOf)];
+  const typical = new Map([...batches.values(), ...cohorts.values()].map((peers) => [peers, mostTypical(peers)]));
+  return (watch) => {
+    const peers = batches.get(batchOf(watch)) ?? cohorts.get(cohortOf(watch)) ?? [];
+    return peers.find((peer) => peer.cause === watch.cause && hasNamedCause(peer)) ?? typical.get(peers);
+  };
 }
 
 function judge(pass: Pass, watch: Watch, found: Cause | undefined): void {
@@ -79,6 +91,6 @@ function isDue(pass: Pass, watch: Watch, found: Cause): boolean {
   if (pass.now >= freshGraceEnd(watch, pass.lease.item.sightRestoredAt) || watch.reprieves >= MAX_REPRIEVES)
     return true;
   // Just after an outage, a worker that could not reach the API is likely to be about to join.
-  const isOwnFault = hasNamedCause(found) && (watch.controlPlane || !OUTAGE_CAUSES.has(found.cause));
-  return isOwnFault && (pass.now >= graceEnd(watch) || watch.finding?.diagnosis.fatal === true);
+  const followsOutage = pass.now < (pass.lease.item.sightRestoredAt ?? -Infinity) + watch.grace;
+  return hasNamedCause(found) && (watch.controlPlane || !followsOutage || !OUTAGE_CAUSES.has(found.cause));
 }

@@ -18,7 +18,9 @@ const instant = z.number().nullable();
 const markSchema = z.object({
   id: z.string(),
   topic: z.string(),
-  kind: z.enum(['failed', 'replaced', 'would-replace', 'joined']),
+  kind: z.enum(['failed', 'replaced', 'would-replace', 'joined', 'moved']),
+  /** For `moved`: the topic that it has gone to. */
+  to: z.string().optional(),
 });
 export type Mark = z.infer<typeof markSchema>;
 
@@ -64,6 +66,7 @@ const watchSchema = z.object({
   tagged: z.boolean(),
   controlPlane: z.boolean(),
   grace: z.number(),
+  groupGrace: z.number().nullable().default(null),
   exemption: z.string().nullable(),
   predatesInstallation: z.boolean(),
   restarted: z.boolean(),
@@ -75,6 +78,8 @@ const watchSchema = z.object({
   /** When we last saw it held by a lifecycle hook or a warm pool, and first saw it in service after that. */
   heldAt: instant,
   seenInServiceAt: instant,
+  /** When it stopped being ignored, as on leaving a warm pool. */
+  expectedSince: instant.default(null),
 
   missingSince: instant,
   leftAt: instant,
@@ -95,6 +100,7 @@ const watchSchema = z.object({
   reprieves: z.number(),
 
   lookedAt: instant,
+  consoleSaved: z.boolean().default(true),
   sampled: z.boolean(),
   collector: z.object({ commandId: z.string(), startedAt: z.number() }).nullable(),
   finding: findingSchema.nullable(),
@@ -136,6 +142,7 @@ export const FRESH_BOOT = {
   recalledFrom: null,
   reprieves: 0,
   lookedAt: null,
+  consoleSaved: false,
   sampled: false,
   collector: null,
   finding: null,
@@ -160,6 +167,8 @@ export function newWatch(instance: Instance, cluster: ClusterConfig, installedAt
     ...FRESH_BOOT,
     predatesInstallation: instance.firstLaunchedAt < installedAt,
     restarted: instance.launchedAt - instance.firstLaunchedAt > ATTACH_TOLERANCE,
+    groupGrace: null,
+    expectedSince: null,
     lifecycle: null,
     inServiceAt: null,
     heldAt: null,
@@ -204,6 +213,12 @@ export function waveOf({ predatesInstallation, instance }: Watch): number {
 /** Instances that were built alike and launched together, and so are likely to fail alike. */
 export function cohortOf(watch: Watch): string {
   return `${watch.group} ${watch.template ?? watch.instance.imageId} ${waveOf(watch)}`;
+}
+
+/** The part of a cohort that one scale-out put into one subnet. A fault often stops at its edges. */
+export function batchOf(watch: Watch): string {
+  const { subnetId, launchedAt } = watch.instance;
+  return `${cohortOf(watch)} ${subnetId} ${watch.predatesInstallation ? 0 : Math.floor(launchedAt / (5 * MINUTE))}`;
 }
 
 export function byLaunch(a: Watch, b: Watch): number {

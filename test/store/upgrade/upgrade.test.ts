@@ -26,7 +26,7 @@ async function restore(name, scenario) {
   for (const item of left.items) await table.put(item, 'any');
   for (const [key, text] of left.objects) bucket.objects.set(key, text);
   for (const delivery of left.delivered) simulation.delivered.set(delivery.alert.id, delivery);
-  simulation.queue = left.queue;
+  simulation.queue = [...left.queue];
   return { simulation, left };
 }
 
