@@ -12,7 +12,7 @@ import { createCluster, kubeConfigFor } from '../lambda/adapters/kubernetes/clus
 import type { Connection } from '../lambda/adapters/kubernetes/connection.js';
 import { READER_PROTOCOL } from '../lambda/adapters/kubernetes/reader-protocol.js';
 import { serveReaderRequest } from '../lambda/adapters/kubernetes/reader-server.js';
-import { reconcile } from '../lambda/core/reconcile.js';
+import { reconcile } from '../lambda/core/reconcile/reconcile.js';
 import { MINUTE, SECOND } from '../lambda/core/util/time.js';
 import { KubernetesRig } from '../test/integration/rig/kubernetes.js';
 import { request } from '../test/support/http.js';

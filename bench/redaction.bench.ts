@@ -1,6 +1,6 @@
 // Redaction stays linear on lines made to stall it: eight times the text may cost at most 32 times the CPU.
 // Linear would be 8 and quadratic 64; the room between is for the garbage collector.
-import { redact } from '../lambda/core/evidence/redact.js';
+import { redact } from '../lambda/core/util/redact.js';
 import { printable } from '../lambda/core/util/printable.js';
 import { atMost } from './support/targets.js';
 

@@ -1,6 +1,6 @@
 import { Command, CommanderError } from 'commander';
 import { ClusterError, InputError, messageOf, ServiceError } from '../lambda/core/util/errors.js';
-import { redact } from '../lambda/core/evidence/redact.js';
+import { redact } from '../lambda/core/util/redact.js';
 import { findPackage } from './package-root.js';
 import { print, progress, withTerminal, type Terminal } from './terminal.js';
 

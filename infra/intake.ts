@@ -4,7 +4,7 @@ import { SqsQueue } from 'aws-cdk-lib/aws-events-targets';
 import type { IFunction } from 'aws-cdk-lib/aws-lambda';
 import { Construct } from 'constructs';
 import { EVENTS_PARTITION } from '../lambda/core/store/partitions.js';
-import { EVENT_PATTERNS } from '../lambda/core/watch/events.js';
+import { EVENT_PATTERNS } from '../lambda/core/model/events.js';
 import { addHandler } from './handler.js';
 import { addQueuePair, type QueuePair } from './queues.js';
 import type { Shared } from './shared.js';

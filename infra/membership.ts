@@ -1,6 +1,6 @@
 import type { Conditions } from 'aws-cdk-lib/aws-iam';
 import type { ClusterConfig } from '../lambda/core/config/config.js';
-import { CLUSTER_NAME_TAGS, clusterTagKeys } from '../lambda/core/watch/tags.js';
+import { CLUSTER_NAME_TAGS, clusterTagKeys } from '../lambda/core/model/tags.js';
 import { escapePattern } from './statements.js';
 
 export const tag = (key: string): string => `aws:ResourceTag/${key}`;

@@ -3,7 +3,7 @@ import { Annotations, Stack } from 'aws-cdk-lib';
 import { Effect, PolicyStatement, type Conditions } from 'aws-cdk-lib/aws-iam';
 import type { Construct } from 'constructs';
 import type { ClusterConfig, GroupConfig } from '../lambda/core/config/config.js';
-import { matchesPattern } from '../lambda/core/watch/membership.js';
+import { matchesPattern } from '../lambda/core/model/membership.js';
 import {
   CONTROL_PLANE_TAG_KEYS,
   CONTROL_PLANE_TAG_VALUES,
@@ -11,7 +11,7 @@ import {
   KOPS_ROLE_PREFIX,
   POOL_TAGS,
   REPLACE_TAG,
-} from '../lambda/core/watch/tags.js';
+} from '../lambda/core/model/tags.js';
 import { hasTag, membershipConditions, tag } from './membership.js';
 import { allow, deny, escapePattern } from './statements.js';
 

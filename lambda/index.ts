@@ -16,4 +16,4 @@ export type {
   StageResult,
   UserRule,
 } from './core/diagnosis/types.js';
-export { redact } from './core/evidence/redact.js';
+export { redact } from './core/util/redact.js';

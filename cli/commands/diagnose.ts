@@ -1,6 +1,6 @@
 import type { DiagnoseOptions } from '../../lambda/core/diagnosis/types.js';
 import { InputError } from '../../lambda/core/util/errors.js';
-import { redact } from '../../lambda/core/evidence/redact.js';
+import { redact } from '../../lambda/core/util/redact.js';
 import { examine, type Finding } from '../input/examine.js';
 import { openInputs } from '../input/inputs.js';
 import { describeSkipped, type Reading } from '../input/read.js';

@@ -1,4 +1,4 @@
-import { isResolved } from '../../lambda/core/alerts/incident.js';
+import { isResolved } from '../../lambda/core/model/incident.js';
 import { InputError } from '../../lambda/core/util/errors.js';
 import { DAY } from '../../lambda/core/util/time.js';
 import type { AccountOptions } from '../live/account.js';

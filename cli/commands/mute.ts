@@ -1,4 +1,4 @@
-import { isResolved } from '../../lambda/core/alerts/incident.js';
+import { isResolved } from '../../lambda/core/model/incident.js';
 import { describeTopic } from '../../lambda/core/doctor/mutes.js';
 import { InputError } from '../../lambda/core/util/errors.js';
 import { muteAlerts } from '../../lambda/core/store/controls.js';

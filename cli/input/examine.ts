@@ -1,7 +1,7 @@
 // Paths in, a diagnosis for each machine out.
 import { startDiagnosis } from '../../lambda/core/diagnosis/diagnose.js';
 import type { Confidence, DiagnoseOptions, Diagnosis } from '../../lambda/core/diagnosis/types.js';
-import type { Redactor } from '../../lambda/core/evidence/redact.js';
+import type { Redactor } from '../../lambda/core/util/redact.js';
 import type { Input } from './inputs.js';
 import { readLogs, requireEvidence, type LogSink, type Reading } from './read.js';
 

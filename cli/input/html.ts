@@ -3,7 +3,7 @@
 import { existsSync, statSync, writeFileSync } from 'node:fs';
 import { reasonFor } from '../../lambda/adapters/documents/file-errors.js';
 import { InputError } from '../../lambda/core/util/errors.js';
-import { redact } from '../../lambda/core/evidence/redact.js';
+import { redact } from '../../lambda/core/util/redact.js';
 import { startExcerpts, type ExcerptWriter } from '../../lambda/core/report/excerpts.js';
 import { renderReport } from '../../lambda/core/report/html.js';
 import { citationsOf, type ExcerptedSource } from '../../lambda/core/report/report.js';

@@ -1,7 +1,7 @@
 // The way in: opened inputs to named streams of text, with an account of what was left out.
 import type { Bundle } from '../../lambda/core/evidence/bundle.js';
-import type { Gap } from '../../lambda/core/evidence/findings.js';
-import { redact } from '../../lambda/core/evidence/redact.js';
+import type { Gap } from '../../lambda/core/model/findings.js';
+import { redact } from '../../lambda/core/util/redact.js';
 import { InputError } from '../../lambda/core/util/errors.js';
 import { oneLine } from '../../lambda/core/util/strings.js';
 import type { Chunks } from './chunks.js';

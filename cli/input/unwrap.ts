@@ -2,7 +2,7 @@
 import type { Bundle } from '../../lambda/core/evidence/bundle.js';
 import { REPLY_END, REPLY_HEADER } from '../../lambda/core/evidence/collector/format.js';
 import { isCollectorReply, readCollectorReply } from '../../lambda/core/evidence/collector/reply.js';
-import type { Gap } from '../../lambda/core/evidence/findings.js';
+import type { Gap } from '../../lambda/core/model/findings.js';
 import { isEmptyConsoleReply, mayHoldAwsOutput, readAwsOutput } from './aws-output.js';
 import { peek, type Chunks } from './chunks.js';
 import { lastHostIn } from './hosts.js';

@@ -1,10 +1,10 @@
 // What people type, checked before anything is asked of AWS.
 import { quote } from '../../lambda/core/config/wording.js';
 import { InputError } from '../../lambda/core/util/errors.js';
-import { redact } from '../../lambda/core/evidence/redact.js';
+import { redact } from '../../lambda/core/util/redact.js';
 import { oneLine } from '../../lambda/core/util/strings.js';
 import { DAY, formatDuration, MINUTE, parseDuration } from '../../lambda/core/util/time.js';
-import { instanceId } from '../../lambda/core/watch/events.js';
+import { instanceId } from '../../lambda/core/model/events.js';
 
 const LONGEST_EXPIRY = 90 * DAY;
 const MAX_REASON_LENGTH = 300;

@@ -4,7 +4,7 @@ import type { Sighting } from '../../lambda/core/doctor/census.js';
 import { callRoll } from '../../lambda/core/doctor/roll.js';
 import { attempt, InputError } from '../../lambda/core/util/errors.js';
 import type { Bundle } from '../../lambda/core/evidence/bundle.js';
-import type { Gap } from '../../lambda/core/evidence/findings.js';
+import type { Gap } from '../../lambda/core/model/findings.js';
 import type { Report } from '../../lambda/core/report/report.js';
 import { formatInstant } from '../../lambda/core/util/time.js';
 import { progress } from '../terminal.js';

@@ -1,11 +1,11 @@
 // What `pause`, `resume`, `mute` and `unmute` share: the cluster that is meant, and what holds for it now.
-import type { Incident } from '../../lambda/core/alerts/incident.js';
+import type { Incident } from '../../lambda/core/model/incident.js';
 import { quote, suggest } from '../../lambda/core/config/wording.js';
 import type { Mode } from '../../lambda/core/config/config.js';
 import { CAUSES } from '../../lambda/core/diagnosis/catalogue.js';
 import { InputError } from '../../lambda/core/util/errors.js';
 import type { Table } from '../../lambda/core/model/ports.js';
-import { FAILED_REPLACEMENTS_LIMIT, failedInARow } from '../../lambda/core/remediation/ledger.js';
+import { FAILED_REPLACEMENTS_LIMIT, failedInARow } from '../../lambda/core/model/replacements.js';
 import { ClusterRecord } from '../../lambda/core/store/cluster-item.js';
 import { activePause } from '../../lambda/core/store/controls.js';
 import { formatInstant } from '../../lambda/core/util/time.js';

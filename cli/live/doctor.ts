@@ -8,7 +8,7 @@ import {
   type TestResult,
 } from '../../lambda/core/doctor/protocol.js';
 import { attempt, ServiceError } from '../../lambda/core/util/errors.js';
-import { redact } from '../../lambda/core/evidence/redact.js';
+import { redact } from '../../lambda/core/util/redact.js';
 import { plural } from '../../lambda/core/util/strings.js';
 import { progress } from '../terminal.js';
 import type { Account } from './account.js';

@@ -1,13 +1,13 @@
 // An incident's record as the command line shows it.
-import type { Alert } from '../../lambda/core/alerts/alert.js';
-import { isResolved, type Incident } from '../../lambda/core/alerts/incident.js';
-import { BLIND_TOPIC, causeOfTopic } from '../../lambda/core/alerts/topics.js';
+import type { Alert } from '../../lambda/core/model/alert.js';
+import { isResolved, type Incident } from '../../lambda/core/model/incident.js';
+import { BLIND_TOPIC, causeOfTopic } from '../../lambda/core/model/topics.js';
 import { headlineOf } from '../../lambda/core/alerts/wording.js';
 import type { Severity } from '../../lambda/core/config/config.js';
 import { diagnose } from '../../lambda/core/diagnosis/diagnose.js';
 import { attempt } from '../../lambda/core/util/errors.js';
 import type { EvidenceStore } from '../../lambda/core/model/ports.js';
-import type { Decision } from '../../lambda/core/remediation/decisions.js';
+import type { Decision } from '../../lambda/core/store/decisions.js';
 import type { Report } from '../../lambda/core/report/report.js';
 import { formatInstant } from '../../lambda/core/util/time.js';
 import { progress } from '../terminal.js';

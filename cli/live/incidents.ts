@@ -1,10 +1,10 @@
 // An installation's incidents, and the decisions recorded about their instances.
 import pMap from 'p-map';
-import { INCIDENT_PREFIX, OPEN_INCIDENT, RESOLVED_INCIDENT, type Incident } from '../../lambda/core/alerts/incident.js';
+import { INCIDENT_PREFIX, OPEN_INCIDENT, RESOLVED_INCIDENT, type Incident } from '../../lambda/core/model/incident.js';
 import { quote, suggest } from '../../lambda/core/config/wording.js';
 import { InputError } from '../../lambda/core/util/errors.js';
 import type { Table } from '../../lambda/core/model/ports.js';
-import { decisionsAbout, type Decision } from '../../lambda/core/remediation/decisions.js';
+import { decisionsAbout, type Decision } from '../../lambda/core/store/decisions.js';
 import { clusterPartition, historyPartition } from '../../lambda/core/store/partitions.js';
 import { Records, type Listing } from '../../lambda/core/store/records.js';
 import { progress } from '../terminal.js';

@@ -5,9 +5,9 @@ import { instanceFacts } from '../../lambda/core/remediation/facts.js';
 import { Fleet } from '../../lambda/core/remediation/fleet.js';
 import { updateUnderWay } from '../../lambda/core/remediation/group-update.js';
 import { objectionTo } from '../../lambda/core/remediation/guards.js';
-import type { Reason } from '../../lambda/core/remediation/reasons.js';
-import { isMember } from '../../lambda/core/watch/membership.js';
-import { NO_GROUP } from '../../lambda/core/watch/watch.js';
+import type { Reason } from '../../lambda/core/model/reasons.js';
+import { isMember } from '../../lambda/core/model/membership.js';
+import { NO_GROUP } from '../../lambda/core/model/watch.js';
 import type { Account } from './account.js';
 import type { Look } from './look.js';
 

@@ -2,9 +2,9 @@
 import { whyIgnored, type Sighting, type Standing } from '../../lambda/core/doctor/census.js';
 import type { Failure } from '../../lambda/core/diagnosis/types.js';
 import { failureOf } from '../../lambda/core/evidence/gather.js';
-import { redact } from '../../lambda/core/evidence/redact.js';
+import { redact } from '../../lambda/core/util/redact.js';
 import { formatInstant } from '../../lambda/core/util/time.js';
-import { graceEnd } from '../../lambda/core/watch/deadlines.js';
+import { graceEnd } from '../../lambda/core/model/deadlines.js';
 import { progress } from '../terminal.js';
 import type { Note } from './target.js';
 

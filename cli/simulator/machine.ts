@@ -1,7 +1,7 @@
 // One simulated instance: what EC2, Auto Scaling and Kubernetes would say of it at any time.
 import type { ClusterNode, GroupMember, Instance, NodeEvent } from '../../lambda/core/model/machines.js';
 import { HOUR, SECOND } from '../../lambda/core/util/time.js';
-import { AUTO_SCALING_GROUP_TAG } from '../../lambda/core/watch/tags.js';
+import { AUTO_SCALING_GROUP_TAG } from '../../lambda/core/model/tags.js';
 import { MOMENTS, type InstanceSpec } from './scenario.js';
 import { SIMULATED_DEFAULTS } from './surroundings.js';
 

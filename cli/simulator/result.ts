@@ -1,8 +1,8 @@
 // What `joinwatch replay --json` prints.
-import type { Alert } from '../../lambda/core/alerts/alert.js';
-import type { Action, Reason } from '../../lambda/core/remediation/reasons.js';
+import type { Alert } from '../../lambda/core/model/alert.js';
+import type { Action, Reason } from '../../lambda/core/model/reasons.js';
 import { SECOND } from '../../lambda/core/util/time.js';
-import type { Watch } from '../../lambda/core/watch/watch.js';
+import type { Watch } from '../../lambda/core/model/watch.js';
 import type { Simulation } from './simulation.js';
 
 export interface ReplayResult {

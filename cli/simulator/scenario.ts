@@ -3,7 +3,7 @@ import * as z from 'zod';
 import { durationBetween, expecting } from '../../lambda/core/config/validate.js';
 import { CLUSTER_FAULTS } from '../../lambda/core/util/errors.js';
 import { DAY } from '../../lambda/core/util/time.js';
-import { instanceId } from '../../lambda/core/watch/events.js';
+import { instanceId } from '../../lambda/core/model/events.js';
 import { SIMULATED_DEFAULTS, surroundingsSchema } from './surroundings.js';
 
 const MAX_INSTANCES = 20_000;

@@ -1,15 +1,15 @@
 // The real intake, reconciler and notifier, wired to the simulated world.
-import { envelopeSchema, type Alert, type Envelope } from '../../lambda/core/alerts/alert.js';
+import { envelopeSchema, type Alert, type Envelope } from '../../lambda/core/model/alert.js';
 import { chunks } from '../../lambda/core/util/collections.js';
 import { settingsFor, type ClusterConfig, type ReconcilerSettings } from '../../lambda/core/config/config.js';
 import { recordEvents } from '../../lambda/core/intake.js';
 import { deliver, DeliveryError, type NotifierPorts } from '../../lambda/core/notify/deliver.js';
 import type { ReconcilerPorts, Telemetry } from '../../lambda/core/model/ports.js';
-import { reconcile } from '../../lambda/core/reconcile.js';
+import { reconcile } from '../../lambda/core/reconcile/reconcile.js';
 import { pauseCluster, resumeCluster } from '../../lambda/core/store/controls.js';
 import { DAY, MINUTE, SECOND } from '../../lambda/core/util/time.js';
-import { parseEvent } from '../../lambda/core/watch/events.js';
-import { WATCH_PREFIX, type Watch } from '../../lambda/core/watch/watch.js';
+import { parseEvent } from '../../lambda/core/model/events.js';
+import { WATCH_PREFIX, type Watch } from '../../lambda/core/model/watch.js';
 import { simulatedCommands, simulatedCompute, simulatedScaling } from './aws.js';
 import { eventsBetween } from './event-feed.js';
 import { simulatedCluster } from './kubernetes.js';

@@ -2,8 +2,8 @@
 import type { ClusterConfig } from '../../lambda/core/config/config.js';
 import { ClusterError, ServiceError } from '../../lambda/core/util/errors.js';
 import { DAY, SECOND } from '../../lambda/core/util/time.js';
-import { belongsTo, clustersNamedBy } from '../../lambda/core/watch/membership.js';
-import { clusterTagKeys } from '../../lambda/core/watch/tags.js';
+import { belongsTo, clustersNamedBy } from '../../lambda/core/model/membership.js';
+import { clusterTagKeys } from '../../lambda/core/model/tags.js';
 import type { Scenario } from './load.js';
 import { EPOCH, Machine, shifted } from './machine.js';
 import { MOMENTS, scenarioSchema, type InstanceSpec, type Service } from './scenario.js';

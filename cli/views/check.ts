@@ -1,10 +1,10 @@
 // One instance: where it stands, why, and what joinwatch would do.
 import type { CheckResult, Difference, Failure } from '../../lambda/core/diagnosis/types.js';
 import type { Bundle } from '../../lambda/core/evidence/bundle.js';
-import type { Gap } from '../../lambda/core/evidence/findings.js';
+import type { Gap } from '../../lambda/core/model/findings.js';
 import { oneLine, plural } from '../../lambda/core/util/strings.js';
 import { formatInstant } from '../../lambda/core/util/time.js';
-import { hasNamedCause } from '../../lambda/core/watch/watch.js';
+import { hasNamedCause } from '../../lambda/core/model/watch.js';
 import type { CheckedInstance } from '../live/check.js';
 import type { Prospect } from '../live/prospect.js';
 import { style } from '../terminal.js';

@@ -1,8 +1,8 @@
 import { groupBy } from '../../lambda/core/util/collections.js';
 import type { Severity } from '../../lambda/core/config/config.js';
 import { FRESH_HEARTBEAT } from '../../lambda/core/doctor/memory.js';
-import { renderText } from '../../lambda/core/notify/text.js';
-import type { Decision } from '../../lambda/core/remediation/decisions.js';
+import { renderText } from '../../lambda/core/report/message/text.js';
+import type { Decision } from '../../lambda/core/store/decisions.js';
 import { oneLine, plural } from '../../lambda/core/util/strings.js';
 import { formatInstant } from '../../lambda/core/util/time.js';
 import type { ClusterStatus } from '../live/controls.js';

@@ -1,9 +1,9 @@
 // A replay for people: the timeline, then the alerts as on-call would read them.
 import { groupBy } from '../../lambda/core/util/collections.js';
-import { renderText } from '../../lambda/core/notify/text.js';
+import { renderText } from '../../lambda/core/report/message/text.js';
 import { plural } from '../../lambda/core/util/strings.js';
 import { formatDuration, MINUTE } from '../../lambda/core/util/time.js';
-import type { Watch } from '../../lambda/core/watch/watch.js';
+import type { Watch } from '../../lambda/core/model/watch.js';
 import { resultOf } from '../simulator/result.js';
 import type { Simulation } from '../simulator/simulation.js';
 import { style } from '../terminal.js';

@@ -1,6 +1,6 @@
 import type { Clock, Table } from './model/ports.js';
 import { appendEvents } from './store/event-log.js';
-import type { FleetEvent } from './watch/events.js';
+import type { FleetEvent } from './model/events.js';
 
 /**
  * Intake decides nothing and asks EC2 nothing, so each cluster's reconciler is the only writer of its

@@ -8,8 +8,8 @@ import type { UnreadableItemError } from './store/records.js';
 import { SECOND } from './util/time.js';
 import { WatchBook } from './watch/book.js';
 import { GroupHistory } from './watch/group-history.js';
-import type { NodeIndex } from './watch/matching.js';
-import type { Watch } from './watch/watch.js';
+import type { NodeIndex } from './model/matching.js';
+import type { Watch } from './model/watch.js';
 
 /** Time kept back, before the pass must stop, for the steps that follow each kind of work. */
 const RESERVES = { evidence: 14 * SECOND, replacing: 10 * SECOND, urgentEvidence: 5 * SECOND, saving: 0 } as const;

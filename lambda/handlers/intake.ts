@@ -8,7 +8,7 @@ import { isForDoctor, readRequest, type TestResult } from '../core/doctor/protoc
 import { testQueue } from '../core/doctor/queues.js';
 import { messageOf } from '../core/util/errors.js';
 import { recordEvents } from '../core/intake.js';
-import { parseEvent, type FleetEvent } from '../core/watch/events.js';
+import { parseEvent, type FleetEvent } from '../core/model/events.js';
 import { readSettings } from './settings.js';
 
 const settings = readSettings('intake');

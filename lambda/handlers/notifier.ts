@@ -5,7 +5,7 @@ import { createTable } from '../adapters/aws/table.js';
 import { systemClock } from '../adapters/clock.js';
 import { createSender } from '../adapters/destinations/sender.js';
 import { createTelemetry } from '../adapters/telemetry.js';
-import { envelopeSchema, type Envelope } from '../core/alerts/alert.js';
+import { envelopeSchema, type Envelope } from '../core/model/alert.js';
 import { sendTestAlerts } from '../core/doctor/destinations.js';
 import { isForDoctor, readRequest, type TestResult } from '../core/doctor/protocol.js';
 import { testQueue } from '../core/doctor/queues.js';

@@ -14,7 +14,7 @@ import type { ReconcilerSettings } from '../core/config/config.js';
 import { testCluster } from '../core/doctor/cluster.js';
 import { isForDoctor, readRequest, type TestResult } from '../core/doctor/protocol.js';
 import type { ReconcilerPorts } from '../core/model/ports.js';
-import { reconcile, type PassSummary } from '../core/reconcile.js';
+import { reconcile, type PassSummary } from '../core/reconcile/reconcile.js';
 import { SECOND } from '../core/util/time.js';
 import { readSettings } from './settings.js';
 

@@ -1,5 +1,5 @@
 // What core may rely on. It runs against the real adapters and the simulated ones, so that the two cannot drift.
-import type { Envelope } from '../../lambda/core/alerts/alert.js';
+import type { Envelope } from '../../lambda/core/model/alert.js';
 import { ConflictError, ServiceError } from '../../lambda/core/util/errors.js';
 import { readCollectorReply } from '../../lambda/core/evidence/collector/reply.js';
 import { testAlert } from '../../lambda/core/notify/test-alert.js';

@@ -2,7 +2,7 @@ import { surroundingsSchema } from '../../cli/simulator/surroundings.js';
 import { INSPECTOR_ACTIONS } from '../../lambda/adapters/aws/inspector-actions.js';
 import { validate } from '../../lambda/core/config/validate.js';
 import { ServiceError } from '../../lambda/core/util/errors.js';
-import { blueprintOf, differences, hashUserData } from '../../lambda/core/evidence/changes.js';
+import { blueprintOf, differences, hashUserData } from '../../lambda/core/model/launch-settings.js';
 import { anInstance, aNode, aSubject, aWorld, DEFAULTS, inspect, LAUNCH, NOT_EKS } from './support.js';
 
 const ACTIONS = [...Object.values(INSPECTOR_ACTIONS).flat(), 'ec2:DescribeInstanceAttribute'];

@@ -1,7 +1,7 @@
 import { diagnose } from '../../lambda/core/diagnosis/diagnose.js';
 import { INSTALLERS } from '../../lambda/core/diagnosis/installers.js';
-import { diagnosisSchema } from '../../lambda/core/evidence/findings.js';
-import { redact } from '../../lambda/core/evidence/redact.js';
+import { diagnosisSchema } from '../../lambda/core/model/findings.js';
+import { redact } from '../../lambda/core/util/redact.js';
 import { diagnoseText, FIXTURES } from './fixtures.js';
 
 const HEALTHY_BOOT = `[    0.000000] Linux version 6.1.0 (builder@host)

@@ -1,7 +1,7 @@
 import { Vpc } from 'aws-cdk-lib/aws-ec2';
 import { Key } from 'aws-cdk-lib/aws-kms';
 import { Secret } from 'aws-cdk-lib/aws-secretsmanager';
-import { belongsTo } from '../../lambda/core/watch/membership.js';
+import { belongsTo } from '../../lambda/core/model/membership.js';
 import { decide, groupResource } from '../support/iam.js';
 import { readRepoFile, settingsOf, synth } from './support.js';
 

@@ -4,7 +4,7 @@ import { dirname, join } from 'node:path';
 import { parse } from 'yaml';
 import { scenarioSchema } from '../../cli/simulator/scenario.js';
 import { parseConfig } from '../../lambda/core/config/parse.js';
-import { REASONS } from '../../lambda/core/remediation/reasons.js';
+import { REASONS } from '../../lambda/core/model/reasons.js';
 import { joinwatch } from '../support/cli.js';
 import { replay } from '../support/replay.js';
 

@@ -1,5 +1,5 @@
 // Alerts for tests: one incident's life, and alerts whose every text is arbitrary.
-import type { Alert } from '../../lambda/core/alerts/alert.js';
+import type { Alert } from '../../lambda/core/model/alert.js';
 import { fc } from '../support/fuzz.js';
 
 export const opened: Alert = {

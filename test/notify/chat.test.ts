@@ -1,5 +1,5 @@
 import { renderAmazonQ } from '../../lambda/core/notify/amazon-q.js';
-import { renderPlainSlack, renderSlack } from '../../lambda/core/notify/slack.js';
+import { renderPlainSlack, renderSlack } from '../../lambda/core/report/message/slack.js';
 import { fc } from '../support/fuzz.js';
 import { slackRefusal, textsOf } from '../support/receivers/slack.js';
 import { awkwardAlerts, huge, opened } from './alerts.js';

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import * as z from 'zod';
-import { alertSchema } from '../../lambda/core/alerts/alert.js';
+import { alertSchema } from '../../lambda/core/model/alert.js';
 import { renderEvent } from '../../lambda/core/notify/event.js';
 import { renderPagerDuty } from '../../lambda/core/notify/pagerduty.js';
 import { alertJsonSchema } from '../../lambda/core/notify/schema.js';

@@ -1,7 +1,7 @@
-import { alertSchema } from '../../lambda/core/alerts/alert.js';
+import { alertSchema } from '../../lambda/core/model/alert.js';
 import { testAlert } from '../../lambda/core/notify/test-alert.js';
-import { renderText } from '../../lambda/core/notify/text.js';
-import { NO_GROUP } from '../../lambda/core/watch/watch.js';
+import { renderText } from '../../lambda/core/report/message/text.js';
+import { NO_GROUP } from '../../lambda/core/model/watch.js';
 import { escalated, opened, resolved, updated } from './alerts.js';
 
 test('answers every question, in order', () => {

@@ -1,5 +1,5 @@
 import { generateKeyPairSync } from 'node:crypto';
-import { redact } from '../../lambda/core/evidence/redact.js';
+import { redact } from '../../lambda/core/util/redact.js';
 import { fc } from '../support/fuzz.js';
 import { HARMLESS, SECRETS } from './examples.js';
 

@@ -1,7 +1,7 @@
 import { ServiceError } from '../../lambda/core/util/errors.js';
-import { decisionsAbout } from '../../lambda/core/remediation/decisions.js';
+import { decisionsAbout } from '../../lambda/core/store/decisions.js';
 import { FLEET_GUARDS, INSTANCE_GUARDS } from '../../lambda/core/remediation/guards.js';
-import { REASONS } from '../../lambda/core/remediation/reasons.js';
+import { REASONS } from '../../lambda/core/model/reasons.js';
 import { pauseCluster } from '../../lambda/core/store/controls.js';
 import {
   beforePass,

@@ -1,5 +1,5 @@
 // Invariants 4 and 5: what must be so once the faults have stopped.
-import { MAX_LISTED_INSTANCES } from '../../lambda/core/alerts/alert.js';
+import { MAX_LISTED_INSTANCES } from '../../lambda/core/model/alert.js';
 import { groupBy } from '../../lambda/core/util/collections.js';
 import { MINUTE } from '../../lambda/core/util/time.js';
 

@@ -3,7 +3,7 @@ import { eventsBetween } from '../../cli/simulator/event-feed.js';
 import { PASS_TIME } from '../../cli/simulator/simulation.js';
 import { ServiceError } from '../../lambda/core/util/errors.js';
 import { DeliveryError } from '../../lambda/core/notify/deliver.js';
-import { reconcile } from '../../lambda/core/reconcile.js';
+import { reconcile } from '../../lambda/core/reconcile/reconcile.js';
 import { pauseCluster, resumeCluster } from '../../lambda/core/store/controls.js';
 import { MINUTE, SECOND } from '../../lambda/core/util/time.js';
 import { simulate } from '../support/replay.js';

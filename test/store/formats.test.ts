@@ -1,16 +1,16 @@
 // What a release stored must open whole in every later one.
 import { readFileSync } from 'node:fs';
 import { eventsBetween } from '../../cli/simulator/event-feed.js';
-import { OPEN_INCIDENT, RESOLVED_INCIDENT } from '../../lambda/core/alerts/incident.js';
+import { OPEN_INCIDENT, RESOLVED_INCIDENT } from '../../lambda/core/model/incident.js';
 import { bundleSchema } from '../../lambda/core/evidence/bundle.js';
 import { deliver } from '../../lambda/core/notify/deliver.js';
-import { DECISION } from '../../lambda/core/remediation/decisions.js';
+import { DECISION } from '../../lambda/core/store/decisions.js';
 import { CLUSTER_ITEM } from '../../lambda/core/store/cluster-item.js';
 import { EVENT_BATCH } from '../../lambda/core/store/event-log.js';
 import { Records } from '../../lambda/core/store/records.js';
 import { MINUTE } from '../../lambda/core/util/time.js';
 import { GROUP_RECORD } from '../../lambda/core/watch/group-history.js';
-import { WATCH } from '../../lambda/core/watch/watch.js';
+import { WATCH } from '../../lambda/core/model/watch.js';
 import { joinwatch } from '../support/cli.js';
 import { beforePass, geoBlocked, outcomeOf, simulate } from '../support/replay.js';
 import { scenario } from './history.js';

@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { InputError } from '../../lambda/core/util/errors.js';
-import { EVENT_PATTERNS, parseEvent } from '../../lambda/core/watch/events.js';
+import { EVENT_PATTERNS, parseEvent } from '../../lambda/core/model/events.js';
 
 const folder = new URL('../../events/', import.meta.url);
 const sample = (name) => JSON.parse(readFileSync(new URL(`${name}.json`, folder), 'utf8'));

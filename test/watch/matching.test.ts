@@ -1,4 +1,4 @@
-import { EventIndex, NodeIndex } from '../../lambda/core/watch/matching.js';
+import { EventIndex, NodeIndex } from '../../lambda/core/model/matching.js';
 
 const LAUNCH = 1_000_000;
 const instance = {

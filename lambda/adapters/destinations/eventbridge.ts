@@ -1,5 +1,5 @@
 import { DescribeEventBusCommand, EventBridgeClient, PutEventsCommand } from '@aws-sdk/client-eventbridge';
-import type { Alert } from '../../core/alerts/alert.js';
+import type { Alert } from '../../core/model/alert.js';
 import { DeliveryError } from '../../core/notify/deliver.js';
 import { renderEvent } from '../../core/notify/event.js';
 import { call, clientConfig, errorCode, required } from '../aws/call.js';

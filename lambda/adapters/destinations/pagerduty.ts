@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import type { Alert } from '../../core/alerts/alert.js';
+import type { Alert } from '../../core/model/alert.js';
 import { parseJson } from '../../core/util/json.js';
 import { DeliveryError } from '../../core/notify/deliver.js';
 import { renderPagerDuty } from '../../core/notify/pagerduty.js';

@@ -1,10 +1,10 @@
 // One message per incident, edited to show its present state, with each change as a reply.
 import * as z from 'zod';
-import type { Alert } from '../../core/alerts/alert.js';
+import type { Alert } from '../../core/model/alert.js';
 import { parseJson } from '../../core/util/json.js';
 import type { Thread } from '../../core/notify/deliver.js';
-import type { Depth } from '../../core/notify/message.js';
-import { renderPlainSlack, renderSlack, type SlackMessage } from '../../core/notify/slack.js';
+import type { Depth } from '../../core/report/message/message.js';
+import { renderPlainSlack, renderSlack, type SlackMessage } from '../../core/report/message/slack.js';
 import type { CredentialKind } from './credentials.js';
 import { baseUrl, post } from './http.js';
 import { isBadPayload, refusalOf, slackError, type SlackRefusal } from './slack-errors.js';

@@ -1,8 +1,8 @@
 import * as z from 'zod';
-import type { Alert } from '../../core/alerts/alert.js';
+import type { Alert } from '../../core/model/alert.js';
 import { parseJson } from '../../core/util/json.js';
-import type { Depth } from '../../core/notify/message.js';
-import { renderPlainSlack, renderSlack, type SlackMessage } from '../../core/notify/slack.js';
+import type { Depth } from '../../core/report/message/message.js';
+import { renderPlainSlack, renderSlack, type SlackMessage } from '../../core/report/message/slack.js';
 import type { CredentialKind } from './credentials.js';
 import { isSafeUrl, post } from './http.js';
 import { isBadPayload, refusalOf, slackError, type SlackRefusal } from './slack-errors.js';

@@ -1,7 +1,7 @@
 import { PublishCommand, SNSClient } from '@aws-sdk/client-sns';
 import { mapValues, memoize } from 'es-toolkit';
-import type { Alert } from '../../core/alerts/alert.js';
-import type { Depth } from '../../core/notify/message.js';
+import type { Alert } from '../../core/model/alert.js';
+import type { Depth } from '../../core/report/message/message.js';
 import { renderSns } from '../../core/notify/sns.js';
 import { call, clientConfig, required } from '../aws/call.js';
 

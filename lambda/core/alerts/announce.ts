@@ -5,15 +5,15 @@ import type { Holds } from '../remediation/decide.js';
 import { isMuted } from '../store/controls.js';
 import { MINUTE } from '../util/time.js';
 import { isApiDown, isBlindSpell } from '../watch/sight.js';
-import { isFailing, isUnjoined, NO_GROUP, type Watch } from '../watch/watch.js';
-import type { Alert } from './alert.js';
+import { isFailing, isUnjoined, NO_GROUP, type Watch } from '../model/watch.js';
+import type { Alert } from '../model/alert.js';
 import { composeAlert, type Situation } from './compose.js';
 import type { IncidentBook } from './incident-book.js';
-import { isResolved, memberCount, type Incident } from './incident.js';
+import { isResolved, memberCount, type Incident } from '../model/incident.js';
 import { offerExample } from './members.js';
 import { messageDue, QUIET_PERIOD } from './schedule.js';
 import { isAtLeast, severityOf } from './severity.js';
-import { BLIND_TOPIC } from './topics.js';
+import { BLIND_TOPIC } from '../model/topics.js';
 
 /** While no instance is overdue, a short spell of blindness harms nobody. */
 const IDLE_BLIND_PASSES = 5;

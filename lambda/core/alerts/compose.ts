@@ -2,16 +2,16 @@
 import { groupBy } from '../util/collections.js';
 import { runbookFor } from '../diagnosis/catalogue.js';
 import { evidenceKeys } from '../evidence/bundle.js';
-import { redact } from '../evidence/redact.js';
+import { redact } from '../util/redact.js';
 import type { Pass } from '../pass.js';
 import type { Holds } from '../remediation/decide.js';
 import { plural } from '../util/strings.js';
 import { formatInstant } from '../util/time.js';
-import type { Watch } from '../watch/watch.js';
-import { MAX_LISTED_GROUPS, type Alert, type Outcome } from './alert.js';
-import { memberCount, type Incident } from './incident.js';
+import type { Watch } from '../model/watch.js';
+import { MAX_LISTED_GROUPS, type Alert, type Outcome } from '../model/alert.js';
+import { memberCount, type Incident } from '../model/incident.js';
 import { instanceConsoleUrl } from '../config/aws-partitions.js';
-import { BLIND_TOPIC, causeOfTopic, DIGEST_TOPIC } from './topics.js';
+import { BLIND_TOPIC, causeOfTopic, DIGEST_TOPIC } from '../model/topics.js';
 import { describeMove, explainBlindness, headlineOf, newsOf } from './wording.js';
 
 export interface Situation {

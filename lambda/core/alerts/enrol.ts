@@ -1,9 +1,9 @@
 // Which incident a failure belongs to.
 import type { Pass } from '../pass.js';
 import { isApiDown, isBlindSpell } from '../watch/sight.js';
-import { hasNamedCause, isFailing, type Watch } from '../watch/watch.js';
+import { hasNamedCause, isFailing, type Watch } from '../model/watch.js';
 import { markPending } from './marks.js';
-import { BLIND_TOPIC, DIGEST_TOPIC, OUTAGE_CAUSES } from './topics.js';
+import { BLIND_TOPIC, DIGEST_TOPIC, OUTAGE_CAUSES } from '../model/topics.js';
 
 /** Makes each a member of its incident, and moves it if its cause has changed. */
 export function enrol(pass: Pass, watches: Watch[]): void {

@@ -2,11 +2,11 @@
 import { diagnose } from '../diagnosis/diagnose.js';
 import type { Diagnosis } from '../diagnosis/types.js';
 import type { Pass } from '../pass.js';
-import type { FailedLaunch } from '../watch/events.js';
+import type { FailedLaunch } from '../model/events.js';
 import type { StrayNodes } from '../watch/stray-nodes.js';
-import { MAX_LISTED_INSTANCES } from './alert.js';
+import { MAX_LISTED_INSTANCES } from '../model/alert.js';
 import type { IncidentBook } from './incident-book.js';
-import type { Example } from './incident.js';
+import type { Example } from '../model/incident.js';
 import { addFailure, addToList } from './members.js';
 
 const REMEMBERED_ACTIVITIES = 500;

@@ -1,9 +1,9 @@
 // Counts what happened to watched instances into their incidents, each exactly once.
 import { chunks, groupBy } from '../util/collections.js';
 import type { Pass } from '../pass.js';
-import type { Mark, Watch } from '../watch/watch.js';
+import type { Mark, Watch } from '../model/watch.js';
 import type { IncidentBook } from './incident-book.js';
-import type { Incident } from './incident.js';
+import type { Incident } from '../model/incident.js';
 import { addFailure, addToList, offerExample } from './members.js';
 
 /** Bounds the incident's list of counted marks, and so its size. */

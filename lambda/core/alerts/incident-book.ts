@@ -9,7 +9,7 @@ import {
   OPEN_INCIDENT,
   RESOLVED_INCIDENT,
   type Incident,
-} from './incident.js';
+} from '../model/incident.js';
 
 /** The cluster's incidents. Steps change them in place, and `save` writes one if it differs from what is stored. */
 export class IncidentBook {

@@ -1,5 +1,5 @@
 import type { WatchBook } from '../watch/book.js';
-import type { Mark, Watch } from '../watch/watch.js';
+import type { Mark, Watch } from '../model/watch.js';
 
 /** Notes on the watch that its incident must hear of a change. The note is saved in the same write as the change. */
 export function markPending(watches: WatchBook, watch: Watch, kind: Mark['kind'], to?: string): void {

@@ -1,9 +1,9 @@
 // What an incident keeps of its members: counts by group, a short list and one example.
 import { createHash } from 'node:crypto';
 import { union } from 'es-toolkit';
-import { NO_GROUP, type Watch } from '../watch/watch.js';
-import { MAX_LISTED_INSTANCES } from './alert.js';
-import type { Example, Incident, Listed, Symptom } from './incident.js';
+import { NO_GROUP, type Watch } from '../model/watch.js';
+import { MAX_LISTED_INSTANCES } from '../model/alert.js';
+import type { Example, Incident, Listed, Symptom } from '../model/incident.js';
 
 const COUNTED_GROUPS = 100;
 

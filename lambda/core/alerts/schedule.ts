@@ -1,8 +1,8 @@
 // When an incident is worth a message.
 import { MINUTE } from '../util/time.js';
-import type { Alert } from './alert.js';
-import type { Incident } from './incident.js';
-import { BLIND_TOPIC } from './topics.js';
+import type { Alert } from '../model/alert.js';
+import type { Incident } from '../model/incident.js';
+import { BLIND_TOPIC } from '../model/topics.js';
 
 const UPDATE_INTERVAL = 10 * MINUTE;
 export const QUIET_PERIOD = 15 * MINUTE;

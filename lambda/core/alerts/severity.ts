@@ -2,9 +2,9 @@ import { groupBy } from '../util/collections.js';
 import { SEVERITIES, type Severity } from '../config/config.js';
 import type { Pass } from '../pass.js';
 import { isApiDown } from '../watch/sight.js';
-import type { Watch } from '../watch/watch.js';
-import type { Incident } from './incident.js';
-import { BLIND_TOPIC, DIGEST_TOPIC } from './topics.js';
+import type { Watch } from '../model/watch.js';
+import type { Incident } from '../model/incident.js';
+import { BLIND_TOPIC, DIGEST_TOPIC } from '../model/topics.js';
 
 const MANY = 5;
 

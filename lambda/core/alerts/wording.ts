@@ -3,11 +3,11 @@ import type { ClusterFault } from '../util/errors.js';
 import type { ClusterItem } from '../store/cluster-item.js';
 import { plural } from '../util/strings.js';
 import { formatInstant } from '../util/time.js';
-import { NO_GROUP } from '../watch/watch.js';
-import type { Alert } from './alert.js';
-import type { Incident, Symptom } from './incident.js';
+import { NO_GROUP } from '../model/watch.js';
+import type { Alert } from '../model/alert.js';
+import type { Incident, Symptom } from '../model/incident.js';
 import { isLetDown } from './schedule.js';
-import { BLIND_TOPIC, causeOfTopic, DIGEST_TOPIC } from './topics.js';
+import { BLIND_TOPIC, causeOfTopic, DIGEST_TOPIC } from '../model/topics.js';
 
 const BLINDNESS: Record<ClusterFault, { headline: string; steps: string[] }> = {
   unreachable: {

@@ -1,6 +1,6 @@
 // Evidence in, cause out. docs/diagnosis.md explains the steps.
-import { Redactor } from '../evidence/redact.js';
-import { learning, maskKnownIn } from '../evidence/redaction/streams.js';
+import { Redactor } from '../util/redact.js';
+import { learning, maskKnownIn } from '../util/redaction/streams.js';
 import { Ledger } from './reading/ledger.js';
 import { splitLines } from './reading/lines.js';
 import { lineReader } from './reading/read.js';

@@ -2,11 +2,11 @@
 import type { ClusterConfig } from '../config/config.js';
 import { hasEnded, type ClusterNode, type Instance } from '../model/machines.js';
 import type { View } from '../remediation/facts.js';
-import { graceEnd, isHeld } from '../watch/deadlines.js';
+import { graceEnd, isHeld } from '../model/deadlines.js';
 import { isTerminating, isWarm } from '../watch/lifecycle.js';
-import { hasJoined, instanceIdOf, type NodeIndex } from '../watch/matching.js';
-import { placementOf } from '../watch/membership.js';
-import { byLaunch, newWatch, wasStopped, type Watch } from '../watch/watch.js';
+import { hasJoined, instanceIdOf, type NodeIndex } from '../model/matching.js';
+import { placementOf } from '../model/membership.js';
+import { byLaunch, newWatch, wasStopped, type Watch } from '../model/watch.js';
 import type { Memory } from './memory.js';
 import type { Roll } from './roll.js';
 

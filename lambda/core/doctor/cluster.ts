@@ -1,17 +1,17 @@
 // `joinwatch doctor`, inside one cluster's reconciler: with its role and its network, and without a single write.
 import type { ReconcilerSettings } from '../config/config.js';
 import { attempt } from '../util/errors.js';
-import { redact } from '../evidence/redact.js';
+import { redact } from '../util/redact.js';
 import type { ReconcilerPorts, Table } from '../model/ports.js';
 import { quoteForShell } from '../util/shell.js';
 import { activePause } from '../store/controls.js';
 import { UnreadableItemError } from '../store/records.js';
 import { plural } from '../util/strings.js';
 import { formatDuration, formatInstant } from '../util/time.js';
-import { NodeIndex } from '../watch/matching.js';
+import { NodeIndex } from '../model/matching.js';
 import { corroborate, doubtAbout } from '../watch/sight.js';
 import { SLOW_LISTING } from '../watch/sweep.js';
-import { clusterTagKeys } from '../watch/tags.js';
+import { clusterTagKeys } from '../model/tags.js';
 import { fixForAws, testAccess } from './access.js';
 import { countStandings, takeCensus, unwatchedInstances, type Census } from './census.js';
 import { testReplacement, testSsm } from './groups.js';

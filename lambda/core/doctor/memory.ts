@@ -6,7 +6,7 @@ import { clusterPartition } from '../store/partitions.js';
 import { Records, UnreadableItemError } from '../store/records.js';
 import { MINUTE } from '../util/time.js';
 import { GROUP_PREFIX, GROUP_RECORD, type GroupRecord } from '../watch/group-history.js';
-import { WATCH, WATCH_PREFIX, type Watch } from '../watch/watch.js';
+import { WATCH, WATCH_PREFIX, type Watch } from '../model/watch.js';
 
 /** Two passes may be missed. */
 export const FRESH_HEARTBEAT = 3 * MINUTE;

@@ -1,4 +1,4 @@
-import { BLIND_TOPIC, DIGEST_TOPIC } from '../alerts/topics.js';
+import { BLIND_TOPIC, DIGEST_TOPIC } from '../model/topics.js';
 
 /** What a mute of this topic holds back. */
 export function describeTopic(topic: string | null): string {

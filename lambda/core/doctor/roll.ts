@@ -3,8 +3,8 @@ import type { ClusterConfig } from '../config/config.js';
 import { attempt } from '../util/errors.js';
 import type { Group, GroupMember, Instance } from '../model/machines.js';
 import type { ObserverPorts } from '../model/ports.js';
-import { belongsTo, defersToGroup, isMember } from '../watch/membership.js';
-import { AUTO_SCALING_GROUP_TAG } from '../watch/tags.js';
+import { belongsTo, defersToGroup, isMember } from '../model/membership.js';
+import { AUTO_SCALING_GROUP_TAG } from '../model/tags.js';
 
 /** What EC2 and Auto Scaling say. */
 export interface Roll {

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { checkSchema, diagnosisSchema, differenceSchema, failureSchema, gapSchema } from './findings.js';
+import { checkSchema, diagnosisSchema, differenceSchema, failureSchema, gapSchema } from '../model/findings.js';
 
 /** Everything known about one instance, redacted. `diagnose` on its `sources` and `facts` gives its `diagnosis`. */
 export const bundleSchema = z.object({

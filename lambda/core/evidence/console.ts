@@ -1,5 +1,5 @@
 // EC2 keeps only the last 64 KB of a console, so we piece our readings together.
-import { Redactor } from './redact.js';
+import { Redactor } from '../util/redact.js';
 
 const MAX_LENGTH = 256 * 1024;
 const OVERLAP_LINES = 3;

@@ -3,8 +3,8 @@ import pMap from 'p-map';
 import { groupBy, interleave } from '../util/collections.js';
 import { diagnose } from '../diagnosis/diagnose.js';
 import type { Pass } from '../pass.js';
-import { graceEnd, hasConclusiveFinding, isDueForLook } from '../watch/deadlines.js';
-import { cohortOf, isUnjoined, shallowFinding, type Watch } from '../watch/watch.js';
+import { graceEnd, hasConclusiveFinding, isDueForLook } from '../model/deadlines.js';
+import { cohortOf, isUnjoined, shallowFinding, type Watch } from '../model/watch.js';
 import { consoleKey, mergeConsoles } from './console.js';
 
 /** In a burst the instances take turns, so that the EC2 quota is left to the autoscaler. */

@@ -7,19 +7,19 @@ import { attempt } from '../util/errors.js';
 import type { ClusterNode, Instance, NodeEvent } from '../model/machines.js';
 import type { ObserverPorts } from '../model/ports.js';
 import { formatDuration } from '../util/time.js';
-import { graceEnd } from '../watch/deadlines.js';
-import { possibleNames } from '../watch/matching.js';
-import { installerOf } from '../watch/membership.js';
-import { KOPS_GROUP_TAG } from '../watch/tags.js';
-import { hasNamedCause, type Finding, type Watch } from '../watch/watch.js';
+import { graceEnd } from '../model/deadlines.js';
+import { possibleNames } from '../model/matching.js';
+import { installerOf } from '../model/membership.js';
+import { KOPS_GROUP_TAG } from '../model/tags.js';
+import { hasNamedCause, type Finding, type Watch } from '../model/watch.js';
 import type { Bundle } from './bundle.js';
 import { heldConsole, withHeldChecks, withHeldLogs } from './carry-over.js';
-import { blueprintOf, differences, type Blueprint } from './changes.js';
+import { blueprintOf, differences, type Blueprint } from '../model/launch-settings.js';
 import { egressAddress } from './checks/way-out.js';
 import { startChecks } from './checks/run.js';
 import { mergeConsoles } from './console.js';
 import { failedSource, nothingFrom, type Collected } from './host-logs.js';
-import { redact, Redactor } from './redact.js';
+import { redact, Redactor } from '../util/redact.js';
 
 /** EC2 keeps 64 KB, so a reading that is well short of that has lost nothing. */
 const WHOLE_CONSOLE = 48 * 1024;

@@ -4,9 +4,9 @@ import type { LogSource } from '../diagnosis/types.js';
 import { attempt, ServiceError } from '../util/errors.js';
 import type { Instance } from '../model/machines.js';
 import type { Commands } from '../model/ports.js';
-import { AUTO_MODE_TAG, AUTO_SCALING_GROUP_TAG } from '../watch/tags.js';
+import { AUTO_MODE_TAG, AUTO_SCALING_GROUP_TAG } from '../model/tags.js';
 import { readCollectorReply } from './collector/reply.js';
-import type { Gap } from './findings.js';
+import type { Gap } from '../model/findings.js';
 
 const HOST_LOGS = 'host logs';
 const IDS_PER_COMMAND = 50;

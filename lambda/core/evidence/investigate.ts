@@ -5,14 +5,14 @@ import { attempt } from '../util/errors.js';
 import type { Pass } from '../pass.js';
 import { renderReport } from '../report/html.js';
 import { MINUTE } from '../util/time.js';
-import { graceEnd } from '../watch/deadlines.js';
-import type { EventIndex } from '../watch/matching.js';
-import { shallowFinding, type Watch } from '../watch/watch.js';
+import { graceEnd } from '../model/deadlines.js';
+import type { EventIndex } from '../model/matching.js';
+import { shallowFinding, type Watch } from '../model/watch.js';
 import { evidenceKeys, type Bundle } from './bundle.js';
 import { consoleKey } from './console.js';
 import { Gatherer } from './gather.js';
 import { noHostLogs, readCollector, startCollectors, type Collected } from './host-logs.js';
-import { redact } from './redact.js';
+import { redact } from '../util/redact.js';
 import { drawSample, nextDeadline, nextInvestigationAt } from './sampling.js';
 import { fetchBundle } from './stored-bundle.js';
 

@@ -1,6 +1,6 @@
 // An SSM agent can come online after the verdict: on a slow boot, or once someone has followed the alert's advice.
 import type { Pass } from '../pass.js';
-import { hasNamedCause, isFailing } from '../watch/watch.js';
+import { hasNamedCause, isFailing } from '../model/watch.js';
 import { isAgentOffline } from './host-logs.js';
 import { nextInvestigationAt } from './sampling.js';
 

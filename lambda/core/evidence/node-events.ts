@@ -1,8 +1,8 @@
 // Reads the Kubernetes Events that a pass needs, and notes which instances they show to have registered.
 import type { Pass } from '../pass.js';
 import { HOUR, MINUTE } from '../util/time.js';
-import { EventIndex, possibleNames } from '../watch/matching.js';
-import { isUnjoined, type Watch } from '../watch/watch.js';
+import { EventIndex, possibleNames } from '../model/matching.js';
+import { isUnjoined, type Watch } from '../model/watch.js';
 import { nextInvestigationAt } from './sampling.js';
 
 /** The API server keeps them for an hour by default. */

@@ -3,8 +3,8 @@ import { countBy } from 'es-toolkit';
 import { groupBy, interleave } from '../util/collections.js';
 import type { Pass } from '../pass.js';
 import { MINUTE } from '../util/time.js';
-import { checkpoints, freshGraceEnd, graceEnd, isDueForLook } from '../watch/deadlines.js';
-import { batchOf, cohortOf, isUnjoined, waveOf, type Watch } from '../watch/watch.js';
+import { checkpoints, freshGraceEnd, graceEnd, isDueForLook } from '../model/deadlines.js';
+import { batchOf, cohortOf, isUnjoined, waveOf, type Watch } from '../model/watch.js';
 
 export const SAMPLE_PER_COHORT = 10;
 /** Past this, only the first of each cohort is still sampled. */

@@ -2,7 +2,7 @@ import { attempt } from '../util/errors.js';
 import { parseJson } from '../util/json.js';
 import type { Pass } from '../pass.js';
 import { UnreadableItemError } from '../store/records.js';
-import type { Watch } from '../watch/watch.js';
+import type { Watch } from '../model/watch.js';
 import { bundleSchema, evidenceKeys, type Bundle } from './bundle.js';
 
 /**

@@ -1,6 +1,6 @@
 // Everything that core may ask of the outside world. AWS ports reject with ServiceError, the
 // cluster with ClusterError. Paging and chunking are the adapter's business: a result is whole or an error.
-import type { Envelope } from '../alerts/alert.js';
+import type { Envelope } from './alert.js';
 import type { Inspector } from './inspector.js';
 import type {
   ClusterNode,

@@ -1,9 +1,9 @@
 // An alert as a custom notification of Amazon Q Developer in chat applications.
-import type { Alert } from '../alerts/alert.js';
-import { clipEscaped, fitLines } from './fit.js';
-import { escapeSlack, pointerMarkup, proseMarkup, sectionMarkup, withoutFences } from './markup.js';
-import { composeMessage, type Depth, type Section } from './message.js';
-import { iconOf } from './slack.js';
+import type { Alert } from '../model/alert.js';
+import { clipEscaped, fitLines } from '../report/message/fit.js';
+import { escapeSlack, pointerMarkup, proseMarkup, sectionMarkup, withoutFences } from '../report/message/markup.js';
+import { composeMessage, type Depth, type Section } from '../report/message/message.js';
+import { iconOf } from '../report/message/slack.js';
 
 const TITLE_LENGTH = 250;
 const DESCRIPTION_LENGTH = 8000;

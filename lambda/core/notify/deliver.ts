@@ -1,6 +1,6 @@
 // Sends one envelope, then records it: a crash in between repeats an alert, and never loses one.
 import * as z from 'zod';
-import type { Alert, Envelope } from '../alerts/alert.js';
+import type { Alert, Envelope } from '../model/alert.js';
 import type { Destination } from '../config/config.js';
 import { messageOf } from '../util/errors.js';
 import type { Clock, ItemKey, Table, Telemetry } from '../model/ports.js';

@@ -1,6 +1,6 @@
 // An alert as an EventBridge event.
-import type { Alert } from '../alerts/alert.js';
-import { fitAlert } from './fit.js';
+import type { Alert } from '../model/alert.js';
+import { fitAlert } from '../report/message/fit.js';
 
 /** Of the 256 KB that every region allows an entry. */
 const DETAIL_BYTES = 250_000;

@@ -1,10 +1,10 @@
 // An alert as events of PagerDuty's Events API v2, less the routing key.
-import type { Alert } from '../alerts/alert.js';
+import type { Alert } from '../model/alert.js';
 import type { Severity } from '../config/config.js';
 import { clip, oneLine } from '../util/strings.js';
-import { fitAlert } from './fit.js';
-import { composeMessage } from './message.js';
-import { renderText } from './text.js';
+import { fitAlert } from '../report/message/fit.js';
+import { composeMessage } from '../report/message/message.js';
+import { renderText } from '../report/message/text.js';
 
 const FIELD_LENGTH = 255;
 const SUMMARY_LENGTH = 1024;

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { alertSchema } from '../alerts/alert.js';
+import { alertSchema } from '../model/alert.js';
 
 /** The published schema. As `input`, it admits fields that a later release adds. */
 export function alertJsonSchema(): object {

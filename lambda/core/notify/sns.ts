@@ -1,10 +1,10 @@
 // An alert as an SNS message: text for people, JSON for machines, attributes for filters.
-import type { Alert } from '../alerts/alert.js';
+import type { Alert } from '../model/alert.js';
 import { clip } from '../util/strings.js';
 import { renderAmazonQ } from './amazon-q.js';
-import { fitAlert } from './fit.js';
-import { composeMessage, type Depth } from './message.js';
-import { renderText } from './text.js';
+import { fitAlert } from '../report/message/fit.js';
+import { composeMessage, type Depth } from '../report/message/message.js';
+import { renderText } from '../report/message/text.js';
 
 const SUBJECT_LENGTH = 99;
 const ATTRIBUTE_LENGTH = 256;

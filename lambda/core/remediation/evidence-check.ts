@@ -1,7 +1,7 @@
 // A pass can die between storing a bundle and recording it, so the watch's word that it is stored is not enough.
 import { fetchBundle } from '../evidence/stored-bundle.js';
 import type { Pass } from '../pass.js';
-import type { Watch } from '../watch/watch.js';
+import type { Watch } from '../model/watch.js';
 
 const DECISIVE = ['cause', 'registered', 'controlPlane'] as const;
 

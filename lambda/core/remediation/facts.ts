@@ -4,14 +4,14 @@ import type { Confidence, Replaceability } from '../diagnosis/types.js';
 import type { Group, GroupMember, Instance } from '../model/machines.js';
 import type { ClusterItem } from '../store/cluster-item.js';
 import { activePause, type Pause } from '../store/controls.js';
-import { provenGraceEnd } from '../watch/deadlines.js';
-import type { NodeIndex } from '../watch/matching.js';
-import { controlPlaneHint, isWorkerRole, misspelledTag } from '../watch/intent.js';
-import { groupSetting, isControlPlane, taggedExemption, taggedGrace, unusableGraceTag } from '../watch/membership.js';
-import { AUTO_MODE_TAG, GRACE_TAG, optsOutOfReplacement } from '../watch/tags.js';
-import type { Watch } from '../watch/watch.js';
+import { provenGraceEnd } from '../model/deadlines.js';
+import type { NodeIndex } from '../model/matching.js';
+import { controlPlaneHint, isWorkerRole, misspelledTag } from '../model/intent.js';
+import { groupSetting, isControlPlane, taggedExemption, taggedGrace, unusableGraceTag } from '../model/membership.js';
+import { AUTO_MODE_TAG, GRACE_TAG, optsOutOfReplacement } from '../model/tags.js';
+import type { Watch } from '../model/watch.js';
 import type { Launches } from './launches.js';
-import type { Spending } from './ledger.js';
+import type { Spending } from '../model/replacements.js';
 
 /** What was read of the account and the cluster. A pass provides it, and so does `joinwatch check`. */
 export interface View {

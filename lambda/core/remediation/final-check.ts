@@ -1,9 +1,9 @@
 // The last look before a termination. Nothing here comes from a cache, and any match or error aborts.
 import { attempt } from '../util/errors.js';
 import type { Pass } from '../pass.js';
-import { EventIndex, NodeIndex, possibleNames } from '../watch/matching.js';
+import { EventIndex, NodeIndex, possibleNames } from '../model/matching.js';
 import { corroborate, doubtAbout } from '../watch/sight.js';
-import type { Watch } from '../watch/watch.js';
+import type { Watch } from '../model/watch.js';
 import type { Objection } from './guards.js';
 
 export async function finalNodeCheck({ ports, watches }: Pass, watch: Watch): Promise<Objection | undefined> {

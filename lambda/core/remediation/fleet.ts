@@ -1,17 +1,17 @@
 // The facts about an instance that depend on its group, its cluster and earlier replacements.
-import { OUTAGE_CAUSES } from '../alerts/topics.js';
+import { OUTAGE_CAUSES } from '../model/topics.js';
 import { findCause } from '../diagnosis/catalogue.js';
 import { STAGES, type Diagnosis } from '../diagnosis/types.js';
 import type { Group } from '../model/machines.js';
 import type { ClusterItem } from '../store/cluster-item.js';
-import { freshGraceEnd, graceEnd } from '../watch/deadlines.js';
-import { isTaggedAsNode } from '../watch/intent.js';
-import { belongsTo, groupSetting, installerOf, otherClustersIn } from '../watch/membership.js';
+import { freshGraceEnd, graceEnd } from '../model/deadlines.js';
+import { isTaggedAsNode } from '../model/intent.js';
+import { belongsTo, groupSetting, installerOf, otherClustersIn } from '../model/membership.js';
 import { corroborate, doubtAbout } from '../watch/sight.js';
-import { hasNamedCause, type Watch } from '../watch/watch.js';
+import { hasNamedCause, type Watch } from '../model/watch.js';
 import type { FleetFacts, View } from './facts.js';
 import { LaunchCounter } from './launches.js';
-import { failedAcrossGroups, failedInARow, spending } from './ledger.js';
+import { failedAcrossGroups, failedInARow, spending } from '../model/replacements.js';
 
 const NEEDED_PROCESSES = ['Launch', 'Terminate', 'ReplaceUnhealthy'];
 

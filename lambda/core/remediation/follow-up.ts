@@ -3,8 +3,8 @@ import { isDeepStrictEqual } from 'node:util';
 import { markPending } from '../alerts/marks.js';
 import type { Pass } from '../pass.js';
 import { MINUTE } from '../util/time.js';
-import type { Watch } from '../watch/watch.js';
-import { prune } from './ledger.js';
+import type { Watch } from '../model/watch.js';
+import { prune } from '../model/replacements.js';
 import { traceSuccessors } from './successors.js';
 
 /** An instance that still runs this long after the claim was not terminated by it. */

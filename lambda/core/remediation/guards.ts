@@ -1,11 +1,11 @@
 // Every guard must pass before an instance is replaced. The first that objects is the reason that people see.
 import { quoteForShell } from '../util/shell.js';
 import { formatDuration, formatInstant, HOUR } from '../util/time.js';
-import { GRACE_TAG, REPLACE_TAG } from '../watch/tags.js';
+import { GRACE_TAG, REPLACE_TAG } from '../model/tags.js';
 import type { Facts, InstanceFacts } from './facts.js';
 import type { Launches } from './launches.js';
-import { FAILED_REPLACEMENTS_LIMIT } from './ledger.js';
-import type { Reason } from './reasons.js';
+import { FAILED_REPLACEMENTS_LIMIT } from '../model/replacements.js';
+import type { Reason } from '../model/reasons.js';
 
 const MASS_FAILURE_COUNT = 5;
 

@@ -1,8 +1,8 @@
 // How an instance's neighbours in time have fared, for the brake on mass failure.
 import { groupBy } from '../util/collections.js';
 import { MINUTE } from '../util/time.js';
-import { graceEnd, isDueForLook } from '../watch/deadlines.js';
-import type { Watch } from '../watch/watch.js';
+import { graceEnd, isDueForLook } from '../model/deadlines.js';
+import type { Watch } from '../model/watch.js';
 
 const MASS_FAILURE_WINDOW = 30 * MINUTE;
 

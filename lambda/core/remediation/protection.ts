@@ -1,5 +1,5 @@
 import type { Pass } from '../pass.js';
-import { isFailing } from '../watch/watch.js';
+import { isFailing } from '../model/watch.js';
 
 const READS_PER_PASS = 20;
 

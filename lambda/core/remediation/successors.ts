@@ -2,8 +2,8 @@
 import type { Pass } from '../pass.js';
 import type { ClusterItem, Replacement } from '../store/cluster-item.js';
 import { MINUTE, SECOND } from '../util/time.js';
-import { isUnjoined, type Watch } from '../watch/watch.js';
-import { forgive } from './ledger.js';
+import { isUnjoined, type Watch } from '../model/watch.js';
+import { forgive } from '../model/replacements.js';
 
 /** Any launch this soon after a termination may be its successor. */
 const SUCCESSOR_WINDOW = 55 * SECOND;

@@ -1,6 +1,6 @@
 // What is known besides the logs.
 import type { CheckResult, Difference } from '../diagnosis/types.js';
-import type { Gap } from '../evidence/findings.js';
+import type { Gap } from '../model/findings.js';
 import { plural } from '../util/strings.js';
 import { formatDuration, formatInstant } from '../util/time.js';
 import { markup, prose, section, type Content, type Markup } from './markup.js';

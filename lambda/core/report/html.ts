@@ -1,6 +1,6 @@
 // One self-contained page about one instance. It runs no script and loads nothing.
 import { createHash } from 'node:crypto';
-import { Redactor } from '../evidence/redact.js';
+import { Redactor } from '../util/redact.js';
 import { changesSection, checksSection, gapsSection, timelineSection } from './findings.js';
 import { incidentSection } from './incident.js';
 import { logsSection } from './logs.js';

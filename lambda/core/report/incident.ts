@@ -1,6 +1,6 @@
 // The incident that the instance belongs to: how big it is, and what joinwatch did.
-import type { Alert, Outcome } from '../alerts/alert.js';
-import type { Action } from '../remediation/reasons.js';
+import type { Alert, Outcome } from '../model/alert.js';
+import type { Action } from '../model/reasons.js';
 import { plural } from '../util/strings.js';
 import { linkOrCode, markup, prose, section, type Content, type Markup } from './markup.js';
 

@@ -1,6 +1,6 @@
-import type { Alert } from '../alerts/alert.js';
+import type { Alert } from '../model/alert.js';
 import type { Citation, Diagnosis, Facts, LogSource } from '../diagnosis/types.js';
-import type { Gap } from '../evidence/findings.js';
+import type { Gap } from '../model/findings.js';
 
 /** Parts of a log that is too big to hold, under their true line numbers. `startExcerpts` makes one. */
 export interface ExcerptedSource {

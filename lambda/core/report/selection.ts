@@ -1,6 +1,6 @@
 // Chooses the log lines that the page shows, so that its size is bounded whatever the logs hold.
 import type { Citation, Diagnosis } from '../diagnosis/types.js';
-import type { Redactor } from '../evidence/redact.js';
+import type { Redactor } from '../util/redact.js';
 import { printable } from '../util/printable.js';
 import { startExcerpts } from './excerpts.js';
 import { citationsOf, type ExcerptedSource, type Report, type ReportSource } from './report.js';

@@ -1,6 +1,6 @@
 // What people can tell a running reconciler: pause, resume, mute.
 import type { Table } from '../model/ports.js';
-import { forgive } from '../remediation/ledger.js';
+import { forgive } from '../model/replacements.js';
 import { ClusterRecord, type ClusterItem } from './cluster-item.js';
 
 export type Pause = NonNullable<ClusterItem['pause']>;

@@ -3,7 +3,7 @@ import { createHash } from 'node:crypto';
 import * as z from 'zod';
 import type { Table } from '../model/ports.js';
 import { DAY } from '../util/time.js';
-import { fleetEventSchema, type FleetEvent } from '../watch/events.js';
+import { fleetEventSchema, type FleetEvent } from '../model/events.js';
 import { EVENTS_PARTITION } from './partitions.js';
 import { Records, type Listing, type RecordKind } from './records.js';
 

@@ -1,8 +1,8 @@
 import { groupBy } from '../util/collections.js';
-import { blueprintOf, hashUserData } from '../evidence/changes.js';
+import { blueprintOf, hashUserData } from '../model/launch-settings.js';
 import type { Pass } from '../pass.js';
 import type { GroupRecord } from './group-history.js';
-import { NO_GROUP, type Watch } from './watch.js';
+import { NO_GROUP, type Watch } from '../model/watch.js';
 
 const REMEMBERED_TEMPLATES = 50;
 

@@ -2,7 +2,7 @@ import pMap from 'p-map';
 import type { ItemKey, Table } from '../model/ports.js';
 import { clusterPartition } from '../store/partitions.js';
 import { Records, type Listing, type UnreadableItemError } from '../store/records.js';
-import { byLaunch, WATCH, WATCH_PREFIX, watchKey, type Watch } from './watch.js';
+import { byLaunch, WATCH, WATCH_PREFIX, watchKey, type Watch } from '../model/watch.js';
 
 const CONCURRENT_WRITES = 16;
 

@@ -2,7 +2,7 @@
 // they are only matched against the Nodes: EC2 is not asked about them, and the guards run for one of each kind.
 import type { Pass } from '../pass.js';
 import { MINUTE } from '../util/time.js';
-import { cohortOf, isFailing, type Watch } from './watch.js';
+import { cohortOf, isFailing, type Watch } from '../model/watch.js';
 
 /** With more than this many, two sweeps in three only confirm that each still runs. */
 const CROWD = 1000;

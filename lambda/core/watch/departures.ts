@@ -5,10 +5,10 @@ import type { Investigations } from '../evidence/investigate.js';
 import { mostTypical, SAMPLE_PER_COHORT } from '../evidence/sampling.js';
 import type { Pass } from '../pass.js';
 import { HOUR, MINUTE } from '../util/time.js';
-import { bootOf, FIRST_LOOK, isRipeForJudging, startOf, timeGone } from './deadlines.js';
-import type { EventIndex } from './matching.js';
+import { bootOf, FIRST_LOOK, isRipeForJudging, startOf, timeGone } from '../model/deadlines.js';
+import type { EventIndex } from '../model/matching.js';
 import { ownCause } from './verdicts.js';
-import { cohortOf, hasNamedCause, type Watch } from './watch.js';
+import { cohortOf, hasNamedCause, type Watch } from '../model/watch.js';
 
 const LOOP_WINDOW = HOUR;
 const LOOP_DEPARTURES = 3;

@@ -6,13 +6,13 @@ import type { ClusterItem } from '../store/cluster-item.js';
 import { readEventsSince } from '../store/event-log.js';
 import { HOUR, MINUTE, SECOND } from '../util/time.js';
 import { findBystanders } from './bystanders.js';
-import type { FailedLaunch, FleetEvent } from './events.js';
+import type { FailedLaunch, FleetEvent } from '../model/events.js';
 import { describeInstances } from './describe.js';
 import { noteGroups, readGroups } from './lifecycle.js';
 import { listGroups, listInstances, readFailedLaunches } from './sweep.js';
-import { belongsTo, defersToGroup, isMember, placementOf } from './membership.js';
-import { AUTO_SCALING_GROUP_TAG } from './tags.js';
-import { FRESH_BOOT, newWatch, type Watch } from './watch.js';
+import { belongsTo, defersToGroup, isMember, placementOf } from '../model/membership.js';
+import { AUTO_SCALING_GROUP_TAG } from '../model/tags.js';
+import { FRESH_BOOT, newWatch, type Watch } from '../model/watch.js';
 
 /** Every fifth pass, although passes start a little early or late. */
 const SWEEP_INTERVAL = 4.5 * MINUTE;

@@ -1,6 +1,6 @@
 // What has joined from each group: the healthy sibling of the guards, and the baseline for "what changed".
 import * as z from 'zod';
-import { blueprintSchema } from '../evidence/changes.js';
+import { blueprintSchema } from '../model/launch-settings.js';
 import type { Table } from '../model/ports.js';
 import { clusterPartition } from '../store/partitions.js';
 import { Records, type RecordKind, type UnreadableItemError, type Versioned } from '../store/records.js';

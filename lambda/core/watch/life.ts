@@ -1,15 +1,15 @@
 // The changes of state that need no evidence: joined, gone, ignored, and back to waiting.
 import { markPending } from '../alerts/marks.js';
-import { BLIND_TOPIC } from '../alerts/topics.js';
+import { BLIND_TOPIC } from '../model/topics.js';
 import { failureOf } from '../evidence/gather.js';
 import type { ClusterNode } from '../model/machines.js';
 import type { Pass } from '../pass.js';
 import { SECOND } from '../util/time.js';
-import { graceEnd, isDueForLook, startOf } from './deadlines.js';
+import { graceEnd, isDueForLook, startOf } from '../model/deadlines.js';
 import { isWarm } from './lifecycle.js';
-import { hasJoined } from './matching.js';
+import { hasJoined } from '../model/matching.js';
 import { isApiDown } from './sight.js';
-import { FRESH_BOOT, hasNamedCause, isUnjoined, wasStopped, type Watch } from './watch.js';
+import { FRESH_BOOT, hasNamedCause, isUnjoined, wasStopped, type Watch } from '../model/watch.js';
 
 /** Returns those that joined in this pass. */
 export async function advanceWatches(pass: Pass): Promise<Watch[]> {

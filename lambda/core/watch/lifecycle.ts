@@ -1,9 +1,9 @@
 // Where each instance stands in its Auto Scaling group: hooks and warm pools delay the start of its grace.
 import type { Group } from '../model/machines.js';
 import type { Pass } from '../pass.js';
-import { isDueForLook, isHeld } from './deadlines.js';
-import { placementOf, taggedGrace } from './membership.js';
-import { isUnjoined, type Watch } from './watch.js';
+import { isDueForLook, isHeld } from '../model/deadlines.js';
+import { placementOf, taggedGrace } from '../model/membership.js';
+import { isUnjoined, type Watch } from '../model/watch.js';
 
 export const isWarm = ({ lifecycle }: Watch): boolean => lifecycle?.startsWith('Warmed') ?? false;
 

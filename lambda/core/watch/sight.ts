@@ -1,11 +1,11 @@
 // Reads the cluster's Nodes, once a pass, and keeps count of the passes that could not.
 import { attempt, ClusterError } from '../util/errors.js';
-import { redact } from '../evidence/redact.js';
+import { redact } from '../util/redact.js';
 import type { Pass } from '../pass.js';
 import type { ClusterItem } from '../store/cluster-item.js';
-import { graceEnd, isDueForLook, isRipeForJudging } from './deadlines.js';
-import { NodeIndex } from './matching.js';
-import { isUnjoined, type Watch } from './watch.js';
+import { graceEnd, isDueForLook, isRipeForJudging } from '../model/deadlines.js';
+import { NodeIndex } from '../model/matching.js';
+import { isUnjoined, type Watch } from '../model/watch.js';
 
 /** One failed read is a blip. */
 const BLIND_SPELL_PASSES = 2;

@@ -3,9 +3,9 @@ import type { ClusterConfig } from '../config/config.js';
 import type { ClusterNode, Instance } from '../model/machines.js';
 import type { Pass } from '../pass.js';
 import { MINUTE } from '../util/time.js';
-import { instanceIdOf } from './matching.js';
+import { instanceIdOf } from '../model/matching.js';
 import { corroborate, doubtAbout } from './sight.js';
-import { isUnjoined } from './watch.js';
+import { isUnjoined } from '../model/watch.js';
 
 /** Time for the cloud controller to delete or initialise the Node. */
 const CONTROLLER_GRACE = 10 * MINUTE;

@@ -3,8 +3,8 @@ import type { Group, Instance } from '../model/machines.js';
 import type { Pass } from '../pass.js';
 import type { ClusterItem } from '../store/cluster-item.js';
 import { formatDuration, MINUTE, SECOND } from '../util/time.js';
-import { failedLaunch, type FailedLaunch } from './events.js';
-import { belongsTo, membershipTagKeys } from './membership.js';
+import { failedLaunch, type FailedLaunch } from '../model/events.js';
+import { belongsTo, membershipTagKeys } from '../model/membership.js';
 
 const LISTING_TIME = 8 * SECOND;
 const ACTIVITIES_TIME = 4 * SECOND;

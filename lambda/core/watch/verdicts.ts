@@ -1,13 +1,13 @@
 // Turns an overdue or doomed watch into `failed`, or into `blind` if we could not look.
 import { enrol } from '../alerts/enrol.js';
-import { BLIND_TOPIC, OUTAGE_CAUSES } from '../alerts/topics.js';
+import { BLIND_TOPIC, OUTAGE_CAUSES } from '../model/topics.js';
 import { groupBy } from '../util/collections.js';
 import { failureOf } from '../evidence/gather.js';
 import { mostTypical } from '../evidence/sampling.js';
 import type { Pass } from '../pass.js';
 import { MINUTE } from '../util/time.js';
-import { freshGraceEnd, graceEnd, hasConclusiveFinding } from './deadlines.js';
-import { batchOf, cohortOf, hasNamedCause, isUnjoined, type Watch } from './watch.js';
+import { freshGraceEnd, graceEnd, hasConclusiveFinding } from '../model/deadlines.js';
+import { batchOf, cohortOf, hasNamedCause, isUnjoined, type Watch } from '../model/watch.js';
 
 /** How long a verdict waits for evidence that is on its way. After that, an alert without a cause beats none. */
 const EVIDENCE_PATIENCE = 3 * MINUTE;

@@ -7,7 +7,7 @@ import {
 } from '@aws-sdk/client-eventbridge';
 import { CreateTopicCommand, SNSClient, SubscribeCommand } from '@aws-sdk/client-sns';
 import { CreateQueueCommand, ReceiveMessageCommand, SQSClient } from '@aws-sdk/client-sqs';
-import { renderText } from '../../../lambda/core/notify/text.js';
+import { renderText } from '../../../lambda/core/report/message/text.js';
 import { escalated, huge, opened, resolved, updated } from '../../notify/alerts.js';
 import { aws, notifierFor } from './notifier.js';
 

@@ -1,4 +1,4 @@
-import { redact } from '../../evidence/redact.js';
+import { redact } from '../../util/redact.js';
 import { printable } from '../../util/printable.js';
 import type { Sighting, Tally } from '../reading/ledger.js';
 import type { CheckResult, Citation } from '../types.js';

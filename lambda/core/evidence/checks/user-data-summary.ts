@@ -1,7 +1,7 @@
 // User data holds secrets. This is the only module that reads it, and nothing but a hash, flags and line numbers leaves.
 import { gunzipSync } from 'node:zlib';
 import { parse as parseToml, TomlError } from 'smol-toml';
-import { hashUserData } from '../changes.js';
+import { hashUserData } from '../../model/launch-settings.js';
 
 export type UserDataFormat = 'none' | 'mime' | 'script' | 'cloud-config' | 'json' | 'windows' | 'base64' | 'other';
 

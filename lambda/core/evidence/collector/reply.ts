@@ -1,5 +1,5 @@
 import type { LogSource } from '../../diagnosis/types.js';
-import type { Gap } from '../findings.js';
+import type { Gap } from '../../model/findings.js';
 import { REGISTRATION_SECTION, REPLY_END, REPLY_HEADER } from './format.js';
 import { unpack, type Unpacked } from './unpack.js';
 

@@ -1,6 +1,6 @@
 // An alert as plain text, for e-mail and the terminal.
-import type { Alert } from '../alerts/alert.js';
-import { fillLines, wordsOf } from '../util/lines.js';
+import type { Alert } from '../../model/alert.js';
+import { fillLines, wordsOf } from '../../util/lines.js';
 import { composeMessage, type Depth, type Section } from './message.js';
 
 const WIDTH = 100;

@@ -1,7 +1,7 @@
 // Whose an instance is, what it is for, and how long it gets: all from its tags and the configuration.
 import type { ClusterConfig, GroupConfig } from '../config/config.js';
 import type { Installer } from '../diagnosis/installers.js';
-import type { Instance, Group } from '../model/machines.js';
+import type { Instance, Group } from './machines.js';
 import { DAY, MINUTE, parseDuration } from '../util/time.js';
 import {
   AUTO_SCALING_GROUP_TAG,

@@ -1,5 +1,5 @@
 // An alert as a Slack message.
-import type { Alert } from '../alerts/alert.js';
+import type { Alert } from '../../model/alert.js';
 import { clipEscaped, fitLines } from './fit.js';
 import { escapeSlack, pointerMarkup, proseMarkup, sectionMarkup, withoutFences } from './markup.js';
 import { composeMessage, type Depth, type Section } from './message.js';

@@ -1,5 +1,5 @@
 // Which Node, and which Events, are an instance's.
-import type { ClusterNode, Instance, NodeEvent } from '../model/machines.js';
+import type { ClusterNode, Instance, NodeEvent } from './machines.js';
 import { SECOND } from '../util/time.js';
 import type { Watch } from './watch.js';
 

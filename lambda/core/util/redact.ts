@@ -1,4 +1,4 @@
-import { printable } from '../util/printable.js';
+import { printable } from './printable.js';
 import { findAssignedValues } from './redaction/assignments.js';
 import { KnownValues } from './redaction/known-values.js';
 import { findPrivateKeys } from './redaction/private-keys.js';

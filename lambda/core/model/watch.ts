@@ -1,9 +1,9 @@
 // The record of one instance, from launch until some hours after it is gone.
 import * as z from 'zod';
 import type { ClusterConfig } from '../config/config.js';
-import { confidenceSchema, diagnosisSchema, differenceSchema, failureSchema, gapSchema } from '../evidence/findings.js';
-import { instanceSchema, isStopped, type Instance } from '../model/machines.js';
-import { ACTIONS, REASONS } from '../remediation/reasons.js';
+import { confidenceSchema, diagnosisSchema, differenceSchema, failureSchema, gapSchema } from './findings.js';
+import { instanceSchema, isStopped, type Instance } from './machines.js';
+import { ACTIONS, REASONS } from './reasons.js';
 import { clusterPartition } from '../store/partitions.js';
 import type { RecordKind } from '../store/records.js';
 import { MINUTE, SECOND } from '../util/time.js';

@@ -1,9 +1,9 @@
 // The record of what was decided about each instance, with the facts that it rested on.
 import * as z from 'zod';
 import type { Table } from '../model/ports.js';
-import { historyPartition } from '../store/partitions.js';
-import { Records, type Listing, type RecordKind } from '../store/records.js';
-import { REASONS } from './reasons.js';
+import { historyPartition } from './partitions.js';
+import { Records, type Listing, type RecordKind } from './records.js';
+import { REASONS } from '../model/reasons.js';
 
 const decisionSchema = z.object({
   cluster: z.string(),

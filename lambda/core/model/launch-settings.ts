@@ -2,7 +2,7 @@
 import { createHash } from 'node:crypto';
 import * as z from 'zod';
 import type { Difference } from '../diagnosis/types.js';
-import { hasEnded, type Instance } from '../model/machines.js';
+import { hasEnded, type Instance } from './machines.js';
 
 const NONE = 'none';
 

@@ -1,8 +1,8 @@
 // EventBridge's events, reduced to the facts that a reconciler needs. They can be lost, repeated and reordered.
 import * as z from 'zod';
 import { InputError } from '../util/errors.js';
-import { redact } from '../evidence/redact.js';
-import { hasEnded, instanceSchema, type FailedActivity } from '../model/machines.js';
+import { redact } from '../util/redact.js';
+import { hasEnded, instanceSchema, type FailedActivity } from './machines.js';
 
 const MAX_MESSAGE_LENGTH = 1000;
 

@@ -1,6 +1,6 @@
 // Makes text and alerts of any size fit a destination's limits.
-import type { Alert } from '../alerts/alert.js';
-import { clip } from '../util/strings.js';
+import type { Alert } from '../../model/alert.js';
+import { clip } from '../../util/strings.js';
 
 /** Escaping lengthens text, so this measures after it and cuts before it. */
 export function clipEscaped(text: string, length: number, escape: (text: string) => string): string {

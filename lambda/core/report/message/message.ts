@@ -1,8 +1,8 @@
 // What an alert says to a person and in which order, before any destination's markup.
-import type { Alert, Outcome } from '../alerts/alert.js';
-import { clip, oneLine } from '../util/strings.js';
-import { formatDuration } from '../util/time.js';
-import { NO_GROUP } from '../watch/watch.js';
+import type { Alert, Outcome } from '../../model/alert.js';
+import { clip, oneLine } from '../../util/strings.js';
+import { formatDuration } from '../../util/time.js';
+import { NO_GROUP } from '../../model/watch.js';
 
 const MAX_ITEM_LENGTH = 1500;
 const MAX_LOG_LINE_LENGTH = 600;

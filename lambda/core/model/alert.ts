@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { MODES, SEVERITIES } from '../config/config.js';
-import { citationSchema, confidenceSchema, differenceSchema, gapSchema } from '../evidence/findings.js';
-import { ACTIONS, REASONS } from '../remediation/reasons.js';
+import { citationSchema, confidenceSchema, differenceSchema, gapSchema } from './findings.js';
+import { ACTIONS, REASONS } from './reasons.js';
 
 export const MAX_LISTED_INSTANCES = 20;
 export const MAX_LISTED_GROUPS = 20;
