@@ -16,7 +16,12 @@ test.each([
   ['a line that systemctl cut', `${BAD_FILE} ne…`, 'kubelet-config-invalid', 'medium'],
   ['a package that a failed update may hide', 'E: Unable to locate package socat', 'package-install-failed', 'medium'],
   ['proofs in two stages', `${NO_ROLE}\n\n${refusal('10.0.0.2:6443')}`, 'instance-credentials-missing', 'high'],
-  ['two proofs in one stage', `${NO_ROLE}\n\nRequestLimitExceeded`, 'instance-credentials-missing', 'medium'],
+  [
+    'two proofs in one stage',
+    `${NO_ROLE}\n\nRequestLimitExceeded: Request limit exceeded.`,
+    'instance-credentials-missing',
+    'medium',
+  ],
   ['a guess at who was asked', 'get https://files.example.com/a: 404 Not Found', 'artifact-not-found', 'low'],
 ])('the confidence fits %s', (_name, text, cause, confidence) => {
   expect(diagnoseText(text)).toMatchObject({ cause, confidence });

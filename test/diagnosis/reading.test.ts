@@ -83,7 +83,7 @@ describe('keywords', () => {
 describe('repeats', () => {
   test('a line is not mistaken for the many before it', () => {
     const before = (line) => Array.from({ length: 50 }, (_, seconds) => at(seconds, line));
-    const hash = (actual) => `File a is corrupted; hash ${actual} doesn't match expected 88bb99cc00dd`;
+    const hash = (actual) => `== File a is corrupted; hash ${actual} doesn't match expected 88bb99cc00dd`;
     const denial = (name) =>
       `nodes "i-0aa11bb22cc" is forbidden: User "system:node:${name}" cannot get resource "nodes"`;
     expect(diagnoseText(log(...before(download(200)), at(51, download(404)))).cause).toBe('artifact-not-found');

@@ -47,7 +47,7 @@ import { staleNode } from './causes/stale-node.js';
 import { tlsUntrusted } from './causes/tls-untrusted.js';
 import { userdataInvalid } from './causes/userdata-invalid.js';
 import { versionSkew } from './causes/version-skew.js';
-import type { Cause, CauseDefinition } from './definition.js';
+import { anchorIfReplaceable, type Cause, type CauseDefinition } from './definition.js';
 import type { DiagnoseOptions } from './types.js';
 
 export type { Cause };
@@ -104,7 +104,7 @@ export const DEFINITIONS: readonly CauseDefinition[] = [
   nodeUninitialized,
   cniNotReady,
   staleNode,
-];
+].map(anchorIfReplaceable);
 
 export const CAUSES: readonly Cause[] = [
   ...DEFINITIONS.map(({ id, stage, title, meaning, replace }) => ({ id, stage, title, meaning, replace })),

@@ -15,11 +15,8 @@ export const FAILED_DOWNLOADS = [
   'artifact-not-found',
   'artifact-unreachable',
 ];
-const BAD_FLAG =
-  /(?:unknown (?:shorthand )?flag|flag provided but not defined|bad flag syntax|flag needs an argument): (?<flag>[^\s"]{1,80})/;
-const BAD_VALUE =
-  /invalid argument .{0,300}for "?(?:-\w, )?(?<flag>--[\w-]+)|unrecognized feature gate|cannot set feature gate/;
-export const BAD_OPTIONS = [BAD_FLAG, BAD_VALUE];
+export const BAD_OPTION =
+  /(?:unknown (?:shorthand )?flag|flag provided but not defined|bad flag syntax|flag needs an argument): [^\s"]|invalid argument .{0,300}for "?(?:-\w, )?--\w|(?:unrecognized|cannot set) feature gate/;
 /** The kubelet, or a flag that only it has had. */
 export const KUBELETS_OWN =
   /kubelet(?!-)|--(?:network-plugin|cni-|container-runtime|image-pull-progress|pod-infra|node-|register-|max-pods|dynamic-config|require-kubeconfig|api-servers|cadvisor|allow-privileged|keep-terminated|non-masquerade|docker|eviction|cluster-d)/i;

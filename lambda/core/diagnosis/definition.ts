@@ -37,8 +37,12 @@ export interface Conditions {
 
 export interface Signature extends Conditions {
   pattern: RegExp;
+  examples: readonly string[];
   weight: Weight;
 }
+
+/** A pattern, and lines as the program prints them: at least one for each of its alternatives. */
+export type Wording = readonly [pattern: RegExp, example: string, ...more: string[]];
 
 export interface Cause {
   id: string;
@@ -66,12 +70,29 @@ export function anyOf(...patterns: RegExp[]): RegExp {
 }
 
 function weighing(weight: Weight) {
-  return (first: Conditions | RegExp, ...rest: RegExp[]): Signature[] =>
-    first instanceof RegExp
-      ? [first, ...rest].map((pattern) => ({ pattern, weight }))
-      : rest.map((pattern) => ({ ...first, pattern, weight }));
+  return (first: Conditions | Wording, ...rest: Wording[]): Signature[] => {
+    const [conditions, wordings] = 'length' in first ? [{}, [first, ...rest]] : [first, rest];
+    return wordings.map(([pattern, ...examples]) => ({ ...conditions, pattern, examples, weight }));
+  };
 }
 
 export const proof = weighing(PROOF);
 export const sign = weighing(SIGN);
 export const hint = weighing(HINT);
+
+/** Not inside a name or a path, nor after a word, unless that is a log level, a unit's status or the end of a time. */
+export const CLAUSE_START =
+  /(?<![\w/.-]|[a-z](?<!\dZ|\b(?:OK|FAILED|DEPEND|TIME|INFO|WARN(?:ING)?|ERROR|FATAL)) ["'`(]?)/;
+
+/**
+ * A program opens its message with the error, or puts it after a colon or in a field. In the middle of a sentence the
+ * same words are only a mention, and that must never end a machine.
+ */
+export function anchorIfReplaceable(definition: CauseDefinition): CauseDefinition {
+  if (definition.replace === 'no') return definition;
+  const anchor = ({ source }: RegExp): RegExp => new RegExp(`${CLAUSE_START.source}(?:${source})`);
+  return {
+    ...definition,
+    signatures: definition.signatures.map((each) => ({ ...each, pattern: anchor(each.pattern) })),
+  };
+}

@@ -25,11 +25,18 @@ export const apiUnreachable: CauseDefinition = {
     ],
   },
   signatures: [
-    ...sign({ wrapper: true }, /failed to get CA certs/, /no kops-controller server responded/),
-    ...hint(
-      { except: /JWS|token/i },
-      /couldn't validate the identity of the API Server: .{0,160}(?:abort connecting|deadline|timed out)/,
+    ...sign(
+      { wrapper: true },
+      [/failed to get CA certs/, 'level=error msg="failed to get CA certs"'],
+      [/no kops-controller server responded/, 'no kops-controller server responded, retrying all 3 servers'],
     ),
-    ...proof({ shallow: true }, /000 received while (?:testing|downloading) Rancher connection/),
+    ...hint({ except: /JWS|token/i }, [
+      /couldn't validate the identity of the API Server: .{0,160}(?:abort connecting|deadline|timed out)/,
+      "couldn't validate the identity of the API Server: abort connecting to API servers after timeout of 5m0s",
+    ]),
+    ...proof({ shallow: true }, [
+      /000 received while (?:testing|downloading) Rancher connection/,
+      '[ERROR]  000 received while testing Rancher connection. Sleeping for 5 seconds and trying again',
+    ]),
   ],
 };

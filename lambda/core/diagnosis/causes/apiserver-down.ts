@@ -23,9 +23,22 @@ export const apiserverDown: CauseDefinition = {
     ],
   },
   signatures: [
-    ...sign({ except: /localhost:8080/i }, /The connection to the server \S+ was refused/),
-    ...hint(/back-off \S+ restarting failed container=kube-apiserver/),
-    ...sign({ exclusive: true }, /kube-apiserver check failed at|(?:kube-apiserver|API server) is not healthy after/),
-    ...hint({ with: /\/apis?\// }, /server gave HTTP response to HTTPS client/),
+    ...sign({ except: /localhost:8080/i }, [
+      /The connection to the server \S+ was refused/,
+      'The connection to the server 10.0.0.5:6443 was refused - did you specify the right host or port?',
+    ]),
+    ...hint([
+      /back-off \S+ restarting failed container=kube-apiserver/,
+      'back-off 40s restarting failed container=kube-apiserver pod=kube-apiserver-cp-1_kube-system',
+    ]),
+    ...sign({ exclusive: true }, [
+      /kube-apiserver check failed at|(?:kube-apiserver|API server) is not healthy after/,
+      'kube-apiserver check failed at https://10.0.0.5:6443/livez',
+      '[control-plane-check] kube-apiserver is not healthy after 4m0.001s',
+    ]),
+    ...hint({ with: /\/apis?\// }, [
+      /server gave HTTP response to HTTPS client/,
+      'Get "https://10.0.0.5:6443/api/v1/nodes": http: server gave HTTP response to HTTPS client',
+    ]),
   ],
 };

@@ -16,9 +16,12 @@ export const artifactForbidden: CauseDefinition = {
       'Try the same URL from another network. If it works there, this address is blocked; if not, the path is probably wrong.',
     ],
   },
-  signatures: sign(
-    { wrapper: true },
-    /<Code>(?:AccessDenied|SecurityPolicyViolated|AllAccessDisabled|UserProjectAccountProblem)<\/Code>/,
-    /Anonymous caller does not have storage|client does not have permission to get URL/,
-  ),
+  signatures: [
+    ...sign({ wrapper: true }, [
+      /<Code>(?:AccessDenied|SecurityPolicyViolated|AllAccessDisabled|UserProjectAccountProblem)<\/Code>|Anonymous caller does not have storage\.|Your client does not have permission to get URL/,
+      '<Error><Code>AccessDenied</Code><Message>Access denied.</Message></Error>',
+      '<Details>Anonymous caller does not have storage.objects.get access to the object.</Details>',
+      '<h2>Your client does not have permission to get URL <code>/release/kubelet</code> from this server.</h2>',
+    ]),
+  ],
 };

@@ -22,13 +22,25 @@ export const artifactGeoBlocked: CauseDefinition = {
   signatures: [
     ...proof(
       { exclusive: true },
-      /(?:not |un)(?:available|supported|accessible) (?:in|from) your (?:location|country|region|area|territory)/,
-      /export control (?:regulations|laws|restrictions)|block all IP addresses that are located in|US sanctions|embargoed countr/,
-      /block(?:s|ed)? access from your country|banned the country or region|Unavailable For Legal Reasons/,
-      /(?:blocked|denied|restricted|prohibited) (?:in|from|for|based on|due to) your (?:location|country|region)/,
-      /due to (?:geographic|trade|export) (?:restrictions|controls|sanctions)/,
-      /unsupported_country|geo-?(?:blocked|restricted|restriction)/,
+      [
+        /(?:but )?this (?:service|content) is not available (?:in|from) your (?:location|country|region)/,
+        "<Details>We're sorry, but this service is not available in your location</Details>",
+      ],
+      [
+        /we must comply with US export control regulations|we now block all IP addresses that are located in/,
+        'Since Docker is a US company, we must comply with US export control regulations.',
+        'In an effort to comply with these, we now block all IP addresses that are located in Cuba',
+      ],
+      [
+        /The Amazon CloudFront distribution is configured to block access from your country|The owner of this website .{0,80}has banned the country or region/,
+        'The Amazon CloudFront distribution is configured to block access from your country.',
+        'The owner of this website (files.example.com) has banned the country or region your IP address is in',
+      ],
+      [
+        /(?:HTTP(?:\/[\d.]+| Error)? |ERROR )?451:? Unavailable For Legal Reasons|(?:The requested URL returned error:|Status code:) 451\b/,
+        'HTTP request sent, awaiting response... 451 Unavailable For Legal Reasons',
+        'curl: (22) The requested URL returned error: 451',
+      ],
     ),
-    ...proof({ exclusive: true }, /(?:returned error:|status code:?|HTTP error) 451\b/),
   ],
 };

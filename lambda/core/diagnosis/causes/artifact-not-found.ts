@@ -17,12 +17,28 @@ export const artifactNotFound: CauseDefinition = {
   },
   signatures: [
     ...sign(
-      /<Code>NoSuch(?:Key|Bucket)<\/Code>|An error occurred \((?:404|NoSuchKey|NoSuchBucket)\)/,
-      /(?:does not have|no longer has) a Release file|line 1: (?:404:?|Not|<\?xml|<!DOCTYPE)\W+(?:command )?not found/,
+      [
+        /<Code>NoSuch(?:Key|Bucket)<\/Code>|An error occurred \((?:404|NoSuchKey|NoSuchBucket)\)/,
+        '<Error><Code>NoSuchKey</Code><Message>The specified key does not exist.</Message></Error>',
+        'fatal error: An error occurred (404) when calling the HeadObject operation',
+      ],
+      [
+        /(?:does not have|no longer has) a Release file|line 1: (?:404:?|Not|<\?xml|<!DOCTYPE)\W+(?:command )?not found/,
+        "E: The repository 'https://apt.kubernetes.io kubernetes-xenial Release' no longer has a Release file.",
+        './install.sh: line 1: 404:: command not found',
+      ],
     ),
     // CentOS answers so for a retired release.
-    ...sign(/No URLs in mirrorlist|Invalid release\/repo\/arch combination/),
+    ...sign([
+      /No URLs in mirrorlist|Invalid release\/repo\/arch combination/,
+      'Cannot prepare internal mirrorlist: No URLs in mirrorlist',
+      'Invalid release/repo/arch combination',
+    ]),
     // What an error page, saved in place of an archive, leads to.
-    ...hint(/not in gzip format|does not look like a tar archive/),
+    ...hint([
+      /not in gzip format|does not look like a tar archive/,
+      'gzip: stdin: not in gzip format',
+      'tar: This does not look like a tar archive',
+    ]),
   ],
 };

@@ -20,10 +20,15 @@ export const artifactUnreachable: CauseDefinition = {
     ],
   },
   signatures: [
-    ...hint(
-      { wrapper: true },
+    ...hint({ wrapper: true }, [
       /All downloads failed; sleeping|^\[ERROR\] +Download failed|== (?:Failed to (?:download|curl)|Download failed)/,
-    ),
-    ...hint(/max retries achieved for http request/),
+      '== All downloads failed; sleeping before retrying ==',
+      '[ERROR]  Download failed',
+      '== Failed to download https://files.example.com/nodeup.xz ==',
+    ]),
+    ...hint([
+      /max retries achieved for http request/,
+      'nodeadm[900]: getting manifest: max retries achieved for http request',
+    ]),
   ],
 };

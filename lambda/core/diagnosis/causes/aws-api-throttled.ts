@@ -13,12 +13,20 @@ export const awsApiThrottled: CauseDefinition = {
   },
   signatures: [
     ...proof(
-      /RequestLimitExceeded|Request limit exceeded|TooManyRequestsException|ThrottlingException|RequestThrottled/,
-      /Throttling\)?:.{0,120}Rate exceeded|api error Throttling|SlowDown\W.{0,120}reduce your request rate/,
+      [
+        /(?:api error |An error occurred \()?(?:RequestLimitExceeded|TooManyRequestsException|Throttling(?:Exception)?|RequestThrottled(?:Exception)?|SlowDown)(?:: (?:Rate|Request|Too Many|Please)|\)(?: when|: )|<\/Code)/,
+        'error listing AWS instances: RequestLimitExceeded: Request limit exceeded.',
+        'An error occurred (Throttling) when calling the GetCallerIdentity operation (reached max retries: 4): Rate exceeded',
+      ],
+      [
+        /Got RequestLimitExceeded error on AWS request/,
+        'retry_handler.go:87] Got RequestLimitExceeded error on AWS request (ec2::DescribeInstances)',
+      ],
     ),
-    ...sign(
-      { except: /toomanyrequests|pull/i },
-      /Rate exceeded|retry quota exceeded|Inserting delay before AWS request/,
-    ),
+    ...sign([
+      /retry quota exceeded, \d+ available|Inserting delay before AWS request \(/,
+      'failed to get rate limit token, retry quota exceeded, 0 available, 5 requested',
+      'retry_handler.go:54] Inserting delay before AWS request (ec2::DescribeInstances) to avoid RequestLimitExceeded: 6s',
+    ]),
   ],
 };

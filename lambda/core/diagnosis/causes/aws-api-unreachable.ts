@@ -20,15 +20,36 @@ export const awsApiUnreachable: CauseDefinition = {
   signatures: [
     ...proof(
       { exclusive: true },
-      /Timed.out (?:retrieving private DNS name|waiting for EKS Describe)/,
-      /Error describing (?:cluster|instance).{0,80}(?:dispatch failure|timeout|timed out)/,
+      [
+        /Timed.out (?:retrieving private DNS name|waiting for EKS Describe)/,
+        'pluto[1200]: Timed out retrieving private DNS name from EC2: deadline has elapsed',
+      ],
+      [
+        /Error describing (?:cluster|instance).{0,80}(?:dispatch failure|timeout|timed out)/,
+        'pluto[1200]: Error describing cluster: dispatch failure',
+      ],
     ),
     ...sign(
       { wrapper: true },
-      /(?:Connect timeout on|Read timeout on|Could not connect to the) endpoint URL/,
-      /retrying request EC2\/DescribeInstances, attempt (?:[3-9]|\d\d)|exceeded max wait time for InstanceCondition/,
+      [
+        /(?:Connect timeout on|Read timeout on|Could not connect to the) endpoint URL/,
+        'Connect timeout on endpoint URL: "https://eks.eu-west-1.amazonaws.com/clusters/demo"',
+      ],
+      [
+        /retrying request EC2\/DescribeInstances, attempt (?:[3-9]|\d\d)|exceeded max wait time for InstanceCondition/,
+        'nodeadm[1500]: SDK DEBUG retrying request EC2/DescribeInstances, attempt 4',
+        'nodeadm[1500]: exceeded max wait time for InstanceCondition waiter',
+      ],
     ),
-    ...hint(/RequestError: send request failed|Failed to start .{0,30}Generate additional settings for Kubernetes/),
-    ...hint(/failed to retrieve PrivateDnsName after|retrying request EC2\/DescribeInstances/),
+    ...hint([
+      /RequestError: send request failed|Failed to start .{0,30}Generate additional settings for Kubernetes/,
+      'RequestError: send request failed',
+      '[FAILED] Failed to start Generate additional settings for Kubernetes.',
+    ]),
+    ...hint([
+      /failed to retrieve PrivateDnsName after|retrying request EC2\/DescribeInstances/,
+      'ERROR: failed to retrieve PrivateDnsName after 20 attempts!',
+      'nodeadm[1500]: SDK DEBUG retrying request EC2/DescribeInstances, attempt 2',
+    ]),
   ],
 };

@@ -23,16 +23,37 @@ export const bootstrapNeverRan: CauseDefinition = {
   signatures: [
     ...sign(
       { wrapper: true, unless: ['kubelet-running'] },
-      /(?:entering|starting) maintenance service|Unit kubelet(?:\.service)? (?:could not be found|not found)/,
-      /cloud-init (?:is )?disabled by|Skipping modules? .{0,60}scripts.user|scripts.user already ran|No ds found .{0,60}Disabled cloud-init/,
-      /Failed to load environment files.{0,40}No such file|kubelet\.service.{0,40}Failed to load environment files/,
+      [
+        /(?:entering|starting) maintenance service|Unit kubelet(?:\.service)? (?:could not be found|not found)/,
+        '[talos] entering maintenance service',
+        'Unit kubelet.service could not be found.',
+      ],
+      [
+        /cloud-init (?:is )?disabled by|scripts.user already ran|No ds found .{0,60}Disabled cloud-init/,
+        'Cloud-init disabled by /etc/cloud/cloud-init.disabled',
+        'helpers.py[DEBUG]: config-scripts-user already ran (freq=once-per-instance)',
+        'No ds found [mode=search, notfound=disabled]. Disabled cloud-init [1]',
+      ],
+      [
+        /Failed to load environment files.{0,40}No such file|kubelet\.service.{0,40}Failed to load environment files/,
+        'systemd[1]: kubelet.service: Failed to load environment files: No such file or directory',
+      ],
     ),
-    ...sign({ wrapper: true, needs: ['kubelet-unit'], unless: ['kubelet-running'] }, /^Active: inactive \(dead\)$/),
-    ...hint({ wrapper: true, needs: ['kubelet-unit'], unless: ['kubelet-running'] }, /^-- No entries --/),
-    ...hint(
-      { wrapper: true, lasts: 300, unless: ['kubelet-running'] },
+    ...sign({ wrapper: true, needs: ['kubelet-unit'], unless: ['kubelet-running'] }, [
+      /^Active: inactive \(dead\)$/,
+      'Active: inactive (dead)',
+    ]),
+    ...hint({ wrapper: true, needs: ['kubelet-unit'], unless: ['kubelet-running'] }, [
+      /^-- No entries --/,
+      '-- No entries --',
+    ]),
+    ...hint({ wrapper: true, lasts: 300, unless: ['kubelet-running'] }, [
       /\/var\/lib\/kubelet\/config\.yaml.{0,20}no such file/,
-    ),
-    ...sign({ wrapper: true, unless: ['kubelet-running'] }, /Ignition: no config provided by user/),
+      'open /var/lib/kubelet/config.yaml: no such file or directory',
+    ]),
+    ...sign({ wrapper: true, unless: ['kubelet-running'] }, [
+      /Ignition: no config provided by user/,
+      'Ignition: no config provided by user',
+    ]),
   ],
 };

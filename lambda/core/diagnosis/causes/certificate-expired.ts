@@ -24,10 +24,22 @@ export const certificateExpired: CauseDefinition = {
   signatures: [
     ...proof(
       { exclusive: true },
-      /current time .{0,40}is after (?<expiry>[\dTZ:+-]+)?/,
-      /client certificate (?:in \S+ )?is expired|certificate has expired(?! or)|tls: expired certificate|alert certificate expired/,
+      [
+        /current time .{0,40}is after (?<expiry>[\dTZ:+-]+)?/,
+        'x509: certificate has expired or is not yet valid: current time 2025-03-01T10:00:00Z is after 2025-02-01T10:00:00Z',
+      ],
+      [
+        /client certificate (?:in \S+ )?is expired|certificate has expired(?! or)|tls: expired certificate|alert certificate expired/,
+        'part of the existing bootstrap client certificate in /etc/kubernetes/kubelet.conf is expired',
+        'curl: (60) SSL certificate problem: certificate has expired',
+        'remote error: tls: expired certificate',
+        'sslv3 alert certificate expired',
+      ],
     ),
-    ...sign({ exclusive: true }, /certificate has expired or/),
-    ...sign(/Current certificate is expired|certificate \S+ (?:has|is) expired/),
+    ...sign({ exclusive: true }, [/certificate has expired or/, 'x509: certificate has expired or is not yet valid']),
+    ...sign([
+      /Current certificate is expired/,
+      'kubernetes.io/kube-apiserver-client-kubelet: Current certificate is expired',
+    ]),
   ],
 };

@@ -1,11 +1,5 @@
 import { hint, sign, type CauseDefinition } from '../definition.js';
 
-const NETWORK_PLUGIN_NOT_READY = [
-  /NetworkPluginNotReady|cni plugin not initialized|cni config uninitialize|network plugin is not ready/,
-  /runtime network not ready/,
-  /no networks? (?:config )?found in \/etc\/cni|No CNI configuration file in/,
-];
-
 export const cniNotReady: CauseDefinition = {
   id: 'cni-not-ready',
   stage: 'ready',
@@ -28,24 +22,81 @@ export const cniNotReady: CauseDefinition = {
   signatures: [
     ...sign(
       { settles: true },
-      /failed to connect service "[\w.]{0,15}:50051"|(?:Timed out waiting|Failed to wait) for IPAM daemon|127\.0\.0\.1:50051: connect: connection refused/,
-      /restarting failed container[= ](?:aws-node|aws-vpc-cni-init|calico-node|cilium-agent|kube-flannel|install-cni|weave)/,
-      /^(?:\S+ +)?(?:aws-node|calico-node|cilium|kube-flannel|canal|weave-net)\S* \S+ (?:Init:)?(?:CrashLoopBackOff|Error)/,
-      /calico\/node is not ready|unable to connect to Cilium (?:daemon|agent)|failed to (?:setup|set up) (?:network for sandbox|pod "[^"]*" network)/,
-      /flannel\/subnet\.env: no such file|\/var\/lib\/calico\/nodename: no such file|pod cidr not assigned|failed to find plugin "[\w-]+" in path/,
+      [
+        /failed to connect service "[\w.]{0,15}:50051"|(?:Timed out waiting|Failed to wait) for IPAM daemon|127\.0\.0\.1:50051: connect: connection refused/,
+        'timeout: failed to connect service ":50051" within 5s',
+        'Timed out waiting for IPAM daemon to start',
+        'dial tcp 127.0.0.1:50051: connect: connection refused',
+      ],
+      [
+        /restarting failed container[= ](?:aws-node|aws-vpc-cni-init|calico-node|cilium-agent|kube-flannel|install-cni|weave)/,
+        'back-off 40s restarting failed container=aws-node pod=aws-node-x7k2p_kube-system',
+      ],
+      [
+        /^(?:\S+ +)?(?:aws-node|calico-node|cilium|kube-flannel|canal|weave-net)\S* \S+ (?:Init:)?(?:CrashLoopBackOff|Error)/,
+        'kube-system   calico-node-x7k2p   0/1   CrashLoopBackOff   6   9m',
+      ],
+      [
+        /calico\/node is not ready|unable to connect to Cilium (?:daemon|agent)|failed to (?:setup|set up) (?:network for sandbox|pod "[^"]*" network)/,
+        'calico/node is not ready: BIRD is not ready',
+        'plugin type="cilium-cni" failed (add): unable to connect to Cilium agent',
+        'failed to setup network for sandbox "77aa"',
+      ],
+      [
+        /flannel\/subnet\.env: no such file|\/var\/lib\/calico\/nodename: no such file|pod cidr not assigned|failed to find plugin "[\w-]+" in path/,
+        'open /run/flannel/subnet.env: no such file or directory',
+        'stat /var/lib/calico/nodename: no such file or directory',
+        'node "worker-1" pod cidr not assigned',
+        'failed to find plugin "loopback" in path [/opt/cni/bin]',
+      ],
     ),
-    ...sign({ settles: true, wrapper: true }, ...NETWORK_PLUGIN_NOT_READY),
     ...sign(
-      { wrapper: true },
-      /ipamd.{0,80}Initialization failure|Initialization failure: |Failed to create SubnetManager|Error registering network/,
+      { settles: true, wrapper: true },
+      [
+        /NetworkPluginNotReady|cni plugin not initialized|cni config uninitialize|network plugin is not ready/,
+        'NetworkReady=false reason:NetworkPluginNotReady message:Network plugin returns error: cni plugin not initialized',
+        'docker: network plugin is not ready: cni config uninitialized',
+      ],
+      [/runtime network not ready/, '"Container runtime network not ready"'],
+      [
+        /no networks? (?:config )?found in \/etc\/cni|No CNI configuration file in/,
+        'cni config load failed: no network config found in /etc/cni/net.d',
+        'No CNI configuration file in /etc/cni/net.d/. Has your network provider started?',
+      ],
     ),
-    ...hint({ settles: true, unless: ['network-plugin-up'] }, /Retrying waiting for IPAM-D/),
-    ...hint({ settles: true }, /^Taints: .{0,200}cilium\.io\/agent-not-ready|Failed to check API server connectivity/),
+    ...sign({ wrapper: true }, [
+      /Initialization failure: |Failed to create SubnetManager|Error registering network/,
+      'Initialization failure: ipamd: can not initialize with AWS SDK interface',
+      'Failed to create SubnetManager: error retrieving pod spec',
+      'Error registering network: operation not supported',
+    ]),
+    ...hint({ settles: true, unless: ['network-plugin-up'] }, [
+      /Retrying waiting for IPAM-D/,
+      '"msg":"Retrying waiting for IPAM-D"',
+    ]),
+    ...hint({ settles: true }, [
+      /^Taints: .{0,200}cilium\.io\/agent-not-ready|Failed to check API server connectivity/,
+      'Taints: node.cilium.io/agent-not-ready=true:NoExecute',
+      'Failed to check API server connectivity: no answer',
+    ]),
     // A plugin's agent exits.
     ...sign(
       { wrapper: true },
-      /Calico node failed to start|Couldn't autodetect an IPv[46] address|level=fatal .{0,600}subsys=(?:daemon|cilium)/,
-      /Failed to find any valid interface to use|aws-k8s-agent\/main\.go:\d+","msg":"Failed/,
+      [
+        /Calico node failed to start|Couldn't autodetect an IPv[46] address|level=fatal .{0,600}subsys=(?:daemon|cilium)/,
+        'Calico node failed to start',
+        "Couldn't autodetect an IPv4 address. If auto-detecting, choose a different autodetection method.",
+        'level=fatal msg="Error while creating daemon" subsys=daemon',
+      ],
+      [
+        /Failed to find any valid interface to use|aws-k8s-agent\/main\.go:\d+","msg":"Failed/,
+        'Failed to find any valid interface to use: failed to get default interface',
+        '"caller":"aws-k8s-agent/main.go:42","msg":"Failed to create kube client"',
+      ],
     ),
+    ...sign({ lasts: 120, wrapper: true }, [
+      /Waiting for IPs to become available in CRD-backed allocation pool/,
+      'level=info msg="Waiting for IPs to become available in CRD-backed allocation pool" available=0 subsys=ipam',
+    ]),
   ],
 };

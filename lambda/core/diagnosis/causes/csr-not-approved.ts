@@ -17,21 +17,37 @@ export const csrNotApproved: CauseDefinition = {
   signatures: [
     ...proof(
       { except: SERVING_CSR },
-      /(?:system:bootstrap|kubelet-bootstrap|node-bootstrapper|apiserver-client-kubelet)\b.{0,160} (?:Pending|Denied|Approved)$/,
-      /^node-csr-\S+ .{0,200} (?:Pending|Denied)/,
+      [
+        /(?:system:bootstrap|kubelet-bootstrap|node-bootstrapper|apiserver-client-kubelet)\b.{0,160} (?:Pending|Denied|Approved)$/,
+        'csr-x7k2p   9m   kubernetes.io/kube-apiserver-client-kubelet   system:bootstrap:a1b2c3   <none>   Pending',
+      ],
+      [/^node-csr-\S+ .{0,200} (?:Pending|Denied)/, 'node-csr-x7k2p   9m   kubelet   Pending'],
     ),
     ...sign(
       { except: SERVING_CSR },
-      /certificate signing request (?:\S+ )?(?:is|was) (?:denied|not approved)|certificate request was not signed/,
-      /timed out waiting for .{0,40}(?:client certificate|CSR)\b|cannot watch on the certificate signing request/,
+      [
+        /certificate signing request (?:\S+ )?(?:is|was) (?:denied|not approved)|certificate request was not signed/,
+        'certificate signing request is denied, reason: Rejected',
+        'certificate request was not signed: timed out waiting for the condition',
+      ],
+      [
+        /cannot watch on the certificate signing request/,
+        'cannot watch on the certificate signing request: the server is shutting down',
+      ],
     ),
-    ...hint(
-      { unless: ['registered'], lasts: 60 },
+    ...hint({ unless: ['registered'], lasts: 60 }, [
       /Waiting for client certificate to be issued|No valid client certificate is found/,
-    ),
+      '"Waiting for client certificate to be issued"',
+      'No valid client certificate is found but the server is not responsive.',
+    ]),
     // A serving request pends on many healthy clusters; it is a fault once the kubelet is seen to lack the certificate.
-    ...hint({ needs: ['kubelet-not-serving'] }, /(?:kubelet-serving|system:node:).{0,200} Pending$/),
-    ...sign(/failed to request signed certificate.{0,80}timed out waiting/),
-    ...sign(/recognized csr .{0,120}but subject access review was not approved/),
+    ...hint({ needs: ['kubelet-not-serving'] }, [
+      /(?:kubelet-serving|system:node:).{0,200} Pending$/,
+      'csr-x7k2p   9m   kubernetes.io/kubelet-serving   system:node:worker-1   <none>   Pending',
+    ]),
+    ...sign([
+      /recognized csr .{0,120}but subject access review was not approved/,
+      'recognized csr "csr-x7k2p" as [nodeclient] but subject access review was not approved',
+    ]),
   ],
 };

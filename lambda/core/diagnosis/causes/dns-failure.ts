@@ -24,7 +24,14 @@ export const dnsFailure: CauseDefinition = {
     ],
   },
   signatures: [
-    ...proof({ with: /dial|connect|time|placeholder|not setup/i, exclusive: true }, /(?<placeholder>203\.0\.113\.123)/),
-    ...proof(/DNS not setup yet|dns-controller Kubernetes deployment has not updated/),
+    ...proof({ with: /dial|connect|time|placeholder|not setup/i, exclusive: true }, [
+      /(?<placeholder>203\.0\.113\.123)/,
+      'dial tcp 203.0.113.123:443: i/o timeout',
+    ]),
+    ...proof([
+      /DNS not setup yet|dns-controller Kubernetes deployment has not updated/,
+      'kops-controller DNS not setup yet (not found: no such host)',
+      "The dns-controller Kubernetes deployment has not updated the Kubernetes cluster's API DNS entry",
+    ]),
   ],
 };

@@ -26,10 +26,25 @@ export const iamPermissionDenied: CauseDefinition = {
   signatures: [
     ...proof(
       { except: /in your location|<Code>|AccessDeniedException: 403|WithWebIdentity/i },
-      /UnauthorizedOperation|is not authorized to perform|not authorized to perform this operation/,
-      /An error occurred \((?:AccessDenied\w*|403)\)|AccessDeniedException|api error (?:AccessDenied|Forbidden)|AccessDenied:(?: Access Denied| User|$)/,
+      [
+        /UnauthorizedOperation|is not authorized to perform|not authorized to perform this operation/,
+        'api error UnauthorizedOperation: You are not authorized to perform this operation.',
+        'User: arn:aws:sts::111122223333:assumed-role/nodes/i-0123456789abcdef0 is not authorized to perform: ec2:DescribeInstances',
+      ],
+      [
+        /An error occurred \((?:AccessDenied\w*|403)\)|AccessDeniedException|api error (?:AccessDenied|Forbidden)|AccessDenied:(?: Access Denied| User|$)/,
+        'An error occurred (AccessDeniedException) when calling the DescribeCluster operation',
+        'operation error S3: GetObject, api error AccessDenied: Access Denied',
+      ],
     ),
-    ...sign(/Not authorized to perform sts:AssumeRoleWithWebIdentity|Forbidden: Forbidden/),
-    ...proof({ exclusive: true }, /MissingIAMPermissions|failed to call (?<action>\w+:\w+) due to missing permissions/),
+    ...sign([
+      /Not authorized to perform sts:AssumeRoleWithWebIdentity|Forbidden: Forbidden/,
+      'AccessDenied: Not authorized to perform sts:AssumeRoleWithWebIdentity',
+      'error reading s3://state/demo/config: Forbidden: Forbidden',
+    ]),
+    ...proof({ exclusive: true }, [
+      /MissingIAMPermissions|failed to call (?<action>\w+:\w+) due to missing permissions/,
+      'Warning  MissingIAMPermissions  Unauthorized operation: failed to call ec2:CreateTags due to missing permissions.',
+    ]),
   ],
 };

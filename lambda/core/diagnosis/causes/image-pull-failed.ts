@@ -23,16 +23,30 @@ export const imagePullFailed: CauseDefinition = {
     ],
   },
   signatures: [
-    ...proof(
-      { shallow: true },
+    ...proof({ shallow: true }, [
       /failed to (?:get|pull) sandbox image|failed pulling image "[^"]{0,200}pause|\[ERROR ImagePull\]/,
-    ),
-    ...sign({ needs: ['pause-pull'] }, /kubelet\.service: start-pre operation timed out/),
-    ...sign(
+      'failed to get sandbox image "registry.k8s.io/pause:3.9"',
+      'failed pulling image "registry.k8s.io/pause:3.9": context canceled',
+      '[ERROR ImagePull]: failed to pull image registry.k8s.io/kube-proxy:v1.30.0',
+    ]),
+    ...sign({ needs: ['pause-pull'] }, [
+      /kubelet\.service: start-pre operation timed out/,
+      'systemd[1]: kubelet.service: start-pre operation timed out. Terminating.',
+    ]),
+    ...sign([
       /Failed to start .{0,40}(?:pull sandbox image|sandbox-image)|sandbox-image\.service: (?:Failed|Main process exited.{0,30}FAILURE)/,
-    ),
-    ...sign({ wrapper: true }, /Unable to retrieve the ECR password/),
-    ...sign(/No such image: \S*pause\b/),
-    ...hint({ unless: ['ready'] }, /failed to (?:extract layer|register layer)/),
+      'systemd[1]: Failed to start pull sandbox image defined in containerd config.toml.',
+      "systemd[1]: sandbox-image.service: Failed with result 'exit-code'.",
+    ]),
+    ...sign({ wrapper: true }, [/Unable to retrieve the ECR password/, 'Unable to retrieve the ECR password.']),
+    ...sign([/No such image: \S*pause\b/, 'Error: No such image: registry.k8s.io/pause:3.9']),
+    ...hint({ unless: ['ready'] }, [
+      /failed to (?:extract layer|register layer)/,
+      'failed to extract layer sha256:77aa: operation not permitted',
+    ]),
+    ...sign([
+      /pull-sandbox-image\.sh: (?:You must specify a region|An error occurred \(|Unable to )/,
+      'pull-sandbox-image.sh[2900]: You must specify a region. You can also configure your region.',
+    ]),
   ],
 };

@@ -18,21 +18,51 @@ export const instanceCredentialsMissing: CauseDefinition = {
     ],
   },
   signatures: [
-    ...sign({ needs: ['pull-without-credentials'], with: ECR_HELPER }, /NoCredentialProviders/),
+    ...sign({ needs: ['pull-without-credentials'] }, [
+      /while getting AWS credentials NoCredentialProviders/,
+      'aws_credentials.go:77] while getting AWS credentials NoCredentialProviders: no valid providers in chain',
+    ]),
     ...proof(
       { except: ECR_HELPER },
-      /NoCredentialProviders|no valid providers in chain|Unable to locate credentials|NoCredentialsError/,
-      /no EC2 (?:IMDS|instance) role found|EC2RoleRequestError|Failed to get the instance profile (?:name|credentials)/,
-      /Error when retrieving credentials from|No credentials specified or obtained/,
-      /no providers in chain provided credentials|CredentialsNotLoaded|Could not load credentials from any/,
+      [
+        /NoCredentialProviders: no valid|Unable to locate credentials(?:\.|\W*$)|EC2RoleRequestError: |no EC2 (?:IMDS|instance) role found/,
+        'could not get token: NoCredentialProviders: no valid providers in chain. Deprecated.',
+        'Unable to locate credentials. You can configure credentials by running "aws configure".',
+        'caused by: EC2RoleRequestError: no EC2 instance role found',
+        'failed to refresh cached credentials, no EC2 IMDS role found',
+      ],
+      [
+        /== Failed to get the instance profile (?:name|credentials)|Error when retrieving credentials from [\w-]+: /,
+        '== Failed to get the instance profile name ==',
+        'Error when retrieving credentials from Ec2InstanceMetadata: No credentials found in credential_source',
+      ],
+      [
+        /no providers in chain provided credentials|Could not load credentials from any providers/,
+        'pluto[1200]: the credential provider was not enabled: no providers in chain provided credentials',
+        'CredentialsProviderError: Could not load credentials from any providers',
+      ],
     ),
     ...sign(
       { except: /WebIdentity/i },
-      /failed to (?:refresh cached|retrieve) credentials|get credentials: failed|EmptyStaticCreds|AssumeRoleUnauthorizedAccess/,
-      /InvalidClientTokenId|InvalidAccessKeyId|security token included in the request is (?:invalid|expired)/,
-      /not able to validate the provided access credentials|SignatureDoesNotMatch/,
+      [
+        /failed to (?:refresh cached|retrieve) credentials[,:]|EmptyStaticCreds: |Partial credentials found in /,
+        'get identity: get credentials: failed to refresh cached credentials, process provider error',
+        'EmptyStaticCreds: static credentials are empty',
+        'Partial credentials found in env, missing: AWS_SECRET_ACCESS_KEY',
+      ],
+      [
+        /(?:api error |An error occurred \()?(?:InvalidClientTokenId|InvalidAccessKeyId|SignatureDoesNotMatch|ExpiredToken(?:Exception)?)(?:: |\) when|<\/Code)/,
+        'An error occurred (InvalidClientTokenId) when calling the GetCallerIdentity operation',
+      ],
+      [
+        /The security token included in the request is (?:invalid|expired)|AWS was not able to validate the provided access credentials/,
+        'UnrecognizedClientException: The security token included in the request is invalid',
+        'AuthFailure: AWS was not able to validate the provided access credentials',
+      ],
     ),
-    ...hint(/getting credentials: exec: (?:exit status|executable \S+ failed)/),
-    ...sign(/\(ExpiredToken\w*\)|api error ExpiredToken|ExpiredToken: |PartialCredentialsError/),
+    ...hint([
+      /getting credentials: exec: (?:exit status|executable \S+ failed)/,
+      'getting credentials: exec: executable /usr/bin/aws-iam-authenticator failed with exit code 1',
+    ]),
   ],
 };

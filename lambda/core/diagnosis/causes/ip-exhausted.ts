@@ -19,14 +19,38 @@ export const ipExhausted: CauseDefinition = {
   },
   signatures: [
     ...proof(
-      /InsufficientFreeAddressesInSubnet|InsufficientCidr|sufficient free Ipv4 addresses|does not have enough free (?:addresses|cidr)/,
-      /no IP addresses available in (?:range|network)|CIDRNotAvailable|no remaining CIDRs left|No more free (?:affine blocks|IPs)|all CIDR ranges are exhausted/,
+      [
+        /InsufficientFreeAddressesInSubnet|InsufficientCidr|sufficient free Ipv4 addresses|does not have enough free (?:addresses|cidr)/,
+        'api error InsufficientFreeAddressesInSubnet',
+        'Recently we had InsufficientCidr error hence will wait for 2m0s before retrying',
+        "InvalidParameterValue: There aren't sufficient free Ipv4 addresses or prefixes",
+        'The specified subnet does not have enough free addresses to satisfy the request.',
+      ],
+      [
+        /no IP addresses available in (?:range|network)|CIDRNotAvailable|no remaining CIDRs left|No more free (?:affine blocks|IPs)/,
+        'failed to allocate for range 0: no IP addresses available in range set: 10.244.1.1-10.244.1.254',
+        'Node worker-1 status is now: CIDRNotAvailable',
+        'there are no remaining CIDRs left to allocate in the accepted range',
+        'No more free affine blocks and strict affinity enabled',
+      ],
     ),
     ...sign(
       { wrapper: true },
-      /failed to assign an IP address to container|no available IP(?:\/Prefix)? addresses|PrivateIpAddressLimitExceeded/,
-      /No IPs? (?:addresses )?(?:currently )?available|No more IPs available|No matching subnet available for interface/,
+      [
+        /failed to assign an IP address to container|no available IP(?:\/Prefix)? addresses|PrivateIpAddressLimitExceeded/,
+        'add cmd: failed to assign an IP address to container',
+        'AssignPodIPv4Address: no available IP/Prefix addresses',
+        'api error PrivateIpAddressLimitExceeded: Number of private addresses will exceed limit.',
+      ],
+      [
+        /No IPs? (?:addresses )?(?:currently )?available|No matching subnet available for interface/,
+        'No IPs available in pools: [192.168.0.0/16]',
+        'msg="Unable to assign additional IPs to interface" error="No matching subnet available for interface creation"',
+      ],
     ),
-    ...proof(/unable to allocate node CIDR.{0,200} full\b/),
+    ...proof([
+      /unable to allocate node CIDR.{0,200} full\b/,
+      'unable to allocate node CIDR for node worker-1: allocator clusterCIDR: 10.0.0.0/16, nodeMask: 24 full',
+    ]),
   ],
 };

@@ -1,4 +1,4 @@
-import { BAD_OPTIONS, KUBELETS_OWN } from '../common.js';
+import { BAD_OPTION, KUBELETS_OWN } from '../common.js';
 import { hint, proof, sign, type CauseDefinition } from '../definition.js';
 
 const KUBELET_LOG = 'Read the kubelet’s log: `{kubeletLog}`';
@@ -24,42 +24,102 @@ export const kubeletConfigInvalid: CauseDefinition = {
     any: [KUBELET_LOG, 'Remove or correct what it names. Flags and feature gates are dropped between minor versions.'],
   },
   signatures: [
-    ...proof({ with: /server\.go/, except: OTHER_PROGRAMS, unless: ['apiserver-starting'] }, ...BAD_OPTIONS),
-    ...proof({ with: KUBELETS_OWN, except: OTHER_PROGRAMS }, ...BAD_OPTIONS),
+    ...proof({ with: /server\.go/, except: OTHER_PROGRAMS, unless: ['apiserver-starting'] }, [
+      BAD_OPTION,
+      'server.go:156] invalid argument "many" for "--pods-per-core" flag',
+    ]),
+    ...proof({ with: KUBELETS_OWN, except: OTHER_PROGRAMS }, [
+      BAD_OPTION,
+      'kubelet[900]: Error: unknown flag: --network-plugin',
+    ]),
     ...proof(
       { except: NOT_WRITTEN_YET },
-      /labels specified with (?<flag>--node-labels)|--node-labels in the 'kubernetes\.io' namespace must/,
-      /failed to (?:validate|parse|decode|merge) kubelet (?:flags?|config)|invalid kubelet configuration|failed to set feature gates/,
-      /"Unknown command" command=|server\.go:\d+\] unknown command/,
-      /no client provided, cannot use webhook|failed to construct kubelet dependencies|invalid Node Allocatable configuration/,
-      /Unable to register node.{0,200}is invalid: (?:metadata\.labels|spec\.taints)|is not allowed to set the following labels/,
-      /Failed to register CRI auth plugins|plugin binary executable \S+ did not exist|unknown cloud provider "|invalid taint (?:spec|effect)/,
+      [
+        /labels specified with (?<flag>--node-labels)|--node-labels in the 'kubernetes\.io' namespace must/,
+        "unknown 'kubernetes.io' or 'k8s.io' labels specified with --node-labels: [node-role.kubernetes.io/worker]",
+        "--node-labels in the 'kubernetes.io' namespace must begin with an allowed prefix",
+      ],
+      [
+        /failed to (?:validate|parse|decode|merge) kubelet (?:flags?|config)|failed to set feature gates/,
+        '"command failed" err="failed to validate kubelet configuration, error: invalid maxPods"',
+        '"Failed to set feature gates from initial flags-based config"',
+      ],
+      [
+        /"Unknown command" command=|server\.go:\d+\] unknown command/,
+        '"Unknown command" command="true"',
+        'server.go:156] unknown command: true',
+      ],
+      [
+        /no client provided, cannot use webhook|failed to construct kubelet dependencies|invalid Node Allocatable configuration/,
+        'failed to run Kubelet: no client provided, cannot use webhook authentication',
+        '"Failed to construct kubelet dependencies" err="open /etc/kubernetes/pki/ca.crt: permission denied"',
+        'invalid Node Allocatable configuration. Resource "memory" has a reservation greater than capacity',
+      ],
+      [
+        /Unable to register node.{0,200}is invalid: (?:metadata\.labels|spec\.taints)|is not allowed to set the following labels/,
+        '"Unable to register node with API server" err="Node \\"worker-1\\" is invalid: metadata.labels: Invalid value: \\"a b\\""',
+        'node "worker-1" is not allowed to set the following labels: node-role.kubernetes.io/worker',
+      ],
+      [
+        /Failed to register CRI auth plugins|plugin binary executable \S+ did not exist|unknown cloud provider "|invalid taint (?:spec|effect)/,
+        '"Failed to register CRI auth plugins" err="plugin binary executable /opt/bin/ecr-credential-provider did not exist"',
+        'could not init cloud provider: unknown cloud provider "amazon"',
+        'invalid taint effect: "NoSchedul"',
+      ],
     ),
-    ...sign({ except: OTHER_PROGRAMS, wrapper: true, unless: ['apiserver-starting'] }, ...BAD_OPTIONS),
+    ...sign({ except: OTHER_PROGRAMS, wrapper: true, unless: ['apiserver-starting'] }, [
+      BAD_OPTION,
+      '"command failed" err="unrecognized feature gate: TTLAfterFinished"',
+    ]),
     ...sign(
       { wrapper: true, except: NOT_WRITTEN_YET },
-      /unable to load (?:bootstrap kubeconfig|client CA file)|invalid kubeconfig|failed to run Kubelet.{0,60}(?:invalid|unable to (?:load|read|parse))/,
-      /kubelet exited: (?:invalid|failed to (?:parse|validate|load))|built-in cloud providers are disabled/,
-      /Failed to start ContainerManager|could not restore state from checkpoint|No api server defined - no node status/,
+      [
+        /unable to load (?:bootstrap kubeconfig|client CA file)|invalid kubeconfig|failed to run Kubelet.{0,60}(?:invalid|unable to (?:load|read|parse))/,
+        'unable to load client CA file /etc/kubernetes/pki/ca.crt: error reading',
+        'invalid kubeconfig: no server found for cluster "default"',
+        'failed to run Kubelet: unable to load bootstrap kubeconfig: stat /etc/kubernetes/bootstrap-kubelet.conf',
+      ],
+      [
+        /kubelet exited: (?:invalid|failed to (?:parse|validate|load))|built-in cloud providers are disabled/,
+        'level=error msg="kubelet exited: failed to parse flags"',
+        'built-in cloud providers are disabled. Please set --cloud-provider=external',
+      ],
+      [
+        /Failed to start ContainerManager|could not restore state from checkpoint|No api server defined - no node status/,
+        '"Failed to start ContainerManager" err="could not restore state from checkpoint: configured policy differs"',
+        '"No API server defined - no node status update will be sent"',
+      ],
     ),
     ...hint(
       { except: NOT_WRITTEN_YET, wrapper: true },
-      /failed to run Kubelet: (?!could not init cloud)\w/,
-      /^kubelet: .{0,40}"command failed" err="(?!failed to (?:run|load)).{24}/,
+      [/failed to run Kubelet: (?!could not init cloud)\w/, 'failed to run Kubelet: could not detect clock speed'],
+      [
+        /^kubelet: .{0,40}"command failed" err="(?!failed to (?:run|load)).{24}/,
+        'kubelet[900]: "command failed" err="the provided reserved CPUs are not online"',
+      ],
     ),
-    ...sign({ wrapper: true }, /bad (?<flag>--node-ip)/),
+    ...sign({ wrapper: true }, [
+      /bad (?<flag>--node-ip)/,
+      'bad --node-ip "10.0.1.5,10.0.1.6"; must contain either a single IP or a dual-stack pair of IPs',
+    ]),
     // Cut short, the line most often hides that kubeadm has not written the file yet.
     ...proof(
       {
         except: NOT_WRITTEN_YET,
         with: /decod|marshal|yaml: line|json:|strict|empty|denied|no kind|no such file|invalid|is missing|a directory/i,
       },
-      /failed to load kubelet config file/,
+      [
+        /failed to load kubelet config file/,
+        'failed to load kubelet config file, path: /etc/kubernetes/kubelet.json, error: failed to decode',
+      ],
     ),
-    ...sign({ wrapper: true, except: OTHER_PROGRAMS }, /invalid configuration: \w+ \((?<flag>--[\w-]+)\)/),
-    ...sign(
-      { wrapper: true },
+    ...sign({ wrapper: true, except: OTHER_PROGRAMS }, [
+      /invalid configuration: \w+ \((?<flag>--[\w-]+)\)/,
+      'invalid configuration: maxPods (--max-pods) -1 must not be a negative number',
+    ]),
+    ...sign({ wrapper: true }, [
       /kubelet\.service.{0,40}(?:Failed to parse environment file|Unbalanced quoting|bad unit file setting)/,
-    ),
+      'systemd[1]: kubelet.service: Unit kubelet.service has a bad unit file setting.',
+    ]),
   ],
 };

@@ -1,9 +1,15 @@
 import { CONTROLLER_LOG } from '../common.js';
-import { proof, sign, type CauseDefinition } from '../definition.js';
+import { proof, sign, type CauseDefinition, type Wording } from '../definition.js';
 
-const NODE_DELETED = [
-  /deleting node since it is no longer present in cloud provider(?:: |" node=")?(?<node>[\w.-]+)?/,
-  /Deleting node (?<node>\S+) because it(?:'s not present| does not exist)/,
+const NODE_DELETED: Wording[] = [
+  [
+    /deleting node since it is no longer present in cloud provider(?:: |" node=")?(?<node>[\w.-]+)?/,
+    'deleting node since it is no longer present in cloud provider: worker-1',
+  ],
+  [
+    /Deleting node (?<node>\S+) because it(?:'s not present| does not exist)/,
+    'Deleting node worker-1 because it does not exist in the cloud provider',
+  ],
 ];
 
 export const nodeDeletedByCcm: CauseDefinition = {

@@ -27,18 +27,34 @@ export const nodeForbidden: CauseDefinition = {
   signatures: [
     ...proof(
       { except: PASSING_REFUSALS },
-      /Unable to register node.{0,300}(?:is forbidden|cannot create (?:resource "?)?nodes|denied the request)/,
-      /User "(?:system:bootstrap:|kubelet-bootstrap)[^"]*" cannot /,
-      /"cluster-info" is forbidden|certificatesigningrequests\S* is forbidden/,
+      [
+        /Unable to register node.{0,300}(?:is forbidden|cannot create (?:resource "?)?nodes|denied the request)/,
+        '"Unable to register node with API server" err="nodes is forbidden: User \\"nodes\\" cannot create resource \\"nodes\\""',
+      ],
+      [
+        /User "(?:system:bootstrap:|kubelet-bootstrap)[^"]*" cannot /,
+        'User "system:bootstrap:a1b2c3" cannot get resource "nodes" in API group ""',
+      ],
+      [
+        /"cluster-info" is forbidden|certificatesigningrequests\S* is forbidden/,
+        'configmaps "cluster-info" is forbidden',
+        'certificatesigningrequests.certificates.k8s.io is forbidden',
+      ],
     ),
     ...sign(
       { except: PASSING_REFUSALS, unless: ['registered'] },
-      /User "(?:system:node:[^"]+|system:anonymous|kubelet[^"]*|arn:aws[^"]+)" cannot (?:list|get|create|watch|update|patch) (?!path)/,
-      /(?:nodes|csinodes\S{0,24}|leases\S{0,24}) "[^"]+" is forbidden: (?!User "system:(?:kube-|serviceaccount))/,
+      [
+        /User "(?:system:node:[^"]+|system:anonymous|kubelet[^"]*|arn:aws[^"]+)" cannot (?:list|get|create|watch|update|patch) (?!path)/,
+        'User "system:anonymous" cannot list resource "services" in API group ""',
+      ],
+      [
+        /(?:nodes|csinodes\S{0,24}|leases\S{0,24}) "[^"]+" is forbidden: (?!User "system:(?:kube-|serviceaccount))/,
+        'csinodes.storage.k8s.io "worker-1" is forbidden: User "workers" cannot get resource "csinodes"',
+      ],
     ),
-    ...sign(
-      { needs: ['registering'], unless: ['registered'], except: PASSING_REFUSALS },
+    ...sign({ needs: ['registering'], unless: ['registered'], except: PASSING_REFUSALS }, [
       /Failed to (?:list|watch) \*.{0,200}is forbidden: User "(?!system:)/,
-    ),
+      'Failed to watch *v1.Service: services is forbidden: User "workers" cannot list resource "services"',
+    ]),
   ],
 };

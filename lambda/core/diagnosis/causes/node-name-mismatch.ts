@@ -25,22 +25,61 @@ export const nodeNameMismatch: CauseDefinition = {
   signatures: [
     ...proof(
       { exclusive: true },
-      /node "(?<credential>[^"]*)" (?:is not allowed to|cannot) (?:modify|read|update) (?:node )?"(?<node>[^"]*)"/,
-      /(?:nodes|leases)\S{0,24} "(?<node>[^"]{1,253})" is forbidden: User "system:node:(?<credential>(?!\k<node>")[^"]*)"/,
-      /can only access (?:CSINode|node lease) with the same name|is not allowed to modify node|node "?\S+ cannot modify node/,
-      /nodes "(?<node>[^"]{1,253})" is forbidden: node "(?<credential>(?!\k<node>")[^"]*)"/,
-      /User "system:node:"|unknown node for user|could not determine node from user/,
-      /NODE DENY: '(?<credential>[^']*)'.{0,260}Resource:"(?:csinodes|leases|nodes)".{0,40}Name:"(?!\k<credential>")(?<node>[^"]+)"/,
-      /node '(?<credential>[^']*)' cannot read '(?<node>[^']*)', only its own Node/,
-      /Unable to register node.{0,200}is invalid: metadata\.name|nodeRegistration\.name: Invalid value|empty hostname is invalid/,
+      [
+        /node "(?<credential>[^"]*)" (?:is not allowed to|cannot) (?:modify|read|update) (?:node )?"(?<node>[^"]*)"/,
+        'node "i-0123456789abcdef0" is not allowed to modify node "worker-1"',
+      ],
+      [
+        /(?:nodes|leases)\S{0,24} "(?<node>[^"]{1,253})" is forbidden: User "system:node:(?<credential>(?!\k<node>")[^"]*)"/,
+        'leases.coordination.k8s.io "worker-1" is forbidden: User "system:node:worker-2" cannot get resource "leases"',
+      ],
+      [
+        /can only access (?:CSINode|node lease) with the same name|is not allowed to modify node|node "?\S+ cannot modify node/,
+        'can only access CSINode with the same name as the requesting node',
+        'is forbidden: node worker-2 is not allowed to modify node worker-1',
+        'is forbidden: node worker-2 cannot modify node worker-1',
+      ],
+      [
+        /nodes "(?<node>[^"]{1,253})" is forbidden: node "(?<credential>(?!\k<node>")[^"]*)"/,
+        'nodes "worker-1" is forbidden: node "worker-2" may not change it',
+      ],
+      [
+        /User "system:node:"|unknown node for user|could not determine node from user/,
+        'User "system:node:" cannot create nodes at the cluster scope: unknown node for user',
+        'could not determine node from user "system:node"',
+      ],
+      [
+        /NODE DENY: '(?<credential>[^']*)'.{0,260}Resource:"(?:csinodes|leases|nodes)".{0,40}Name:"(?!\k<credential>")(?<node>[^"]+)"/,
+        'NODE DENY: \'worker-2\' &authorizer.AttributesRecord{Verb:"get", Resource:"csinodes", Subresource:"", Name:"worker-1"}',
+      ],
+      [
+        /node '(?<credential>[^']*)' cannot read '(?<node>[^']*)', only its own Node/,
+        "node 'worker-2' cannot read 'worker-1', only its own Node object",
+      ],
+      [
+        /Unable to register node.{0,200}is invalid: metadata\.name|nodeRegistration\.name: Invalid value|empty hostname is invalid/,
+        '"Unable to register node with API server" err="Node \\"Worker_1\\" is invalid: metadata.name: Invalid value"',
+        'nodeRegistration.name: Invalid value: "Worker_1": a lowercase RFC 1123 subdomain must consist of',
+        'failed to run Kubelet: empty hostname is invalid',
+      ],
     ),
-    ...proof(
+    ...proof([
       /^name mismatch: the kubelet registers as "(?<node>[^"]*)" but its credential is "system:node:(?<credential>[^"]*)"/,
-    ),
-    ...sign(/NODE DENY" err=.{0,120}(?:csinode|lease)|can only create pods with spec\.nodeName set to itself/),
-    ...hint(/failed to get external ?ID from cloud provider: instance not found/),
+      'name mismatch: the kubelet registers as "worker-1" but its credential is "system:node:worker-2"',
+    ]),
+    ...sign([
+      /NODE DENY" err=.{0,120}(?:csinode|lease)|can only create pods with spec\.nodeName set to itself/,
+      '"NODE DENY" err="node \'worker-2\' cannot get csinode worker-1"',
+      'node "worker-2" can only create pods with spec.nodeName set to itself',
+    ]),
     // The authenticator could not look the name up, which it reports as a refusal.
-    ...proof({ exclusive: true, shallow: true }, /system:node:\{\{\w+\}\}"/),
-    ...hint(/error fetching current instance name from cloud provider/),
+    ...proof({ exclusive: true, shallow: true }, [
+      /system:node:\{\{\w+\}\}"/,
+      'error="mapper DynamicFile renderTemplates error: error rendering username template \\"system:node:{{EC2PrivateDNSName}}\\""',
+    ]),
+    ...hint([
+      /error fetching current instance name from cloud provider/,
+      'error fetching current instance name from cloud provider: instance not found',
+    ]),
   ],
 };

@@ -23,11 +23,21 @@ export const nodeNameTaken: CauseDefinition = {
   signatures: [
     ...proof(
       { exclusive: true },
-      /Node password rejected|duplicate hostname or contents|unable to verify (?:password|hash) for node|Node password validation failed/,
-      /a Node with name "(?<node>[^"]*)" and status "\w+" already exists|duplicate node name found/,
-      /node already registered|already exists; denying to avoid node-impersonation|(?:kops-controller|bootstrap) returned status code 409/,
-      /Previously "?[^"]{0,80}"? had externalID|tried to reconcile .{0,40}externalID/,
+      [
+        /Node password rejected|duplicate hostname or contents|unable to verify (?:password|hash) for node/,
+        "Node password rejected, duplicate hostname or contents of '/etc/rancher/node/password' may not match server node-passwd entry",
+        'unable to verify password for node worker-1: hash does not match',
+      ],
+      [
+        /a Node with name "(?<node>[^"]*)" and status "\w+" already exists|duplicate node name found/,
+        'a Node with name "worker-1" and status "Ready" already exists in the cluster.',
+        'etcd cluster join failed: duplicate node name found, please use a unique name for this node',
+      ],
+      [
+        /node already registered|already exists; denying to avoid node-impersonation|(?:kops-controller|bootstrap) returned status code 409/,
+        'kops-controller returned status code 409: node already registered',
+        'bootstrap 10.0.1.5:40000 node "worker-1" already exists; denying to avoid node-impersonation attacks',
+      ],
     ),
-    ...sign(/verify local node password.{0,120}does not match/),
   ],
 };

@@ -24,18 +24,37 @@ export const nodeUnauthorized: CauseDefinition = {
   signatures: [
     ...proof(
       { exclusive: true },
-      /(?:kops-controller|bootstrap) returned status code 40[13]|failed to verify token|bootstrap \S+ verify err/,
-      /msg="access denied".{0,200}sts getCallerIdentity failed/,
-      /does not contain acceptable node role|ARN is not mapped|identity is not mapped/,
+      [
+        /(?:kops-controller|bootstrap) returned status code 40[13]|failed to verify token|bootstrap \S+ verify err/,
+        'bootstrap returned status code 403: failed to verify token',
+        'bootstrap 10.0.1.5:40000 verify err: incorrect STS action',
+      ],
+      [
+        /msg="access denied".{0,200}sts getCallerIdentity failed/,
+        'msg="access denied" error="sts getCallerIdentity failed: error from AWS (expected 200, got 403)"',
+      ],
+      [
+        /does not contain acceptable node role|ARN is not mapped|identity is not mapped/,
+        'arn "arn:aws:sts::111122223333:assumed-role/other/i-0123456789abcdef0" does not contain acceptable node role',
+        'msg="access denied" error="ARN is not mapped"',
+        'msg="access denied" error="identity is not mapped"',
+      ],
     ),
-    ...sign(
+    ...sign([
       /callback (?:challenge )?failed|You must be logged in to the server|the server has asked for the client to provide credentials/,
-    ),
-    ...hint(
-      { unless: ['registered'] },
+      'bootstrap 10.0.1.5:40000 callback challenge failed',
+      'error: You must be logged in to the server (the server has asked for the client to provide credentials)',
+    ]),
+    ...hint({ unless: ['registered'] }, [
       /Failed to make webhook authenticator request|Unable to authenticate the request.{0,60}invalid bearer token/,
-    ),
-    ...sign(/msg="access denied" arn=/),
-    ...sign(/missing access entry|aws-auth ConfigMap in your cluster is invalid/),
+      'Failed to make webhook authenticator request: unknown',
+      '"Unable to authenticate the request" err="invalid bearer token"',
+    ]),
+    ...sign([/msg="access denied" arn=/, 'msg="access denied" arn="arn:aws:iam::111122223333:role/nodes"']),
+    ...sign([/aws-auth ConfigMap in your cluster is invalid/, 'The aws-auth ConfigMap in your cluster is invalid.']),
+    ...sign([
+      /missing access entry of type/,
+      'nodeadm[1500]: missing access entry of type HYBRID_LINUX with Hybrid Node role principal',
+    ]),
   ],
 };

@@ -20,14 +20,34 @@ export const nodeUninitialized: CauseDefinition = {
   signatures: [
     ...sign(
       { except: /register-with-taints|tolerations|op=Exists|remov/i },
-      /(?:taints?\b|NoSchedule).{0,200}node\.cloudprovider\.kubernetes\.io\/uninitialized/,
-      /^(?:- )?(?:"?key"?: "?)?node\.cloudprovider\.kubernetes\.io\/uninitialized(?:=true:NoSchedule|"?,?$)/,
+      [
+        /(?:taints?\b|NoSchedule).{0,200}node\.cloudprovider\.kubernetes\.io\/uninitialized/,
+        'Taints: node.cloudprovider.kubernetes.io/uninitialized=true:NoSchedule',
+      ],
+      [
+        /^(?:- )?(?:"?key"?: "?)?node\.cloudprovider\.kubernetes\.io\/uninitialized(?:=true:NoSchedule|"?,?$)/,
+        '"key": "node.cloudprovider.kubernetes.io/uninitialized",',
+      ],
     ),
-    ...sign({ lasts: 60 }, /waiting for removal of node\.cloudprovider/),
+    ...sign({ lasts: 60 }, [
+      /waiting for removal of node\.cloudprovider/,
+      'level=info msg="Waiting for removal of node.cloudprovider.kubernetes.io/uninitialized taint"',
+    ]),
     ...sign(
-      /failed to get (?:provider ID|instance metadata|instance ID from cloud provider|node modifiers from cloud provider)/,
-      /(?:did not have|does not have|has no|without a?) ?ProviderID|providerID (?:is )?(?:empty|not set|missing)|node with matching ProviderID/,
-      /error syncing '[^']*': .{0,120}(?:instance not found|provided node ip|failed to find kubelet node IP)/,
+      [
+        /failed to get (?:provider ID|instance metadata|instance ID from cloud provider|node modifiers from cloud provider)/,
+        'failed to get provider ID for node worker-1 at cloudprovider',
+      ],
+      [
+        /(?:did not have|does not have|has no|without a?) ?ProviderID|providerID (?:is )?(?:empty|not set|missing)|node with matching ProviderID/,
+        'error: node has no providerID',
+        'error: providerID is empty',
+        'Waiting for a node with matching ProviderID to exist',
+      ],
+      [
+        /error syncing '[^']*': .{0,120}(?:instance not found|provided node ip|failed to find kubelet node IP)/,
+        'error syncing \'worker-1\': failed to get node modifiers: provided node ip for node "worker-1" is not valid',
+      ],
     ),
   ],
 };

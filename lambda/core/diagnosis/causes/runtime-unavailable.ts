@@ -18,43 +18,109 @@ export const runtimeUnavailable: CauseDefinition = {
   },
   signatures: [
     ...proof(
-      /\[ERROR (?:CRI|Service-Docker|Service-containerd)\]|unknown service runtime\.v1|CRI v1 (?:runtime|image) API is not implemented/,
-      /containerd: failed to (?:load|unmarshal) TOML|failed to load TOML(?: from)?:? ?\/etc\/containerd|failed to load plugin io\.containerd\.(?:grpc\.v1\.cri|cri\.v1)/,
-      /failed to load plugin.{0,20}io\.containerd\.(?:grpc\.v1\.cri|cri\.v1)|invalid (?:disabled )?plugin (?:config|key URI|URI)/,
-      /failed to start daemon: |Error starting daemon: |unable to configure the Docker daemon|Invalid containerd config passed/,
-      /(?:failed to run Kubelet|failed to create kubelet).{0,160}(?:docker|runtime|\bCRI\b|containerd)/,
-      /validate (?:service connection|CRI v1 \w+ API)|failed to create new CRI runtime service|Found multiple CRI (?:endpoints|sockets)/,
+      [
+        /\[ERROR (?:CRI|Service-Docker|Service-containerd)\]|unknown service runtime\.v1|CRI v1 (?:runtime|image) API is not implemented/,
+        '[ERROR CRI]: container runtime is not running',
+        'rpc error: code = Unimplemented desc = unknown service runtime.v1.RuntimeService',
+        'CRI v1 runtime API is not implemented for endpoint "unix:///run/containerd/containerd.sock"',
+      ],
+      [
+        /containerd: failed to (?:load|unmarshal) TOML|failed to load TOML(?: from)?:? ?\/etc\/containerd|failed to load plugin io\.containerd\.(?:grpc\.v1\.cri|cri\.v1)/,
+        'containerd: failed to load TOML: /etc/containerd/config.toml: (12, 2): duplicated tables',
+        'level=warning msg="failed to load plugin io.containerd.grpc.v1.cri" error="invalid runtime"',
+      ],
+      [
+        /failed to load plugin.{0,20}io\.containerd\.(?:grpc\.v1\.cri|cri\.v1)|invalid (?:disabled )?plugin (?:config|key URI|URI)/,
+        'msg="failed to load plugin" id=io.containerd.cri.v1.runtime',
+        'invalid plugin config: no corresponding runtime configured in `containerd.runtimes`',
+      ],
+      [
+        /failed to start daemon: |Error starting daemon: |unable to configure the Docker daemon|Invalid containerd config passed/,
+        'dockerd[800]: failed to start daemon: error initializing graphdriver: driver not supported',
+        'dockerd[800]: Error starting daemon: error initializing graphdriver: driver not supported',
+        'unable to configure the Docker daemon with file /etc/docker/daemon.json: invalid character',
+        "nodeadm[1500]: Invalid containerd config passed, containerd 1.* doesn't support config version 3",
+      ],
+      [
+        /(?:failed to run Kubelet|failed to create kubelet).{0,160}(?:docker|runtime|\bCRI\b|containerd)/,
+        'failed to run Kubelet: failed to create kubelet: get remote runtime typed version failed',
+      ],
+      [
+        /validate (?:service connection|CRI v1 \w+ API)|failed to create new CRI runtime service|Found multiple CRI (?:endpoints|sockets)/,
+        'validate service connection: validate CRI v1 runtime API for endpoint "unix:///run/crio/crio.sock"',
+        'failed to create new CRI runtime service: invalid endpoint',
+        'Found multiple CRI endpoints on the host. Please define which one do you wish to use',
+      ],
     ),
     ...sign(
       { wrapper: true },
-      /container runtime is not running|Cannot connect to the Docker daemon|docker service is not active|failed to get docker (?:info|version)/,
-      /Failed to start .{0,30}(?:containerd container runtime|Docker Application Container Engine|Container Runtime Interface)/,
-      /\b(?:Version|Status) from runtime service failed|Container runtime sanity check failed/,
-      /containerd exited: exit status|no runtime for "\w+" is configured|snapshotter cannot be enabled for/,
-      /(?:runc|containerd-shim[\w-]*|nvidia-container-runtime)"?: (?:executable file not found|no such file|symbol lookup error)/,
+      [
+        /container runtime is not running|Cannot connect to the Docker daemon|docker service is not active|failed to get docker (?:info|version)/,
+        'container runtime is not running: output: exit status 1',
+        'Cannot connect to the Docker daemon at unix:///var/run/docker.sock. Is the docker daemon running?',
+        "docker service is not active, please run 'systemctl start docker.service'",
+        '"Failed to get docker info" err="operation timeout"',
+      ],
+      [
+        /Failed to start .{0,30}(?:containerd container runtime|Docker Application Container Engine|Container Runtime Interface)/,
+        '[FAILED] Failed to start containerd container runtime.',
+      ],
+      [
+        /\b(?:Version|Status) from runtime service failed|Container runtime sanity check failed/,
+        '"Status from runtime service failed" err="rpc error: code = Unavailable"',
+        '"Container runtime sanity check failed" err="rpc error: code = Unavailable"',
+      ],
+      [
+        /containerd exited: exit status|no runtime for "\w+" is configured|snapshotter cannot be enabled for/,
+        'level=error msg="containerd exited: exit status 1"',
+        'failed to get sandbox runtime: no runtime for "nvidia" is configured',
+        '"overlayfs" snapshotter cannot be enabled for "/var/lib/rancher/k3s/agent/containerd"',
+      ],
+      [
+        /(?:runc|containerd-shim[\w-]*|nvidia-container-runtime)"?: (?:executable file not found|no such file|symbol lookup error)/,
+        'exec: "runc": executable file not found in $PATH',
+      ],
     ),
-    ...hint(
+    ...hint([
       /(?:containerd|docker|crio)\.service: (?:Failed with result|Start request repeated)|Job for (?:containerd|docker|crio)\.service failed/,
-    ),
-    ...hint({ lasts: 120 }, /container runtime is down|Waiting for containerd startup/),
-    ...sign(
-      { wrapper: true },
+      "systemd[1]: containerd.service: Failed with result 'exit-code'.",
+      'Job for containerd.service failed because the control process exited with error code.',
+    ]),
+    ...hint({ lasts: 120 }, [
+      /container runtime is down|Waiting for containerd startup/,
+      '"Skipping pod synchronization" err="container runtime is down"',
+      'level=info msg="Waiting for containerd startup: rpc error: code = Unavailable"',
+    ]),
+    ...sign({ wrapper: true }, [
       /Unit (?:docker|containerd|crio|cri-docker)\.(?:service|socket) (?:not found|is masked)|Minimum supported API version is/,
-    ),
-    ...hint(/(?:containerd|docker|crio)\.service: Main process exited, code=exited, status=[1-9]/),
-    ...sign(
-      { wrapper: true },
+      'Failed to restart containerd.service: Unit containerd.service not found.',
+      'client version 1.40 is too old. Minimum supported API version is 1.44, please upgrade your client',
+    ]),
+    ...hint([
+      /(?:containerd|docker|crio)\.service: Main process exited, code=exited, status=[1-9]/,
+      'systemd[1]: containerd.service: Main process exited, code=exited, status=1/FAILURE',
+    ]),
+    ...sign({ wrapper: true }, [
       /Failed to run CRI service|^containerd: panic: |^containerd: failed to (?:create|load|get) /,
-    ),
-    ...sign(
-      { with: /\b(?:containerd(?:-shim[\w-]*)?|runc|crun|crio|dockerd): /, exclusive: true },
+      'msg="Failed to run CRI service" error="failed to recover state"',
+      'containerd[700]: panic: invalid freelist page: 56, page type is leaf',
+      'containerd[700]: failed to get listener for main ttrpc endpoint',
+    ]),
+    ...sign({ with: /\b(?:containerd(?:-shim[\w-]*)?|runc|crun|crio|dockerd): /, exclusive: true }, [
       /GLIBC_[\d.]+' not found|error while loading shared libraries|undefined symbol: /,
-    ),
+      "containerd: /lib64/libc.so.6: version `GLIBC_2.34' not found",
+      'runc: error while loading shared libraries: libseccomp.so.2',
+      'runc: symbol lookup error: runc: undefined symbol: seccomp_notify_respond',
+    ]),
     // However a runtime words its reason for exiting.
     ...sign(
       { wrapper: true },
-      /^(?:containerd|crio|dockerd|cri-dockerd): level=fatal|^containerd: (?:containerd|toml): /,
-      /Get runtime version failed|make sure you are running as root and the runtime has been started/,
+      [
+        /^(?:containerd|crio|dockerd|cri-dockerd): level=fatal|^containerd: (?:containerd|toml): /,
+        'crio[700]: time="2025-03-01T10:00:00Z" level=fatal msg="validating runtime config"',
+        "containerd[700]: containerd: toml: line 4: expected '.' or '='",
+      ],
+      [/Get runtime version failed/, '"Get runtime version failed" err="rpc error: code = Unavailable"'],
     ),
   ],
 };

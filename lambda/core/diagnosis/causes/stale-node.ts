@@ -16,8 +16,14 @@ export const staleNode: CauseDefinition = {
     ],
   },
   signatures: [
-    ...proof({ needs: ['instance-gone'] }, /Kubelet stopped posting node status|NodeStatusUnknown/),
-    ...sign({ needs: ['instance-gone'] }, /^\S+ +NotReady\S* /),
-    ...sign({ wrapper: true }, /error checking if node \S+ (?:exists|is shutdown)/),
+    ...proof({ needs: ['instance-gone'] }, [
+      /Kubelet stopped posting node status|NodeStatusUnknown/,
+      'Ready   Unknown   NodeStatusUnknown   Kubelet stopped posting node status.',
+    ]),
+    ...sign({ needs: ['instance-gone'] }, [/^\S+ +NotReady\S* /, 'worker-1   NotReady   <none>   3d   v1.30.0']),
+    ...sign({ wrapper: true }, [
+      /error checking if node \S+ (?:exists|is shutdown)/,
+      'error checking if node worker-1 exists: instance lookup failed',
+    ]),
   ],
 };

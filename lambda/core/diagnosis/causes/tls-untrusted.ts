@@ -28,13 +28,30 @@ export const tlsUntrusted: CauseDefinition = {
   signatures: [
     ...proof(
       { exclusive: true },
-      /cluster CA found in cluster-info ConfigMap is invalid|none of the public keys .{0,200}are pinned|public key \S+ not pinned/,
-      /token CA hash does not match|CA hash does not match|invalid discovery token CA certificate hash/,
+      [
+        /cluster CA found in cluster-info ConfigMap is invalid|none of the public keys .{0,200}are pinned|public key \S+ not pinned/,
+        'cluster CA found in cluster-info ConfigMap is invalid: none of the public keys "sha256:77aa" are pinned',
+        'public key sha256:77aa not pinned',
+      ],
+      [
+        /token CA hash does not match|CA hash does not match|invalid discovery token CA certificate hash/,
+        'token CA hash does not match the Cluster CA certificate hash: 77aa != 88bb',
+        'invalid discovery token CA certificate hash: unknown format',
+      ],
     ),
-    ...sign(
+    ...sign([
       /unable to load root certificates|does not contain any valid RSA or ECDSA certificates|CA cert validation failed: .{0,200}x509/,
-    ),
-    ...proof({ exclusive: true }, /does not match given --ca-checksum/),
-    ...sign(/identity of the API Server: (?:encoding\/hex|expected a 32 byte|invalid public key hash|unknown hash)/),
+      'unable to load root certificates: unable to parse bytes as PEM block',
+      'data does not contain any valid RSA or ECDSA certificates',
+      'CA cert validation failed: Get "https://10.0.0.5:6443/cacerts": x509: certificate signed by unknown authority',
+    ]),
+    ...proof({ exclusive: true }, [
+      /does not match given --ca-checksum/,
+      '[ERROR]  Configured cacerts checksum (77aa) does not match given --ca-checksum (88bb)',
+    ]),
+    ...sign([
+      /identity of the API Server: (?:encoding\/hex|expected a 32 byte|invalid public key hash|unknown hash)/,
+      "couldn't validate the identity of the API Server: expected a 32 byte SHA-256 hash, found 16 bytes",
+    ]),
   ],
 };

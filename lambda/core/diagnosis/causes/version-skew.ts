@@ -17,20 +17,50 @@ export const versionSkew: CauseDefinition = {
   signatures: [
     ...proof(
       { exclusive: true, except: /kubelet-config-[a-z]/i },
-      /"kubelet-config-1\.\d+" (?:is forbidden|not found)|configmaps "kubelet-config" (?:is forbidden|not found)/,
-      /\[ERROR Kube(?:let|rnetes)Version\]: (?!couldn't get)|kubelet version is higher than the control plane/,
-      /this version of kubeadm only supports|not a supported version skew|unsupported version skew/,
-      /no kind "\w+Configuration" is registered for version "kubeadm|uses an old API spec/,
-      /"worker-config-[\w-]+-1\.\d+" not found|(?:kubelet|node|agent) version .{0,60}(?:is newer than|not supported|incompatible|too old)/,
+      [
+        /"kubelet-config-1\.\d+" (?:is forbidden|not found)|configmaps "kubelet-config" (?:is forbidden|not found)/,
+        'configmaps "kubelet-config-1.23" is forbidden: User "system:bootstrap:a1b2c3" cannot get resource "configmaps"',
+        'configmaps "kubelet-config" not found',
+      ],
+      [
+        /\[ERROR Kube(?:let|rnetes)Version\]: (?!couldn't get)|kubelet version is higher than the control plane/,
+        '[ERROR KubeletVersion]: the kubelet version is higher than the control plane version. This is not a supported version skew',
+      ],
+      [
+        /this version of kubeadm only supports/,
+        'this version of kubeadm only supports deploying clusters with the control plane version >= 1.29.0',
+      ],
+      [
+        /no kind "\w+Configuration" is registered for version "kubeadm|uses an old API spec/,
+        'no kind "ClusterConfiguration" is registered for version "kubeadm.k8s.io/v1beta4"',
+        'your configuration file uses an old API spec: "kubeadm.k8s.io/v1beta2"',
+      ],
+      [/"worker-config-[\w-]+-1\.\d+" not found/, 'configmaps "worker-config-default-1.31" not found'],
     ),
     ...sign(
-      /(?:failed to list \*v1\w*\.(?:CSIDriver|CSINode|RuntimeClass)|CSINode\w{0,4} (?:publishing|annotation)|ensure (?:node )?lease exists).{0,160}could not find the requested resource/,
-      /(?:unable to|failed to|could not) (?:get|decode) .{0,60}(?:ClusterStatus|ClusterConfiguration key)|no kind "(?:Node|Lease)" is registered/,
+      [
+        /(?:failed to list \*v1\w*\.(?:CSIDriver|CSINode|RuntimeClass)|CSINode\w{0,4} (?:publishing|annotation)|ensure (?:node )?lease exists).{0,160}could not find the requested resource/,
+        'failed to list *v1.CSIDriver: the server could not find the requested resource',
+      ],
+      [
+        /(?:unable to|failed to|could not) (?:get|decode) .{0,60}(?:ClusterStatus|ClusterConfiguration key)/,
+        'failed to decode cluster configuration data: could not get the ClusterStatus key',
+      ],
     ),
-    ...sign(/exec plugin: invalid apiVersion|exec plugin is configured to use API version/),
+    ...sign([
+      /exec plugin: invalid apiVersion|exec plugin is configured to use API version/,
+      'exec plugin: invalid apiVersion "client.authentication.k8s.io/v1alpha1"',
+      'exec plugin is configured to use API version client.authentication.k8s.io/v1beta1, plugin returned version client.authentication.k8s.io/v1alpha1',
+    ]),
     ...sign(
-      /version of Kubernetes \S+ is too (?:new|old)/,
-      /(?:field label not supported: |")spec\.clusterIP(?:" is not a known field selector|$)/,
+      [
+        /version of Kubernetes \S+ is too (?:new|old)/,
+        'version of Kubernetes 1.24.0 is too old to be used with Talos 1.9.0',
+      ],
+      [
+        /(?:field label not supported: |")spec\.clusterIP(?:" is not a known field selector|$)/,
+        'failed to list *v1.Service: field label not supported: spec.clusterIP',
+      ],
     ),
   ],
 };

@@ -11,7 +11,7 @@ import { KeywordIndex } from './keywords.js';
 import { matchText, parseEntry, shapeOf, textOf, type Text } from './normalise.js';
 
 /** A reason to believe in a cause. The same reason is always the same object. */
-export interface Signal extends Omit<Signature, 'pattern'> {
+export interface Signal extends Omit<Signature, 'pattern' | 'examples'> {
   cause: string;
   pattern?: RegExp;
 }

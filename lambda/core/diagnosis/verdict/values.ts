@@ -31,6 +31,10 @@ const FINDERS: Record<string, RegExp[]> = {
   role: [/:assumed-role\/([\w+=,.@-]+)/, /:role\/(?:[\w-]+\/){0,8}([\w+=,.@-]+)/],
   roleArn: [/\b(arn:aws[\w-]*:iam::\d+:role\/[\w+=,.@/-]+)/],
   action: [/to perform:? ([\w-]+:\w+)/, /calling the (\w+) operation/, /operation error \w+: (\w+)/],
+  flag: [
+    /(?:flag|not defined|flag syntax|needs an argument): (-[^\s"]{1,80})/,
+    /invalid argument .{0,300}for "?(?:-\w, )?(--[\w-]+)/,
+  ],
   user: [/User "([^\s"]{1,300})"/],
   subnet: [/\b(subnet-[\da-f]{8,17})\b/],
   instance: [/\b(i-[\da-f]{17})\b/],
