@@ -1,22 +1,14 @@
-// Writes script.ts from collector.sh: core reads no files, and jest, tsx and esbuild share no way to import text.
-import { readFileSync, writeFileSync } from 'node:fs';
+// Joins the collector's parts into one string: core reads no files, and jest, tsx and esbuild share no way to import text.
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 
-const folder = new URL('../lambda/core/evidence/collector/', import.meta.url);
-const script = readFileSync(new URL('collector.sh', folder), 'utf8');
-const [, registration] = /^REGISTERED='(.*)'$/m.exec(script);
+const folder = new URL('../lambda/core/evidence/collector/script/', import.meta.url);
+const parts = readdirSync(folder).map((name) => readFileSync(new URL(name, folder), 'utf8'));
 
 writeFileSync(
-  new URL('script.ts', folder),
-  `// Generated from collector.sh by \`npm run embed-collector\`. Do not edit.
-
-/** For SSM's execution timeout. The script stops its own steps well before. */
-export const COLLECTOR_TIMEOUT_SECONDS = 60;
-
-/** Matches the lines that the script keeps at any cost. */
-// prettier-ignore
-export const REGISTRATION_PATTERN = ${JSON.stringify(registration)};
+  new URL('../embedded.ts', folder),
+  `// Generated from script/*.sh by \`npm run embed-collector\`. Do not edit.
 
 // prettier-ignore
-export const COLLECTOR_SCRIPT: string = ${JSON.stringify(script)};
+export const EMBEDDED: string = ${JSON.stringify(parts.join('\n'))};
 `,
 );

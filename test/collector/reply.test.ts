@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import { createHash } from 'node:crypto';
 import { gzipSync } from 'node:zlib';
 import { writeCollectorReply } from '../../cli/simulator/collector-reply.js';
@@ -117,4 +118,14 @@ describe('writeCollectorReply', () => {
     expect(sources[0].text).toMatch(/^first\n.*Successfully registered node\n.*last\n$/s);
     expect(sources[1]).toEqual(KUBELET);
   });
+});
+
+it("reads the first release's reply from a real machine, which filled it", () => {
+  const reply = readFileSync(new URL('fixtures/first-release.out', import.meta.url), 'utf8');
+  const { sources, gaps } = readCollectorReply(reply);
+  expect(gaps).toEqual([]);
+  expect(sources.map(({ name }) => name).join(' ')).toBe(
+    'probe host kubelet cloud-init-output user-data cloud-init containerd kernel',
+  );
+  expect(sources[2].text).toContain('Successfully registered node');
 });

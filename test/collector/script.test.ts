@@ -1,4 +1,5 @@
-import { readFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
+import { EMBEDDED } from '../../lambda/core/evidence/collector/embedded.js';
 import { REPLY_HEADER, REPLY_LIMIT } from '../../lambda/core/evidence/collector/format.js';
 import { isCollectorReply } from '../../lambda/core/evidence/collector/reply.js';
 import {
@@ -9,10 +10,15 @@ import {
 import { joinwatch } from '../support/cli.js';
 
 describe('the collector script', () => {
-  it('is up to date with collector.sh (npm run embed-collector)', () => {
-    const source = new URL('../../lambda/core/evidence/collector/collector.sh', import.meta.url);
-    expect(COLLECTOR_SCRIPT).toBe(readFileSync(source, 'utf8'));
+  it('is up to date with its parts (npm run embed-collector)', () => {
+    const folder = new URL('../../lambda/core/evidence/collector/script/', import.meta.url);
+    const parts = readdirSync(folder).map((name) => readFileSync(new URL(name, folder), 'utf8'));
+    expect(EMBEDDED).toBe(parts.join('\n'));
+  });
+
+  it("searches for the diagnosis's registrations, in syntax that every awk reads alike", () => {
     expect(COLLECTOR_SCRIPT).toContain(`REGISTERED='${REGISTRATION_PATTERN}'`);
+    expect(REGISTRATION_PATTERN.replaceAll('\\\\', '')).not.toMatch(/\(\?|\\\w|[*+?]\?|[{']/);
   });
 
   it('suits an SSM document: ASCII, nothing to interpolate, and room to spare in 64 kB', () => {

@@ -1,4 +1,4 @@
-// The reply's framing, which collector.sh writes and docs/collector.md describes.
+// The reply's framing, which the script writes and docs/collector.md describes.
 
 export const REPLY_HEADER = '@joinwatch-collector 1';
 export const REPLY_END = '@end';
