@@ -29,7 +29,7 @@ function kubeconfig(cluster: object, user: object): string {
 
 const flags = (values: Record<string, string | number>) => Object.entries(values).map(([k, v]) => `--${k}=${v}`);
 
-function collectionOf({ apiVersion, kind, metadata }): string {
+export function collectionOf({ apiVersion, kind, metadata }): string {
   const namespace = metadata.namespace ? `/namespaces/${metadata.namespace}` : '';
   return `${apiVersion === 'v1' ? '/api' : '/apis'}/${apiVersion}${namespace}/${kind.toLowerCase()}s`;
 }

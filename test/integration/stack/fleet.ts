@@ -28,7 +28,7 @@ const GEO_BLOCKED = writeCollectorReply([
 ]);
 
 /** moto leaves out a launch template's profile, and joinwatch would rightly blame that. */
-async function giveProfile(aws: AwsRig, name: string, ids: string[]) {
+export async function giveProfile(aws: AwsRig, name: string, ids: string[]) {
   const iam = aws.client(IAM);
   await iam.createRole({ RoleName: name, AssumeRolePolicyDocument: '{}' });
   await iam.createInstanceProfile({ InstanceProfileName: name });
@@ -48,7 +48,7 @@ export function mapRole(aws: AwsRig, name: string) {
 }
 
 /** moto's default VPC has no way out, and joinwatch would rightly see that no successor could join. */
-async function openWayOut(aws: AwsRig) {
+export async function openWayOut(aws: AwsRig) {
   const ec2 = aws.client(EC2);
   const [{ VpcId }] = (await ec2.describeSubnets({})).Subnets;
   const [{ RouteTableId, Routes }] = (await ec2.describeRouteTables({ Filters: [{ Name: 'vpc-id', Values: [VpcId] }] }))

@@ -1,29 +1,45 @@
-// A machine for the script to run on: a fixture root, and a PATH that holds only text tools and stand-ins,
-// so that no test can read this machine's logs or open a connection by accident.
-import { execFileSync, spawn, spawnSync } from 'node:child_process';
+// A machine for the script to run on: a fixture root, and a PATH that holds only text tools and stand-ins.
+// It is laid out here and copied into the lab's guest, which is the only place where the script runs.
+import { execFile, execFileSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
+import { promisify } from 'node:util';
 import { readCollectorReply } from '../../../lambda/core/evidence/collector/reply.js';
 import { COLLECTOR_SCRIPT } from '../../../lambda/core/evidence/collector/script.js';
+import { cached } from '../guest.js';
 
 const TEXT_TOOLS = ['awk', 'base64', 'cat', 'date', 'grep', 'gzip', 'head', 'ls', 'sed', 'sleep', 'tail', 'tr', 'wc'];
 
-export const real = (name) => execFileSync('sh', ['-c', 'command -v "$0"', name], { encoding: 'utf8' }).trim();
-
 // Set COLLECTOR_BUSYBOX to run the same tests on its shell and tools.
 const BUSYBOX = process.env.COLLECTOR_BUSYBOX;
-const toolPaths = Object.fromEntries(TEXT_TOOLS.map((name) => [name, BUSYBOX ?? real(name)]));
+
+// Its output goes through pipes, as it does to SSM, so that a child that keeps them open would hang the test.
+const RUN = `
+cd "$1/root"
+state() { find . -printf '%p %s %T@ %C@\\n' | sort; }
+state >../before
+{
+  { env -i PATH="$1/bin" HOME="$1" TMPDIR="$PWD" JOINWATCH_ROOT="$PWD" ../sh <../script; echo $? >../status.out; } |
+    cat >../reply.out
+} 2>&1 | cat >../errors.out
+state | comm -3 ../before - >../changes.out
+cd ..
+[ ! -f sleepers ] || kill $(cat sleepers)
+tar -c *.out
+rm -r "$1"`;
+
+/** Runs the folder's script in the guest, under the same path, and brings back its *.out files. */
+async function runInGuest(folder: string) {
+  write(join(folder, 'run'), RUN);
+  const ssh = `ssh -F "$1" guest "tar -xmP && sh $0/run $0"`;
+  await promisify(execFile)('sh', ['-c', `tar -cP "$0" | ${ssh} | tar -xm -C "$0"`, folder, cached('ssh_config')]);
+  return (name: string) => fs.readFileSync(join(folder, `${name}.out`), 'utf8');
+}
 
 const folders = [];
-afterAll(() => {
-  for (const folder of folders) {
-    const sleepers = join(folder, 'sleepers');
-    if (fs.existsSync(sleepers)) spawnSync('sh', ['-c', 'kill $(cat "$0")', sleepers]);
-    fs.rmSync(folder, { recursive: true, force: true });
-  }
-});
+afterAll(() => folders.forEach((folder) => fs.rmSync(folder, { recursive: true })));
 
 /** A program that outlasts any test, in a child that killing the program leaves behind. */
 export const HANG = 'sleep 900 & echo $! >>"$HOME/sleepers"; wait';
@@ -47,7 +63,7 @@ const STAND_INS = {
   journalctl: `
     lines=+1
     while [ $# -gt 0 ]; do
-      case $1 in --unit | --identifier) [ -f "$HOME/journal/$2" ] && file=$2 ;; --dmesg) file=kernel ;; --lines) lines=$2 ;; esac
+      case $1 in --unit | --identifier) [ -f "$HOME/journal/$2" ] && file=$2 ;; --dmesg) file=kernel ;; --boot) file=boot ;; --lines) lines=$2 ;; esac
       shift
     done
     if [ -f "$HOME/journal/$file" ]; then exec tail -n "$lines" "$HOME/journal/$file"; else echo '-- No entries --'; fi`,
@@ -56,7 +72,7 @@ const STAND_INS = {
   df: df(31, 13_000_000),
   getent: 'exit 2',
   curl: '',
-  openssl: `[ "$1" = x509 ] && exec ${real('openssl')} "$@"`,
+  openssl: `[ "$1" = x509 ] && exec /usr/bin/openssl "$@"`,
 };
 
 const BASE_FILES = {
@@ -75,39 +91,37 @@ export function machine({ files = {}, journal = {}, programs = {}, without = [],
   for (const [unit, content] of Object.entries(journal)) write(join(folder, 'journal', unit), content);
   for (const [path, content] of Object.entries(home)) write(join(folder, path), content);
   for (const [name, body] of Object.entries({ ...STAND_INS, ...programs })) {
-    const note = `printf '%s\\037' "$@" >>"$HOME/${name}.calls"; echo >>"$HOME/${name}.calls"`;
+    const note = `printf '%s\\037' "$@" >>"$HOME/${name}.out"; echo >>"$HOME/${name}.out"`;
     write(join(bin, name), `#!/bin/sh\n${note}\n${body}\n`, 0o755);
   }
-  for (const name of TEXT_TOOLS) if (!programs[name]) fs.symlinkSync(toolPaths[name], join(bin, name));
-  for (const name of without) fs.rmSync(join(bin, name));
-  const sh = join(folder, 'sh');
-  fs.symlinkSync(BUSYBOX ?? real(shell), sh);
+  if (BUSYBOX) fs.copyFileSync(BUSYBOX, join(folder, 'busybox'));
+  const program = (name: string) => (BUSYBOX ? join(folder, 'busybox') : `/usr/bin/${name}`);
+  for (const name of TEXT_TOOLS) if (!programs[name]) fs.symlinkSync(program(name), join(bin, name));
+  for (const name of without) fs.unlinkSync(join(bin, name));
+  fs.symlinkSync(program(shell), join(folder, 'sh'));
 
-  const env = { PATH: bin, HOME: folder, TMPDIR: root, JOINWATCH_ROOT: root };
   return {
-    root,
     /** The arguments of each call to a stand-in. */
     calls(name) {
-      const path = join(folder, `${name}.calls`);
+      const path = join(folder, `${name}.out`);
       const lines = fs.existsSync(path) ? fs.readFileSync(path, 'utf8').trimEnd().split('\n') : [];
       return lines.map((line) => line.split('\x1f').slice(0, -1));
     },
     async collect(script = COLLECTOR_SCRIPT) {
-      const child = spawn(sh, [], { env, cwd: root });
-      child.stdin.end(script);
-      const [reply, errors, exitCode] = await Promise.all([
-        child.stdout.setEncoding('utf8').reduce((all, chunk) => all + chunk, ''),
-        child.stderr.setEncoding('utf8').reduce((all, chunk) => all + chunk, ''),
-        new Promise((resolve) => child.on('close', resolve)),
-      ]);
+      write(join(folder, 'script'), script);
+      const [reply, errors, status, changes] = ['reply', 'errors', 'status', 'changes'].map(await runInGuest(folder));
       const { sources, gaps } = readCollectorReply(reply);
       const text = Object.fromEntries(sources.map((source) => [source.name, source.text]));
-      return { reply, errors, exitCode, sources, gaps, text, why: gaps.map((gap) => gap.why).join('\n') };
+      const why = gaps.map((gap) => gap.why).join('\n');
+      return { reply, errors, exitCode: Number(status), changes, sources, gaps, text, why };
     },
   };
 }
 
 export const collect = (description) => machine(description).collect();
+
+/** The script, with these commands in place of its last line. One run can then try a function on many inputs. */
+export const calling = (commands: string[]) => COLLECTOR_SCRIPT.replace(/main <\S+\n$/, () => commands.join('\n'));
 
 /** A self-signed certificate, which is also its own authority. */
 export function certificate(subject, altNames = 'IP:127.0.0.1') {
@@ -146,7 +160,7 @@ export const GEO_BODY =
 
 /** A curl that opens no connection, and answers its nth call with the nth response. */
 export const curlAnswering = (...responses) =>
-  `case $(wc -l <"$HOME/curl.calls") in\n${responses
+  `case $(wc -l <"$HOME/curl.out") in\n${responses
     .map((response, index) => `${index + 1}) echo ${btoa(response)} | base64 -d ;;`)
     .join('\n')}\nesac`;
 

@@ -1,26 +1,17 @@
-// The real curl and openssl, behind wrappers that let them reach only the test's own loopback server.
+// The guest's real curl and openssl, against servers that the tests start on its gateway.
 import { once } from 'node:events';
 import { createServer as createHttpsServer } from 'node:https';
 import { createServer as createTcpServer } from 'node:net';
 import { diagnose } from '../../../lambda/core/diagnosis/diagnose.js';
-import {
-  certificate,
-  collect,
-  entries,
-  failedDownload,
-  GEO_BODY,
-  kubeconfig,
-  machine,
-  real,
-  resolving,
-} from './machine.js';
+import { certificate, collect, entries, failedDownload, GEO_BODY, kubeconfig, machine, resolving } from './machine.js';
 
-const identity = certificate('/CN=server', 'IP:127.0.0.1,DNS:dl.example.com');
+const GATEWAY = '10.0.1.1';
+const identity = certificate('/CN=server', `IP:${GATEWAY},DNS:dl.example.com`);
 const servers = [];
 afterEach(() => servers.splice(0).forEach((server) => server.close()));
 
 async function listen(server) {
-  servers.push(server.listen(0, '127.0.0.1'));
+  servers.push(server.listen(0, GATEWAY));
   await once(server, 'listening');
   return server.address().port;
 }
@@ -34,13 +25,10 @@ async function closedPort() {
 }
 
 function probeApi(port, { authority = identity.cert, files, ...rest } = {}) {
-  const server = `https://127.0.0.1:${port}`;
+  const server = `https://${GATEWAY}:${port}`;
   return collect({
     files: { '/var/lib/kubelet/kubeconfig': kubeconfig({ server, 'certificate-authority-data': authority }), ...files },
-    programs: {
-      curl: `case $* in *' --url ${server}/livez') exec ${real('curl')} "$@" ;; esac`,
-      openssl: `case $* in x509* | 's_client -connect 127.0.0.1:${port}') exec ${real('openssl')} "$@" ;; esac`,
-    },
+    programs: { curl: 'exec /usr/bin/curl "$@"', openssl: 'exec /usr/bin/openssl "$@"' },
     ...rest,
   });
 }
@@ -49,7 +37,7 @@ describe('the API probe', () => {
   it('verifies the certificate, and does not report an anonymous 401', async () => {
     const port = await apiServer();
     const { text } = await probeApi(port);
-    expect(text.probe).toBe(`api https://127.0.0.1:${port}: TCP and TLS ok, certificate verified\n`);
+    expect(text.probe).toBe(`api https://${GATEWAY}:${port}: TCP and TLS ok, certificate verified\n`);
   });
 
   it('shows a certificate from another authority', async () => {
@@ -64,9 +52,7 @@ describe('the API probe', () => {
   });
 
   it.each([[[]], [['curl']]])('shows a server that never answers, without %j', async (without) => {
-    const { text } = await probeApi(await listen(createTcpServer((socket) => socket.resume())), { without });
-    // As it reads on a worker, whose API server is another machine.
-    const sources = [{ name: 'probe', text: text.probe.replaceAll('127.0.0.1', '10.0.0.9') }];
+    const { sources } = await probeApi(await listen(createTcpServer((socket) => socket.resume())), { without });
     expect(diagnose({ sources }).cause).toBe('api-unreachable');
   });
 
@@ -109,7 +95,7 @@ describe('the download probe', () => {
       },
       programs: {
         getent: resolving({ 'dl.example.com': '93.184.216.34' }),
-        curl: `exec ${real('curl')} "$@" --cacert "$HOME/ca.pem" --connect-to ::127.0.0.1:${port}`,
+        curl: `exec /usr/bin/curl "$@" --cacert "$HOME/ca.pem" --connect-to ::${GATEWAY}:${port}`,
       },
     });
     const { text } = await host.collect();

@@ -1,5 +1,13 @@
-import { readdirSync } from 'node:fs';
-import { curlAnswering, entries, failedDownload, GEO_BODY, machine, REGISTERED, resolving } from './machine.js';
+import {
+  calling,
+  curlAnswering,
+  entries,
+  failedDownload,
+  GEO_BODY,
+  machine,
+  REGISTERED,
+  resolving,
+} from './machine.js';
 
 // No connection is opened here: curl and the resolver are stand-ins that record their arguments.
 const PUBLIC = '93.184.216.34';
@@ -34,41 +42,44 @@ describe('fetching a failed download again', () => {
     expect(text.probe).not.toContain('cookie');
   });
 
-  it.each(
-    `0.0.0.0 0.1.2.3 10.0.0.1 100.64.0.1 100.127.255.255 127.0.0.1 169.254.0.1 172.16.0.1 172.31.255.255 192.0.0.8
-     192.0.2.1 192.88.99.1 192.168.1.1 198.18.0.1 198.19.255.255 198.51.100.1 203.0.113.123 224.0.0.1 255.255.255.255
-     010.0.0.1 1.2.3.256 :: ::1 ::ffff:10.0.0.1 ::ffff:a00:1 64:ff9b::a00:1 100::1 fc00::1 fd12::1 fe80::1 fe80::1%eth0
-     fec0::1 ff02::1 2001::1 2001:0:a00:1::1 2001:1ff::1 2001:db8::1 2001:0db8::1 2002:a00:1::1 3fff::1 200::1`.split(
-      /\s+/,
-    ),
-  )('refuses a name that has %s among its addresses', async (address) => {
+  it('takes no special address for a public one', async () => {
+    const special = `
+      0.0.0.0 0.1.2.3 10.0.0.1 100.64.0.1 100.127.255.255 127.0.0.1 169.254.0.1 172.16.0.1 172.31.255.255 192.0.0.8
+      192.0.2.1 192.88.99.1 192.168.1.1 198.18.0.1 198.19.255.255 198.51.100.1 203.0.113.123 224.0.0.1 255.255.255.255
+      010.0.0.1 1.2.3.256 :: ::1 ::ffff:10.0.0.1 ::ffff:a00:1 64:ff9b::a00:1 100::1 fc00::1 fd12::1 fe80::1 fe80::1%eth0
+      fec0::1 ff02::1 2001::1 2001:0:a00:1::1 2001:1ff::1 2001:db8::1 2001:0db8::1 2002:a00:1::1 3fff::1 200::1`;
+    const neighbours = ['100.128.0.1', '172.32.0.1', '2001:4860::1', '2600:1f18::1'];
+    const tries = [...special.trim().split(/\s+/), ...neighbours].map((each) => `is_public ${each} && echo ${each}`);
+    expect((await machine().collect(calling(tries))).reply.trim().split('\n')).toEqual(neighbours);
+  });
+
+  it.each(['10.0.0.1', 'fe80::1%eth0'])('refuses a name that has %s among its addresses', async (address) => {
     const { urls, why } = await probe({ names: { 'dl.example.com': `${PUBLIC} ${address}` } });
     expect(urls).toEqual([]);
     expect(why).toContain('not at a plain, public HTTPS address');
   });
 
-  it.each([
-    ['100.128.0.1', '100.128.0.1'],
-    ['172.32.0.1', '172.32.0.1'],
-    ['2001:4860::1', '[2001:4860::1]'],
-    ['2600:1f18::1', '[2600:1f18::1]'],
-  ])('accepts %s', async (address, pin) => {
-    const { pins } = await probe({ names: { 'dl.example.com': address } });
-    expect(pins).toEqual([`dl.example.com:443:${pin}`]);
+  it('pins an IPv6 address in brackets', async () => {
+    const { pins } = await probe({ names: { 'dl.example.com': '2600:1f18::1' } });
+    expect(pins).toEqual(['dl.example.com:443:[2600:1f18::1]']);
   });
 
-  it.each(
-    `10.0.0.1 127.1 2130706433 0x7f000001 0x7f.0x0.0x0.0x1 0177.0.0.1 127.0.0.1. [::1] [::ffff:7f00:1] localhost
-     %31%30.0.0.1 -K.example.com dl.example.com@10.0.0.1 dl.example.com:0 dl.example.com:x`.split(/\s+/),
-  )('refuses the host %s, whatever the resolver says', async (name) => {
-    const { urls } = await probe({ url: `https://${name}/cni.tgz`, programs: { getent: `echo ${PUBLIC} STREAM` } });
-    expect(urls).toEqual([]);
+  it('refuses odd spellings of a host, whatever the resolver says', async () => {
+    const names = `
+      10.0.0.1 127.1 2130706433 0x7f000001 0x7f.0x0.0x0.0x1 0177.0.0.1 127.0.0.1. [::1] [::ffff:7f00:1] localhost
+      %31%30.0.0.1 -K.example.com dl.example.com@10.0.0.1 dl.example.com:0 dl.example.com:x dl.example.com`;
+    const host = machine({ programs: { getent: `echo ${PUBLIC} STREAM` } });
+    const urls = names
+      .trim()
+      .split(/\s+/)
+      .map((name) => `https://${name}/cni.tgz`);
+    await host.collect(calling(['set -f', ...urls.map((url) => `fetch_again 'refused:${url}'`)]));
+    expect(host.calls('curl').map((args) => args.at(-1))).toEqual([FILE]);
   });
 
-  it.each(['$(echo>made)', '`echo>made`', ';echo>made', '{a,b}', '*'])('treats %s in a URL as text', async (tail) => {
-    const { urls, host } = await probe({ url: `${FILE}${tail}` });
-    expect(urls).toEqual([]);
-    expect(readdirSync(host.root)).not.toContain('made');
+  it('treats shell syntax in a URL as text', async () => {
+    const log = ['$(echo>made)', '`echo>made`', ';echo>made', '{a,b}', '*'].map((tail) => failedDownload(FILE + tail));
+    expect(await probe({ log })).toMatchObject({ urls: [], changes: '' });
   });
 
   it('leaves plain HTTP alone', async () => {
@@ -85,7 +96,7 @@ describe('fetching a failed download again', () => {
   });
 
   it('does not report a refusal of its own anonymous request when the machine saw none', async () => {
-    const { urls, text } = await probe({ log: [`error: Get "${FILE}": i/o timeout`], responses: [refusal('Denied')] });
+    const { urls, text } = await probe({ log: [`Failed to download ${FILE}`], responses: [refusal('Denied')] });
     expect(urls).toEqual([FILE]);
     expect(text.probe).toBeUndefined();
   });
@@ -144,6 +155,23 @@ describe('fetching a failed download again', () => {
     expect((await probe({ journal: { kubelet: entries('kubelet', [REGISTERED]) } })).urls).toEqual([]);
   });
 
+  it.each(['curl: (22) The requested URL returned error: 404', 'curl: (6) Could not resolve host: dl.example.com'])(
+    'leaves alone a download whose log already says "%s"',
+    async (error) => {
+      expect((await probe({ log: [`Downloading ${FILE}`, error, `Failed to download ${FILE}`] })).urls).toEqual([]);
+    },
+  );
+
+  it.each([
+    ['[preflight] Running pre-flight checks', []],
+    ['Downloading https://dl.example.com/next.tgz', []],
+    [`Downloading ${FILE}`, [FILE]],
+    ['All downloads failed; sleeping before retrying', [FILE]],
+  ])('after a refusal and then "%s", fetches %j', async (next, urls) => {
+    const files = { '/var/log/cloud-init-output.log': `${failedDownload(FILE)}\n${next}\n` };
+    expect((await probe({ log: [], files })).urls).toEqual(urls);
+  });
+
   it('never prints the body of a download that now works', async () => {
     const { text } = await probe({ responses: ['HTTP/2 206\r\n\r\ncontents'] });
     expect(text.probe).toBe(`download ${FILE}: answers now, with status 206\n`);
@@ -166,9 +194,20 @@ describe('fetching a failed download again', () => {
     expect(pins).toEqual([`dl.example.com:443:${PUBLIC}`]);
   });
 
-  it('reports a gap without curl, and behind a proxy', async () => {
+  it('reports a gap without curl', async () => {
     expect((await probe({ without: ['curl'] })).why).toContain('needs curl');
-    const proxied = await probe({ files: { '/etc/environment': 'HTTPS_PROXY="http://proxy.example.com:3128"\n' } });
+  });
+
+  it.each([
+    '/etc/environment',
+    '/etc/default/k3s-agent',
+    '/etc/sysconfig/k3s',
+    '/etc/sysconfig/rke2-agent',
+    '/usr/local/lib/systemd/system/rke2-agent.env',
+    '/etc/systemd/system/k0sworker.service.d/proxy.conf',
+  ])('reports a gap behind a proxy that is set in %s', async (path) => {
+    const files = { '/etc/environment': '# No line break ends this file', [path]: 'HTTPS_PROXY="http://proxy:3128"' };
+    const proxied = await probe({ files });
     expect(proxied.urls).toEqual([]);
     expect(proxied.why).toContain('uses a proxy');
   });

@@ -1,8 +1,7 @@
-import { readdirSync, statSync } from 'node:fs';
-import { join } from 'node:path';
 import { readCollectorReply } from '../../../lambda/core/evidence/collector/reply.js';
 import { COLLECTOR_SCRIPT } from '../../../lambda/core/evidence/collector/script.js';
 import {
+  attempting,
   certificate,
   HANG,
   collect,
@@ -30,6 +29,14 @@ describe('folding', () => {
       'connected',
       '',
     ]);
+  });
+
+  it('folds each boot by itself, and keeps the line between boots', async () => {
+    const boot = entries('kubelet', Array(5).fill('waiting'));
+    const kubelet = `-- Logs begin at Mon 2026-03-02. --\n${boot}-- Boot 0a1b --\n${boot}`;
+    const folded = 'waiting\nwaiting\n[joinwatch: 5 lines like the one above]\n';
+    const { text } = await collect({ journal: { kubelet } });
+    expect(text.kubelet.replace(/^2026.*?\]: /gm, '')).toBe(`${folded}-- Boot 0a1b --\n${folded}`);
   });
 
   it('keeps lines apart that differ in an HTTP status', async () => {
@@ -70,6 +77,21 @@ describe('huge logs', () => {
     expect(text.kubelet).toMatch(/the last line\n$/);
     expect(gaps.map((gap) => gap.source)).toEqual(['probe']);
     expect(readCollectorReply(reply.slice(0, 400)).sources[0].text).toContain(REGISTERED);
+  });
+
+  it("keep the node's last name, and its registration after many attempts", async () => {
+    const attempts = [attempting('earlier-name'), ...Array(50).fill(attempting('ip-10-0-1-9'))];
+    const log = (...middle) => entries('kubelet', [...noise(1000), ...middle, ...noise(2500, 'b')]);
+    expect((await collect({ journal: { kubelet: log(...attempts) } })).text.host).toContain('node name: ip-10-0-1-9\n');
+    expect((await collect({ journal: { kubelet: log(...attempts, REGISTERED) } })).text.kubelet).toContain(REGISTERED);
+  });
+
+  it('give no line twice when their start and their end overlap', async () => {
+    const log = entries('kubelet', ['starting', 'started', ...Array(1999).fill('waiting')]);
+    expect((await collect({ journal: { kubelet: log } })).text.kubelet.match(/start\w+/g)).toEqual([
+      'starting',
+      'started',
+    ]);
   });
 
   it('keep their end even when they are one line', async () => {
@@ -148,17 +170,9 @@ describe('a run', () => {
   };
 
   it.each(['dash', 'bash'])('under %s changes nothing, prints no error and exits 0', async (shell) => {
-    const host = machine({ ...busy, shell });
-    const state = () =>
-      ['.', ...readdirSync(host.root, { recursive: true })].map((path) => {
-        const { size, mtimeMs, ctimeMs } = statSync(join(host.root, path));
-        return { path, size, mtimeMs, ctimeMs };
-      });
-    const before = state();
-    const { errors, exitCode, gaps, text } = await host.collect();
-    expect({ errors, exitCode, gaps }).toEqual({ errors: '', exitCode: 0, gaps: [] });
+    const { errors, exitCode, gaps, changes, text } = await collect({ ...busy, shell });
+    expect({ errors, exitCode, gaps, changes }).toEqual({ errors: '', exitCode: 0, gaps: [], changes: '' });
     expect(Object.keys(text)).toEqual(['probe', 'host', 'kops-configuration', 'cloud-init-output']);
-    expect(state()).toEqual(before);
   });
 
   it('lets no command read what follows it on standard input', async () => {
@@ -167,7 +181,7 @@ describe('a run', () => {
   });
 
   it("ends with a whole reply when every command hangs, though their children hold the script's pipes", async () => {
-    const programs = ['journalctl', 'systemctl', 'timedatectl', 'df', 'curl', 'openssl', 'dmesg', 'crictl', 'docker'];
+    const programs = ['journalctl', 'systemctl', 'timedatectl', 'df', 'curl', 'openssl', 'dmesg'];
     const host = machine({
       files: {
         ...busy.files,

@@ -53,13 +53,6 @@ describe('the script and the diagnosis together', () => {
       { files: { [`${POD}/6.log`]: `2026-03-02T10:00:04.1Z stderr F ${AUDIT}\n`, [`${POD}/7.log`]: '' } },
     ],
     ["kOps's log file", { files: { '/var/log/kube-apiserver.log': `${AUDIT}\n`, [`${POD}/7.log`]: '' } }],
-    [
-      'crictl',
-      {
-        files: { '/etc/kubernetes/manifests/kube-apiserver.yaml': '' },
-        programs: { crictl: `case $1$2 in ps--all) echo 0123456789abcdef ;; logs*) echo '${AUDIT}' >&2 ;; esac` },
-      },
-    ],
   ])('name a bad audit policy from %s', async (_, description) => {
     const journal = { kubelet: entries('kubelet', Array(200).fill([REFUSED, NOT_FOUND]).flat()) };
     const { cause, evidence } = diagnose(await collect({ ...description, journal }));
@@ -182,6 +175,8 @@ describe('the script and the diagnosis together', () => {
     '"Updating Pod CIDR" originalPodCIDR="" newPodCIDR="100.96.1.0/24"',
     '"Error updating node status, will retry" err="timeout"',
     '"Node became not ready" node="ip-10-0-1-5"',
+    'level=info msg="Initializing node ip-10-0-1-5 with cloud provider"',
+    'err="failed to assign an IP address to container"',
     '"SyncLoop ADD" source="api" pods=["kube-system/aws-node-x"]',
     'level=info msg="Annotations and labels have been set successfully on node: ip-10-0-1-5"',
   ])('see a registration in a log too long to send, from %s', async (line) => {

@@ -1,0 +1,60 @@
+// One guest under QEMU's software emulation. Its first serial port is the console, and its second a root shell.
+import { spawn } from 'node:child_process';
+import { randomUUID } from 'node:crypto';
+import { once } from 'node:events';
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+
+const PATIENCE_MINUTES = 20;
+const EC2_UUID = 'ec2e1916-9099-7caf-fd21-012345abcdef';
+
+/** The path of a file that image.sh made. */
+export function cached(name: string): string {
+  if (!process.env.JOINWATCH_LAB) throw new Error('This runs only in the namespace that `npm run lab` makes.');
+  return join(process.env.JOINWATCH_LAB, name);
+}
+
+export function startGuest(folder: string, kernelArguments: string, stops: (() => unknown)[]) {
+  const consoleFile = join(folder, 'console.log');
+  writeFileSync(consoleFile, '');
+  const options = [
+    ['-accel', 'tcg', '-m', '2048', '-nodefaults', '-display', 'none'],
+    // The guest's clock counts instructions, so that a busy host sets off none of its timeouts.
+    ['-icount', 'shift=0'],
+    ['-smbios', `type=1,manufacturer=Amazon EC2,uuid=${EC2_UUID},serial=${EC2_UUID}`],
+    // Without randomised addresses, QEMU reuses the code that it has translated.
+    ['-kernel', cached('vmlinuz'), '-append', `root=/dev/nvme0n1 rw console=ttyS0 norandmaps ${kernelArguments}`],
+    ['-drive', `file=${cached('disk.img')},format=raw,if=none,id=disk,snapshot=on`],
+    ['-device', 'nvme,drive=disk,serial=vol0'],
+    ['-netdev', 'tap,id=net,ifname=tap0,script=no,downscript=no', '-device', 'virtio-net-pci,netdev=net,romfile='],
+    ['-serial', `file:${consoleFile}`, '-serial', 'stdio'],
+  ];
+  const qemu = spawn('qemu-system-x86_64', options.flat(), { stdio: ['pipe', 'pipe', 'inherit'] });
+  const exited = once(qemu, 'exit');
+  stops.push(() => qemu.kill('SIGKILL') && exited);
+  let output = '';
+  qemu.stdout.setEncoding('utf8').on('data', (text) => (output += text));
+
+  const readConsole = () => readFileSync(consoleFile, 'utf8');
+
+  async function until(what: string, condition: () => boolean) {
+    for (const deadline = Date.now() + PATIENCE_MINUTES * 60_000; !condition(); await sleep(500)) {
+      if (qemu.exitCode === null && Date.now() < deadline) continue;
+      throw new Error(`The guest did not ${what}. Its console ends:\n${readConsole().slice(-3000)}`);
+    }
+  }
+
+  return {
+    readConsole,
+    untilConsoleShows: (line: RegExp) => until(`print ${line}`, () => line.test(readConsole())),
+    /** Runs a script as root, and returns its standard output. */
+    async run(script: string) {
+      const end = randomUUID();
+      output = '';
+      qemu.stdin.write(`(\n${script}\n) </dev/null; echo ${end}\n`);
+      await until('finish a command', () => output.includes(end));
+      return output.slice(0, output.indexOf(end));
+    },
+  };
+}
