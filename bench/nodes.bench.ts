@@ -8,7 +8,8 @@ import pMap from 'p-map';
 import { eventsBetween } from '../cli/simulator/event-feed.js';
 import { parseScenario } from '../cli/simulator/load.js';
 import { Simulation } from '../cli/simulator/simulation.js';
-import { createCluster, kubeConfigFor } from '../lambda/adapters/kubernetes/cluster.js';
+import { createCluster } from '../lambda/adapters/kubernetes/cluster.js';
+import { apiServerOf } from '../lambda/adapters/kubernetes/connection.js';
 import type { Connection } from '../lambda/adapters/kubernetes/connection.js';
 import { READER_PROTOCOL } from '../lambda/adapters/kubernetes/reader-protocol.js';
 import { serveReaderRequest } from '../lambda/adapters/kubernetes/reader-server.js';
@@ -66,7 +67,7 @@ async function launchFleet(connection: Connection) {
   await simulation.intake(eventsBetween(world, -1, 0));
   await simulation.reconcileAll();
 
-  const real = createCluster(() => kubeConfigFor(connection));
+  const real = createCluster(() => apiServerOf(connection));
   async function passAt(time: number): Promise<void> {
     world.time = time;
     let lists = 0;

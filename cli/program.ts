@@ -177,6 +177,7 @@ const COMMANDS: CommandSpec[] = [
       ['--group <name>', 'bind them to this group (default: joinwatch)'],
       ['--user <name>', 'bind them to this user'],
       ['--service-account <namespace/name>', 'bind them to this service account'],
+      ['--network-namespace <name>', 'also allow listing pods in kube-flannel or calico-system'],
     ],
     examples: ['joinwatch rbac | kubectl apply -f -', 'joinwatch rbac --service-account kube-system/joinwatch'],
     load: () => import('./commands/rbac.js'),

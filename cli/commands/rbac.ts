@@ -1,5 +1,6 @@
 import { stringify } from 'yaml';
 import { rbacManifest, type RbacSubject } from '../../lambda/adapters/kubernetes/rbac.js';
+import { NETWORK_NAMESPACES } from '../../lambda/core/model/machines.js';
 import { InputError } from '../../lambda/core/util/errors.js';
 import { printable } from '../../lambda/core/util/printable.js';
 import { print, printJson } from '../terminal.js';
@@ -8,13 +9,18 @@ interface Options {
   group?: string;
   user?: string;
   serviceAccount?: string;
+  networkNamespace?: string;
   json?: boolean;
 }
 
 const SERVICE_ACCOUNT = /^([a-z0-9](?:[-a-z0-9]{0,61}[a-z0-9])?)[/:]([a-z0-9](?:[-.a-z0-9]{0,251}[a-z0-9])?)$/;
 
 export function run(options: Options): number {
-  const items = rbacManifest(subjectOf(options));
+  const { networkNamespace } = options;
+  if (networkNamespace !== undefined && !NETWORK_NAMESPACES.includes(networkNamespace)) {
+    throw new InputError(`--network-namespace takes ${NETWORK_NAMESPACES.join(' or ')}; kube-system is always granted`);
+  }
+  const items = rbacManifest(subjectOf(options), networkNamespace);
   if (options.json) printJson({ apiVersion: 'v1', kind: 'List', items });
   // kubectl reads YAML 1.1, in which a bare `on` or `no` is not a string.
   else print(items.map((item) => stringify(item, { version: '1.1' })).join('---\n'));

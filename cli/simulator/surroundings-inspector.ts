@@ -16,7 +16,9 @@ function sibling(prefix: string, subnetId: string): string {
 }
 
 export function simulatedInspector({ surroundings, request, statusOf }: World): Inspector {
-  const { dns, dhcp, subnets, natGateways, endpoints, securityGroups, images, profiles, eks } = surroundings;
+  const { dns, dhcp, subnets, natGateways, endpoints, securityGroups, images, profiles, eks, vpcOwner } = surroundings;
+  // The participants of a shared VPC see neither its NAT gateways nor its endpoints.
+  const shared = vpcOwner !== SIMULATED_DEFAULTS.account;
 
   async function inVpc<T>(action: string, vpcId: string, items: T[]): Promise<T[]> {
     await request(action);
@@ -30,15 +32,14 @@ export function simulatedInspector({ surroundings, request, statusOf }: World): 
     routes: [{ destination: '10.0.0.0/15', target: 'local', blackhole: false }, ...routes],
   }));
   const acls = subnets.map(({ id, acl }) => ({ id: sibling('acl', id), subnetIds: [id], ...acl }));
-  const addresses = subnets.map(({ id, cidr, freeAddresses }) => ({ id, cidr, freeAddresses }));
+  const addresses = subnets.map(({ id, cidr, freeAddresses }) => ({ id, cidr, freeAddresses, ownerId: vpcOwner }));
   const nats = Object.entries(natGateways).map(([id, { state, subnet, publicIp }]) => ({
     id,
     state,
     subnetId: subnet,
     publicAddresses: publicIp === null ? [] : [publicIp],
   }));
-  const services = endpoints.map((service, index) => ({
-    id: `vpce-0sim${index}`,
+  const services = endpoints.map((service) => ({
     service,
     routeTableIds: service === 's3' ? tables.map(({ id }) => id) : null,
   }));
@@ -47,8 +48,8 @@ export function simulatedInspector({ surroundings, request, statusOf }: World): 
     subnets: (vpcId) => inVpc('ec2:DescribeSubnets', vpcId, addresses),
     routeTables: (vpcId) => inVpc('ec2:DescribeRouteTables', vpcId, tables),
     networkAcls: (vpcId) => inVpc('ec2:DescribeNetworkAcls', vpcId, acls),
-    natGateways: (vpcId) => inVpc('ec2:DescribeNatGateways', vpcId, nats),
-    endpoints: (vpcId) => inVpc('ec2:DescribeVpcEndpoints', vpcId, services),
+    natGateways: (vpcId) => inVpc('ec2:DescribeNatGateways', vpcId, shared ? [] : nats),
+    endpoints: (vpcId) => inVpc('ec2:DescribeVpcEndpoints', vpcId, shared ? [] : services),
     async statuses(ids) {
       for (let sent = 0; sent < ids.length; sent += IDS_PER_STATUS_REQUEST) await request('ec2:DescribeInstanceStatus');
       return ids.map((id) => ({ id, system: statusOf(id), instance: statusOf(id), storage: 'ok' }));
@@ -93,8 +94,11 @@ export function simulatedInspector({ surroundings, request, statusOf }: World): 
     async accessEntry(_cluster, roleArn) {
       await request('eks:DescribeAccessEntry');
       const entry = eks.accessEntries.find(({ role }) => role === roleArn);
-      if (entry?.type === 'STANDARD') await request('eks:ListAssociatedAccessPolicies');
-      return entry === undefined ? null : { type: entry.type, hasGrants: entry.hasGrants };
+      if (entry === undefined) return null;
+      const { type } = entry;
+      if (type === 'STANDARD' || type === 'EC2') await request('eks:ListAssociatedAccessPolicies');
+      const policies = type === 'EC2' ? entry.policies : [];
+      return { type, hasGrants: entry.hasGrants || policies.length > 0, policies };
     },
   };
 }

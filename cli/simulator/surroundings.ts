@@ -1,6 +1,6 @@
 // A scenario's `account`: the VPC, images, profiles and EKS cluster around its instances. Left out, it is a healthy one.
 import * as z from 'zod';
-import { AUTHENTICATION_MODES } from '../../lambda/core/model/inspector.js';
+import { AUTHENTICATION_MODES, AUTO_NODE_POLICY } from '../../lambda/core/model/inspector.js';
 
 const NODE_CONFIG = `apiVersion: node.eks.aws/v1alpha1
 kind: NodeConfig
@@ -88,35 +88,35 @@ const natGateway = z.strictObject({
   publicIp: z.ipv4().nullable().default('198.51.100.7'),
 });
 
-/** The entries written are added to the standing ones, and replace those of the same id. */
-function withStanding<Entry extends z.ZodType>(
+/** The entries written are added to the default ones, and replace those of the same id. */
+function withDefaults<Entry extends z.ZodType>(
   key: z.ZodString,
   entry: Entry,
-  standing: Record<string, z.input<Entry>>,
+  defaults: Record<string, z.input<Entry>>,
 ) {
-  const parsed = z.record(key, entry).parse(standing);
+  const parsed = z.record(key, entry).parse(defaults);
   return z
     .record(key, entry)
     .default({})
     .transform((written) => ({ ...parsed, ...written }));
 }
 
-const STANDING_CIDRS: Record<string, string> = {
+const DEFAULT_CIDRS: Record<string, string> = {
   [SIMULATED_DEFAULTS.subnetId]: SIMULATED_DEFAULTS.subnetCidr,
   [CLUSTER_SUBNET]: '10.1.0.0/24',
   [PUBLIC_SUBNET]: '10.1.1.0/24',
 };
 
-const subnets = withStanding(
+const subnets = withDefaults(
   id('subnet'),
   subnet,
-  Object.fromEntries(Object.keys(STANDING_CIDRS).map((key) => [key, {}])),
+  Object.fromEntries(Object.keys(DEFAULT_CIDRS).map((key) => [key, {}])),
 ).transform((all) =>
   Object.entries(all).map(([subnetId, { cidr: written, routes, ...rest }]) => ({
     ...rest,
     id: subnetId,
     // Simulated instances take their addresses from one range, whichever subnet they are in.
-    cidr: written ?? STANDING_CIDRS[subnetId] ?? SIMULATED_DEFAULTS.subnetCidr,
+    cidr: written ?? DEFAULT_CIDRS[subnetId] ?? SIMULATED_DEFAULTS.subnetCidr,
     routes: routes ?? [route.parse({ target: subnetId === PUBLIC_SUBNET ? 'igw-0sim' : NAT })],
   })),
 );
@@ -139,6 +139,8 @@ const eks = z.strictObject({
         role: z.string().startsWith('arn:'),
         type: z.string().default('EC2_LINUX'),
         hasGrants: z.boolean().default(false),
+        /** Of an entry of type `EC2`. */
+        policies: z.array(z.string()).default([AUTO_NODE_POLICY]),
       }),
     )
     .prefault([{ role: SIMULATED_DEFAULTS.roleArn }]),
@@ -153,14 +155,19 @@ export const surroundingsSchema = z
         servers: z.array(z.string()).default(['AmazonProvidedDNS']),
       })
       .prefault({}),
+    /** Another account's id makes the VPC a shared one. */
+    vpcOwner: z
+      .string()
+      .regex(/^\d{12}$/, 'expected an account id of 12 digits')
+      .default(SIMULATED_DEFAULTS.account),
     subnets,
-    natGateways: withStanding(id('nat'), natGateway, { [NAT]: {} }),
+    natGateways: withDefaults(id('nat'), natGateway, { [NAT]: {} }),
     endpoints: z.array(z.string()).default([]),
-    securityGroups: withStanding(id('sg'), z.strictObject({ inbound: groupRules, outbound: groupRules }), {
+    securityGroups: withDefaults(id('sg'), z.strictObject({ inbound: groupRules, outbound: groupRules }), {
       [SIMULATED_DEFAULTS.securityGroupId]: {},
       [CLUSTER_GROUP]: {},
     }),
-    images: withStanding(id('ami'), z.strictObject({ name: z.string(), public: z.boolean().default(true) }), {
+    images: withDefaults(id('ami'), z.strictObject({ name: z.string(), public: z.boolean().default(true) }), {
       [SIMULATED_DEFAULTS.imageId]: {
         name: `amazon-eks-node-al2023-x86_64-standard-${SIMULATED_DEFAULTS.kubernetesVersion}-v20250920`,
       },

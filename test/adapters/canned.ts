@@ -1,5 +1,5 @@
 // Servers that answer from a script, for the replies that a healthy service never gives.
-import { KubeConfig } from '@kubernetes/client-node/dist/config.js';
+import { Agent } from 'node:http';
 import { createCluster } from '../../lambda/adapters/kubernetes/cluster.js';
 import { readAwsCall, type AwsCall } from '../support/aws-wire.js';
 import { serve, type Answer, type Received } from '../support/http.js';
@@ -40,11 +40,8 @@ export function useCannedAws() {
 
 export function useCannedKubernetes() {
   const api = useScript((received) => ({ ...received, query: Object.fromEntries(received.url.searchParams) }));
-  const cluster = (timeout?: number) => {
-    const config = new KubeConfig();
-    config.loadFromClusterAndUser({ name: 'canned', server: api.url, skipTLSVerify: true }, { name: 'me', token: 't' });
-    return createCluster(() => config, timeout);
-  };
+  const connect = () => ({ url: api.url, options: { agent: new Agent(), headers: { Authorization: 'Bearer t' } } });
+  const cluster = (timeout?: number) => createCluster(connect, timeout);
   return Object.assign(api, { cluster });
 }
 

@@ -53,6 +53,24 @@ describe('listing Nodes', () => {
     expect(api.requests[2].query.continue).toBe('x');
   });
 
+  test('waits as long as Retry-After says before it asks again', async () => {
+    const times = [];
+    const timed = (answer) => () => (times.push(performance.now()), answer);
+    api.answer(timed({ status: 429, headers: { 'retry-after': '1' } }), timed(page(['a'])));
+    expect(await nodeNames()).toEqual(['a']);
+    expect(times[1] - times[0]).toBeGreaterThan(950);
+  });
+
+  test('reports a 429, not an outage, when Retry-After is past its time limit', async () => {
+    api.answer({ status: 429, headers: { 'retry-after': '60' } });
+    const error = await failureOf(api.cluster().nodes());
+    expect([error.fault, error.message, api.requests.length]).toEqual([
+      'incomplete',
+      expect.stringContaining('429'),
+      1,
+    ]);
+  });
+
   test.each([[[]], [null]])('takes items of %j for an empty cluster', async (items) => {
     api.answer(listOf('NodeList', items));
     expect(await nodeNames()).toEqual([]);

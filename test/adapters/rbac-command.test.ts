@@ -26,6 +26,7 @@ test.each([
 test.each([
   [['--group', 'a', '--user', 'b'], /only one of/],
   [['--service-account', 'watcher'], /NAMESPACE\/NAME/],
+  [['--network-namespace', 'default'], /kube-flannel or calico-system/],
   [['--group', ''], /--group takes a name/],
   [['--user', 'a\nb'], /--user takes a name/],
 ])('%j is refused', async (args, why) => {

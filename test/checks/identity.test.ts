@@ -1,5 +1,5 @@
 import { ClusterError } from '../../lambda/core/util/errors.js';
-import { DEFAULTS, judges, NOT_EKS, PRIVATE_IMAGE } from './support.js';
+import { DEFAULTS, inspect, judges, NOT_EKS, PRIVATE_IMAGE } from './support.js';
 
 const ROLE = DEFAULTS.roleArn;
 const WITH_PATH = ROLE.replace('role/', 'role/team/eks/');
@@ -12,6 +12,11 @@ const mapping = (
   groups = '[system:bootstrappers, system:nodes]',
 ) => `- rolearn: ${arn}\n  username: ${username}\n  groups: ${groups}\n`;
 const awsAuth = (text, more = {}) => ({ account: { ...entries([], 'CONFIG_MAP'), ...more }, awsAuth: text });
+const gate = (value) => ({ userData: `${DEFAULTS.userData}  featureGates:\n    InstanceIdNodeName: ${value}\n` });
+const ofType = (type, more = {}) => ({ account: entries([{ role: ROLE, type, ...more }]) });
+const AUTO_MODE = { instance: { tags: { 'eks:kubernetes-node-pool-name': 'system' } } };
+const BY_ID = 'system:node:{{SessionName}}';
+const MISNAMED = 'suspects node-name-mismatch';
 const pathed = { profiles: { node: WITH_PATH } };
 
 // prettier-ignore
@@ -38,6 +43,28 @@ judges('role-mapping', [
   ['a Linux entry for Windows', 'suspects node-forbidden', { instance: { windows: true } }, '--type EC2_WINDOWS'],
   ['a Fargate entry', 'suspects node-name-mismatch', { account: entries([{ role: ROLE, type: 'FARGATE_LINUX' }]) }],
   ["Auto Mode's entry", 'pass', { account: entries([{ role: ROLE, type: 'EC2' }]), instance: { tags: { 'eks:kubernetes-node-pool-name': 'system' } } }],
+  ["Auto Mode's entry without its policy", 'proves node-forbidden', { ...ofType('EC2', { policies: [] }), ...AUTO_MODE },
+    `associate-access-policy --cluster-name demo --principal-arn ${ROLE} --policy-arn arn:aws:eks::aws:cluster-access-policy/AmazonEKSAutoNodePolicy --access-scope type=cluster`],
+  ["Auto Mode's entry with another policy", 'suspects node-forbidden', { ...ofType('EC2', { policies: ['AmazonEKSAdminPolicy'] }), ...AUTO_MODE }],
+  ['no entry in Auto Mode', UNMAPPED, { account: entries([]), ...AUTO_MODE }, '--type EC2 ', 'associate-access-policy'],
+  ['an EC2 entry and InstanceIdNodeName', 'pass', { ...ofType('EC2', { policies: [] }), ...gate(true) }],
+  ['an EC2 entry and that gate in JSON', 'pass', { ...ofType('EC2'), userData: '{"kind":"NodeConfig","spec":{"featureGates":{"InstanceIdNodeName":true}}}' }],
+  ['a Linux entry and InstanceIdNodeName', MISNAMED, gate(true), 'new role', '--type EC2 '],
+  ['no entry and InstanceIdNodeName', UNMAPPED, { account: entries([]), ...gate(true) }, '--type EC2 '],
+  ['a Linux entry and that gate off', 'pass', gate(false)],
+  ['a Linux entry and that gate in a comment', 'pass', { userData: `${DEFAULTS.userData}  # InstanceIdNodeName: true\n` }],
+  ['an EC2 entry and that gate off', MISNAMED, { ...ofType('EC2'), ...gate(false) }, '--type EC2_LINUX'],
+  ...['EC2', 'EC2_LINUX'].flatMap((type) => [
+    [`${type} and a gate that a variable sets`, 'pass', { ...ofType(type), ...gate('${BY_ID}') }],
+    [`${type} and an overridden host name`, 'pass', { ...ofType(type), userData: `${DEFAULTS.userData}  flags: [--hostname-override=x]` }],
+    [`${type} and unread user data`, 'pass', { ...ofType(type), broken: { 'ec2:DescribeInstanceAttribute': 'denied' } }],
+  ]),
+  ['aws-auth by session name and InstanceIdNodeName', 'pass', { ...awsAuth(mapping(ROLE, BY_ID)), ...gate(true) }],
+  ['aws-auth by DNS name and InstanceIdNodeName', MISNAMED, { ...awsAuth(mapping(ROLE)), ...gate(true) }, 'new role', BY_ID],
+  ['aws-auth by session name without that gate', MISNAMED, awsAuth(mapping(ROLE, BY_ID))],
+  ['aws-auth with keys in another case', 'pass', awsAuth(mapping(ROLE).replace('rolearn', 'roleARN').replace('groups', 'Groups'))],
+  ['aws-auth whose last entry for the role is wrong', 'suspects node-forbidden', awsAuth(mapping(ROLE) + mapping(ROLE, 'admin', '[viewers]'))],
+  ['aws-auth whose last entry for the role is right', 'pass', awsAuth(mapping(ROLE, 'admin', '[viewers]') + mapping(ROLE))],
   ['aws-auth without the path', 'pass', awsAuth(mapping(ROLE), pathed)],
   ['aws-auth with the path', UNMAPPED, awsAuth(mapping(WITH_PATH), pathed), 'with its path', `--arn ${ROLE} `],
   ['aws-auth in another case', 'pass', awsAuth(mapping(ROLE.replace('node', 'Node')))],
@@ -53,3 +80,14 @@ judges('role-mapping', [
   ['kOps', 'not-checked', { cluster: NOT_EKS, instance: { tags: KOPS } }],
   ['an installer that joins by token', 'absent', { cluster: NOT_EKS }],
 ]);
+
+it.each([
+  ['EC2', {}],
+  ['EC2_LINUX', gate(true)],
+  ['EC2_LINUX', { instance: { windows: true } }],
+  ['STANDARD', {}],
+])('never advises deleting a %s entry that others may use', async (type, setUp) => {
+  const { advice } = (await inspect({ ...ofType(type, { hasGrants: true }), ...setUp })).check('role-mapping');
+  expect(advice).toContain('new role');
+  expect(advice).not.toContain('delete');
+});

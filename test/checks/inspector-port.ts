@@ -37,6 +37,7 @@ export function describeInspector(setUp) {
       id: ids.subnet,
       cidr: '10.0.0.0/24',
       freeAddresses: 250,
+      ownerId: ids.account,
     });
     const { routes } = serving(await inspector.routeTables(ids.vpc), ids.subnet);
     expect(routes).toContainEqual({ destination: '0.0.0.0/0', target: ids.nat, blackhole: false });
@@ -97,12 +98,13 @@ export function describeInspector(setUp) {
     });
   });
 
-  it('finds access entries, and asks for policies only of a STANDARD one', async () => {
+  it('finds access entries, and asks for policies only where the type takes them', async () => {
     const entry = (name) => inspector.accessEntry('demo', `arn:aws:iam::123456789012:role/${name}`);
-    expect(await entry('team/node')).toEqual({ type: 'EC2_LINUX', hasGrants: false });
+    expect(await entry('team/node')).toEqual({ type: 'EC2_LINUX', hasGrants: false, policies: [] });
     expect(await entry('stranger')).toBeNull();
-    expect(await entry('admin')).toEqual({ type: 'STANDARD', hasGrants: true });
+    expect(await entry('admin')).toMatchObject({ type: 'STANDARD', hasGrants: true });
     expect(actions()).toEqual([...Array(3).fill('eks:DescribeAccessEntry'), 'eks:ListAssociatedAccessPolicies']);
+    expect(await entry('auto')).toEqual({ type: 'EC2', hasGrants: true, policies: ['AmazonEKSAutoNodePolicy'] });
   });
 
   it.each([

@@ -1,4 +1,5 @@
-import { aNode, inspect, judges, LAUNCH, NAME } from './support.js';
+import { ClusterError } from '../../lambda/core/util/errors.js';
+import { aNode, inspect, judges, LAUNCH, NAME, NOT_EKS } from './support.js';
 
 const TAINT = 'node.cloudprovider.kubernetes.io/uninitialized';
 const NO_CNI = 'container runtime network not ready: NetworkReady=false reason:NetworkPluginNotReady';
@@ -24,7 +25,18 @@ const request = (more = {}) => ({
   createdAt: LAUNCH + 50_000,
   ...more,
 });
-const pod = (name, reason = null, message = null) => ({ name, phase: 'Pending', ready: false, reason, message });
+const pod = (name, reason = null, message = null) => ({
+  name,
+  namespace: 'kube-system',
+  phase: 'Pending',
+  ready: false,
+  reason,
+  message,
+});
+const forbidden = new ClusterError('forbidden', '403');
+const ONLY_KUBE_SYSTEM = {
+  broken: { 'kubernetes:pods/kube-flannel': forbidden, 'kubernetes:pods/calico-system': forbidden },
+};
 
 judges('node-conditions', [
   ['a Ready Node', 'pass', withNode({ ready: true })],
@@ -58,6 +70,8 @@ judges('node-events', [
 judges('signing-requests', [
   ['a pending client request', 'proves csr-not-approved', { requests: [request()] }, '`kubectl certificate approve csr-x1`'],
   ['a denied one', 'proves csr-not-approved', { requests: [request({ status: 'denied' })] }, 'describe csr'],
+  ['an approved one that is not signed', 'proves csr-not-approved', { requests: [request({ status: 'approved' })], cluster: NOT_EKS }, 'approved but not signed', '--cluster-signing-cert-file'],
+  ['such a one on EKS', 'proves csr-not-approved', { requests: [request({ status: 'approved' })] }, 'EKS runs the signer'],
   ['a serving request', 'pass', { requests: [request({ signer: 'kubernetes.io/kubelet-serving' })] }],
   ["another machine's", 'pass', { requests: [request({ commonName: 'system:node:other' })] }],
   ["a predecessor's", 'pass', { requests: [request({ createdAt: LAUNCH - 1 })] }],
@@ -71,7 +85,19 @@ judges('system-pods', [
   ['an image on a Node that joined', 'pass', { ...withNode({ ready: true }), pods: [pod('kube-proxy-1', 'ErrImagePull')] }],
   ['a crashing network pod', 'suspects cni-not-ready', { ...withNode(), pods: [pod('cilium-1', 'CrashLoopBackOff')] }],
   ['pods that wait for the network', 'not-checked', { ...withNode(), pods: [pod('ebs-csi-node-1', 'ContainerCreating')] }],
+  ["Flannel's image", 'proves image-pull-failed', { ...withNode(), pods: [{ ...pod('kube-flannel-ds-1', 'ErrImagePull'), namespace: 'kube-flannel' }] }, '-n kube-flannel kube-flannel-ds-1'],
+  ["a crashing pod of Calico's operator", 'suspects cni-not-ready', { ...withNode(), pods: [{ ...pod('calico-node-1', 'CrashLoopBackOff'), namespace: 'calico-system' }] }, '-n calico-system'],
+  ['namespaces that are not granted', 'not-checked', { ...withNode(), ...ONLY_KUBE_SYSTEM }, 'kube-flannel and calico-system are unread', '--network-namespace'],
 ]);
+
+it.each([
+  ['a Ready Node', withNode({ ready: true })],
+  ['a network pod in kube-system', { ...withNode(), pods: [pod('aws-node-1', 'ErrImagePull')] }],
+  ['another pod in kube-system', { ...withNode(), pods: [pod('kube-proxy-1', 'ErrImagePull')] }],
+])('finds the same for %s when only kube-system is granted', async (_, setUp) => {
+  const [narrow, wide] = [await inspect({ ...setUp, ...ONLY_KUBE_SYSTEM }), await inspect(setUp)];
+  expect([narrow.checks, narrow.sources, narrow.interruptions.size]).toEqual([wide.checks, wide.sources, 0]);
+});
 
 describe('sources', () => {
   it('are left out when there is nothing to show', async () => {

@@ -1,10 +1,11 @@
-import { egressAddress } from '../../lambda/core/evidence/checks/way-out.js';
+import { egressAddress } from '../../lambda/core/evidence/checks/egress.js';
 import { anInstance, aNode, aWorld, BEHIND_PROXY, judges, NOT_EKS, PRIVATE_IMAGE } from './support.js';
 
 const routed = (routes, more = {}) => ({ subnets: { 'subnet-0sim': { routes } }, ...more });
 const natRouted = (routes) => ({ subnets: { 'subnet-0public': { routes } } });
 const PUBLIC = { eks: { endpoint: 'public' } };
 const ALL = { endpoints: ['ec2', 'ecr.api', 'ecr.dkr', 's3'] };
+const SHARED = { vpcOwner: '444455556666' };
 const DEAD = { target: 'nat-0gone', blackhole: true };
 const PEERED = { destination: '10.9.0.0/16', target: 'pcx-0a' };
 const PROVEN = 'proves aws-api-unreachable';
@@ -48,6 +49,11 @@ judges('route-out', [
   ['no route and a Node', SUSPECT, { account: routed([]), subject: { node: aNode() } }],
   ['no route and unread endpoints', 'not-checked', { account: routed([]), broken: { 'ec2:DescribeVpcEndpoints': 'denied' } }],
   ['a blackhole and unread endpoints', SUSPECT, { account: routed([DEAD]), broken: { 'ec2:DescribeVpcEndpoints': 'denied' } }],
+  ['no route in a shared VPC, whose endpoints are hidden', 'not-checked', { account: routed([], { ...SHARED, ...ALL }) }, 'Account 444455556666 owns', 'describe-vpc-endpoints'],
+  ['a blackhole in a shared VPC', SUSPECT, { account: routed([DEAD], SHARED) }, 'Account 444455556666 owns', 'Route it to a NAT gateway'],
+  ['no route to a public endpoint in a shared VPC', 'proves api-unreachable', { account: routed([], { ...SHARED, ...PUBLIC }) }, 'Account 444455556666 owns'],
+  ['a closed security group in a shared VPC', 'not-checked', { account: routed([{ target: 'igw-0sim' }], { ...SHARED, ...onlyInside }), instance: { publicIp: '198.51.100.9' } }, 'cannot be seen'],
+  ['no route in a VPC of unread ownership', 'not-checked', { account: routed([]), broken: { 'ec2:DescribeSubnets': 'denied' } }],
   ['no route outside EKS', 'suspects artifact-unreachable', { account: routed([]), cluster: NOT_EKS }],
   ['no route but endpoints outside EKS', 'not-checked', { account: routed([], ALL), cluster: NOT_EKS }],
   ['a route that its security group cannot use', PROVEN, { account: onlyInside }, 'authorize-security-group-egress'],

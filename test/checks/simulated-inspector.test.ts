@@ -19,10 +19,15 @@ const account = {
   eks: {
     endpoint: 'private',
     subnets: ['subnet-0public'],
-    accessEntries: [{ role: `${ROLES}/team/node` }, { role: `${ROLES}/admin`, type: 'STANDARD', hasGrants: true }],
+    accessEntries: [
+      { role: `${ROLES}/team/node` },
+      { role: `${ROLES}/admin`, type: 'STANDARD', hasGrants: true },
+      { role: `${ROLES}/auto`, type: 'EC2' },
+    ],
   },
 };
 const ids = {
+  account: DEFAULTS.account,
   instance: 'i-0a1',
   vpc: 'vpc-0sim',
   subnet: 'subnet-0sim',

@@ -71,6 +71,7 @@ export function aWorld(setUp = {}) {
   const surroundings = surroundingsSchema.parse(account);
   const inspector = { ...simulatedInspector({ surroundings, request: answer, statusOf: () => 'ok' }), ...overrides };
   const bytesOf = (data) => data && Buffer.from(data);
+  const pods = (setUp.pods ?? []).map((pod) => ({ namespace: 'kube-system', ...pod }));
   const ports = {
     inspector,
     compute: {
@@ -79,7 +80,11 @@ export function aWorld(setUp = {}) {
     },
     cluster: {
       signingRequests: () => answer('kubernetes:csr', setUp.requests ?? []),
-      systemPods: () => answer('kubernetes:pods', setUp.pods ?? []),
+      systemPods: (_, namespace = 'kube-system') =>
+        answer(
+          `kubernetes:pods/${namespace}`,
+          pods.filter((pod) => pod.namespace === namespace),
+        ),
       awsAuthRoles: () => answer('kubernetes:aws-auth', setUp.awsAuth ?? null),
       version: () => answer('kubernetes:version', setUp.version ?? 'v1.33.2'),
     },

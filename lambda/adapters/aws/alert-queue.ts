@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { SendMessageCommand, SQSClient } from '@aws-sdk/client-sqs';
 import type { AlertQueue } from '../../core/model/ports.js';
-import { call, clientConfig, required, type ClientOptions } from './call.js';
+import { clientConfig, required, send, type ClientOptions } from './call.js';
 
 /** SQS takes 128 ASCII characters without spaces; ids and destination names promise neither. */
 const digest = (...parts: string[]): string => createHash('sha256').update(JSON.stringify(parts)).digest('hex');
@@ -22,7 +22,7 @@ export function createAlertQueue(QueueUrl: string, clientOptions?: ClientOptions
         MessageGroupId: digest(alert.incidentId, destination),
         MessageDeduplicationId: digest(alert.id, destination),
       });
-      const { MessageId } = await call('sqs:SendMessage', (options) => client.send(command, options));
+      const { MessageId } = await send(client, 'sqs:SendMessage', command);
       required('sqs:SendMessage', 'message id', MessageId);
     },
   };

@@ -1,5 +1,6 @@
 // The one way to call AWS: with a time limit, and with every failure turned into a one-line ServiceError.
 import type { FinalizeRequestMiddleware, MiddlewareStack } from '@smithy/types';
+import pTimeout from 'p-timeout';
 import { ServiceError, type ServiceFault } from '../../core/util/errors.js';
 import { formatDuration, SECOND } from '../../core/util/time.js';
 
@@ -21,8 +22,8 @@ interface ClientConfig extends ClientOptions {
 /** For any SDK client's constructor. Left alone, the SDK waits for ever. */
 export function clientConfig({ region, profile }: ClientOptions = {}, attemptTimeout = ATTEMPT_TIMEOUT): ClientConfig {
   return {
-    ...(region !== undefined && { region }),
-    ...(profile !== undefined && { profile }),
+    ...(region && { region }),
+    ...(profile && { profile }),
     maxAttempts: 3,
     requestHandler: { connectionTimeout: 3 * SECOND, requestTimeout: attemptTimeout, throwOnRequestTimeout: true },
   };
@@ -35,25 +36,36 @@ export interface SendOptions {
 /** `action` is the IAM action. Hand `options` on to `client.send`, so that nothing is sent after the time limit. */
 export async function call<T>(
   action: string,
-  send: (options: SendOptions) => Promise<T>,
+  ask: (options: SendOptions) => Promise<T>,
   timeout = CALL_TIMEOUT,
 ): Promise<T> {
   const controller = new AbortController();
-  let timer: NodeJS.Timeout | undefined;
-  // A race as well as a signal: the SDK's own limits cover neither a stalled body nor a slow credential provider.
-  const expiry = new Promise<never>((_, reject) => {
-    timer = setTimeout(() => {
-      reject(new ServiceError(action, 'unavailable', `no reply within ${formatDuration(timeout)}`));
-      controller.abort();
-    }, timeout);
-  });
   try {
-    return await Promise.race([send({ abortSignal: controller.signal }), expiry]);
+    // A timer as well as a signal: the SDK's own limits cover neither a stalled body nor a slow credential provider.
+    const message = new ServiceError(action, 'unavailable', `no reply within ${formatDuration(timeout)}`);
+    return await pTimeout(ask({ abortSignal: controller.signal }), { milliseconds: timeout, message });
   } catch (error) {
-    throw toServiceError(action, error);
-  } finally {
-    clearTimeout(timer);
+    controller.abort();
+    if (error instanceof ServiceError) throw error;
+    const fields = fieldsOf(error);
+    // The last attempt's refusal says nothing of an earlier one whose reply was lost.
+    const inDoubt = WRITE.test(action) && (fields.$metadata?.attempts ?? 1) > 1;
+    throw new ServiceError(action, inDoubt ? 'unavailable' : faultOf(fields), detailOf(fields), { cause: error });
   }
+}
+
+/** Any client's command, by the reply that it gets. */
+export type Command<Reply> = { resolveMiddleware(...args: never[]): (input: never) => Promise<{ output: Reply }> };
+type Client = { send(command: never, options: SendOptions): Promise<unknown> };
+
+/** `call` for a single command. */
+export function send<Reply>(client: Client, action: string, command: Command<Reply>, timeout?: number): Promise<Reply> {
+  return call(action, (options) => client.send(command as never, options) as Promise<Reply>, timeout);
+}
+
+/** Only the service's own error code counts as absence: a proxy's 404 must not become "this role is not mapped". */
+export function unlessAbsent<T>(codes: RegExp, reply: Promise<T>): Promise<T | null> {
+  return reply.catch((error: Error) => (codes.test(errorCode(error) ?? '') ? null : Promise.reject(error)));
 }
 
 /** Keeps the SDK from retrying this command, by handing its retry loop an error that it does not know. */
@@ -130,12 +142,4 @@ function detailOf({ name, message, code, $metadata }: SdkError): string {
   const status = $metadata?.httpStatusCode;
   if (status === undefined) return `no reply (${said || (code ?? name)})`;
   return /^(Unknown|Error|SyntaxError)/.test(name) ? `an unreadable reply with HTTP ${status}` : `${name}: ${said}`;
-}
-
-function toServiceError(action: string, error: unknown): ServiceError {
-  if (error instanceof ServiceError) return error;
-  const fields = fieldsOf(error);
-  // The last attempt's refusal says nothing of an earlier one whose reply was lost.
-  const inDoubt = WRITE.test(action) && (fields.$metadata?.attempts ?? 1) > 1;
-  return new ServiceError(action, inDoubt ? 'unavailable' : faultOf(fields), detailOf(fields), { cause: error });
 }

@@ -1,34 +1,30 @@
 import { GetObjectCommand, PutObjectCommand, S3Client } from '@aws-sdk/client-s3';
+import { consoleHost } from '../../core/config/aws-partitions.js';
 import type { Installation } from '../../core/config/config.js';
 import type { EvidenceStore } from '../../core/model/ports.js';
-import { call, clientConfig, errorCode, required, type ClientOptions } from './call.js';
-import { consoleHost } from '../../core/config/aws-partitions.js';
+import { call, clientConfig, required, send, unlessAbsent, type ClientOptions } from './call.js';
 
-export function createEvidenceStore(
-  Bucket: string,
-  { partition, region }: Installation,
-  clientOptions?: ClientOptions,
-): EvidenceStore {
-  const client = new S3Client(clientConfig({ ...clientOptions, region }));
+export function createEvidenceStore(Bucket: string, where: Installation, options?: ClientOptions): EvidenceStore {
+  const { partition, region } = where;
+  const client = new S3Client(clientConfig({ ...options, region }));
   return {
     async put(Key, text, ContentType) {
-      const command = new PutObjectCommand({ Bucket, Key, Body: text, ContentType });
-      const { ETag } = await call('s3:PutObject', (options) => client.send(command, options));
+      const { ETag } = await send(
+        client,
+        's3:PutObject',
+        new PutObjectCommand({ Bucket, Key, Body: text, ContentType }),
+      );
       // An instance may be terminated on the strength of this write, so a bare 200 is not enough.
       required('s3:PutObject', 'ETag', ETag);
     },
 
     async get(Key) {
-      try {
-        return await call('s3:GetObject', async (options) => {
-          const { Body } = await client.send(new GetObjectCommand({ Bucket, Key }), options);
-          return required('s3:GetObject', 'body', Body).transformToString();
-        });
-      } catch (error) {
-        // Without s3:ListBucket, S3 reports a missing key as a denial instead.
-        if (errorCode(error) === 'NoSuchKey') return undefined;
-        throw error;
-      }
+      const text = call('s3:GetObject', async (sendOptions) => {
+        const { Body } = await client.send(new GetObjectCommand({ Bucket, Key }), sendOptions);
+        return required('s3:GetObject', 'body', Body).transformToString();
+      });
+      // Without s3:ListBucket, S3 reports a missing key as a denial instead.
+      return (await unlessAbsent(/^NoSuchKey$/, text)) ?? undefined;
     },
 
     locate(key) {

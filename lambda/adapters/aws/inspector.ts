@@ -1,26 +1,8 @@
-import {
-  DescribeDhcpOptionsCommand,
-  DescribeImagesCommand,
-  DescribeInstanceStatusCommand,
-  DescribeNatGatewaysCommand,
-  DescribeNetworkAclsCommand,
-  DescribeRouteTablesCommand,
-  DescribeSecurityGroupsCommand,
-  DescribeSubnetsCommand,
-  DescribeVpcAttributeCommand,
-  DescribeVpcEndpointsCommand,
-  DescribeVpcsCommand,
-  type Filter,
-} from '@aws-sdk/client-ec2';
-import {
-  DescribeAccessEntryCommand,
-  DescribeClusterCommand,
-  ListAssociatedAccessPoliciesCommand,
-} from '@aws-sdk/client-eks';
+import * as EC2 from '@aws-sdk/client-ec2';
+import * as EKS from '@aws-sdk/client-eks';
 import { GetInstanceProfileCommand, IAMClient } from '@aws-sdk/client-iam';
-import { ServiceError } from '../../core/util/errors.js';
 import type { Inspector, InstanceStatus } from '../../core/model/inspector.js';
-import { call, clientConfig, errorCode, required, type SendOptions } from './call.js';
+import { clientConfig, required, send, unlessAbsent, type Command } from './call.js';
 import type { AwsClients } from './clients.js';
 import { EC2_CALL_TIMEOUT } from './ec2-client.js';
 import type { INSPECTOR_ACTIONS } from './inspector-actions.js';
@@ -35,185 +17,119 @@ const MAX_FILTER_VALUES = 200;
 /** The most that DescribeRouteTables allows. Paged requests draw on a larger quota than unpaged ones. */
 const PAGE_SIZE = 100;
 
-function ask<T>(action: Action, send: (options: SendOptions) => Promise<T>): Promise<T> {
-  return call(action, send, action.startsWith('ec2:') ? EC2_CALL_TIMEOUT : undefined);
-}
-
-/** Only the service's own word counts as absence: a proxy's 404 must not become "this role is not mapped". */
-async function unlessAbsent<T>(codes: RegExp, reply: Promise<T>): Promise<T | null> {
-  try {
-    return await reply;
-  } catch (error) {
-    if (codes.test(errorCode(error) ?? '')) return null;
-    throw error;
-  }
-}
-
-interface PageRequest {
-  Filters: Filter[];
-  MaxResults: number;
-  NextToken: string | undefined;
-}
-
-function list<Page extends { NextToken?: string }, Item>(
-  action: Action,
-  filter: Filter,
-  send: (request: PageRequest, options: SendOptions) => Promise<Page>,
-  itemsOf: (page: Page) => Item[] | undefined,
-): Promise<Item[]> {
-  return allPages(action, async (NextToken) => {
-    const page = await ask(action, (options) => send({ Filters: [filter], MaxResults: PAGE_SIZE, NextToken }, options));
-    return { items: required(action, 'list', itemsOf(page)), next: page.NextToken };
-  });
-}
-
-function inVpc(vpcId: string): Filter {
-  return { Name: 'vpc-id', Values: [vpcId] };
-}
+const inVpc = (vpcId: string): EC2.Filter[] => [{ Name: 'vpc-id', Values: [vpcId] }];
 
 export function createInspector({ ec2, eks }: Pick<AwsClients, 'ec2' | 'eks'>): Inspector {
   const iam = new IAMClient({ ...clientConfig(), region: ec2.config.region, credentials: ec2.config.credentials });
 
+  /** One field of the reply, which must have it. */
+  async function read<Reply, Key extends keyof Reply & string>(action: Action, command: Command<Reply>, key: Key) {
+    const reply = action.startsWith('ec2:')
+      ? await send(ec2, action, command, EC2_CALL_TIMEOUT)
+      : await send(action.startsWith('eks:') ? eks : iam, action, command);
+    return required(action, key, reply[key] ?? undefined);
+  }
+
+  /** Every page of `ec2:DescribeKEY`, whose replies list their items under that same key. */
+  function list<Key extends string, Item>(
+    key: Key & (`ec2:Describe${Key}` extends Action ? unknown : never),
+    Describe: new (input: object) => Command<{ [_ in Key]?: Item[] } & { NextToken?: string }>,
+    filters: { Filters: EC2.Filter[] } | { Filter: EC2.Filter[] },
+  ): Promise<Item[]> {
+    const action = `ec2:Describe${key}`;
+    return allPages(action, async (NextToken) => {
+      const page = await send(
+        ec2,
+        action,
+        new Describe({ ...filters, MaxResults: PAGE_SIZE, NextToken }),
+        EC2_CALL_TIMEOUT,
+      );
+      return { items: required<Item[]>(action, key, page[key]), next: page.NextToken };
+    });
+  }
+
   async function statuses(InstanceIds: string[]): Promise<InstanceStatus[]> {
-    const action = 'ec2:DescribeInstanceStatus';
-    const command = new DescribeInstanceStatusCommand({ InstanceIds });
-    const reply = await unlessAbsent(
+    const command = new EC2.DescribeInstanceStatusCommand({ InstanceIds });
+    const found = await unlessAbsent(
       /^InvalidInstanceID\./,
-      ask(action, (options) => ec2.send(command, options)),
+      read('ec2:DescribeInstanceStatus', command, 'InstanceStatuses'),
     );
-    if (reply !== null) return required(action, 'statuses', reply.InstanceStatuses).map(shapes.toStatus);
+    if (found !== null) return found.map(shapes.toStatus);
     // One unknown id fails the whole request, and there is no filter by id.
     return InstanceIds.length === 1 ? [] : inChunks(InstanceIds, Math.ceil(InstanceIds.length / 2), statuses);
   }
 
-  async function vpcFlag(VpcId: string, Attribute: 'enableDnsSupport' | 'enableDnsHostnames'): Promise<boolean> {
-    const action = 'ec2:DescribeVpcAttribute';
-    const reply = await ask(action, (options) =>
-      ec2.send(new DescribeVpcAttributeCommand({ VpcId, Attribute }), options),
-    );
-    const flag = Attribute === 'enableDnsSupport' ? reply.EnableDnsSupport : reply.EnableDnsHostnames;
-    return required(action, Attribute, flag?.Value);
-  }
-
-  async function hasPolicies(entry: { clusterName: string; principalArn: string }): Promise<boolean> {
-    const action = 'eks:ListAssociatedAccessPolicies';
-    const reply = await ask(action, (options) => eks.send(new ListAssociatedAccessPoliciesCommand(entry), options));
-    return required(action, 'policies', reply.associatedAccessPolicies).length > 0;
+  async function dnsFlag(VpcId: string, flag: 'Support' | 'Hostnames'): Promise<boolean> {
+    const command = new EC2.DescribeVpcAttributeCommand({ VpcId, Attribute: `enableDns${flag}` });
+    const { Value } = await read('ec2:DescribeVpcAttribute', command, `EnableDns${flag}`);
+    return required('ec2:DescribeVpcAttribute', 'value', Value);
   }
 
   return {
     statuses: (ids) => inChunks(ids, MAX_STATUS_IDS, statuses),
 
     async vpcDns(vpcId) {
-      const [resolution, hostnames] = await Promise.all([
-        vpcFlag(vpcId, 'enableDnsSupport'),
-        vpcFlag(vpcId, 'enableDnsHostnames'),
-      ]);
+      const [resolution, hostnames] = await Promise.all([dnsFlag(vpcId, 'Support'), dnsFlag(vpcId, 'Hostnames')]);
       return { resolution, hostnames };
     },
 
     async dhcpOptions(vpcId) {
-      const { Vpcs } = await ask('ec2:DescribeVpcs', (options) =>
-        ec2.send(new DescribeVpcsCommand({ VpcIds: [vpcId] }), options),
-      );
-      const id = required('ec2:DescribeVpcs', 'VPC', Vpcs?.[0]).DhcpOptionsId;
+      const [vpc] = await read('ec2:DescribeVpcs', new EC2.DescribeVpcsCommand({ VpcIds: [vpcId] }), 'Vpcs');
+      const id = required('ec2:DescribeVpcs', 'VPC', vpc).DhcpOptionsId;
       if (!id?.startsWith('dopt-')) return null;
-      const command = new DescribeDhcpOptionsCommand({ DhcpOptionsIds: [id] });
-      const { DhcpOptions } = await ask('ec2:DescribeDhcpOptions', (options) => ec2.send(command, options));
-      return shapes.toDhcpOptions(required('ec2:DescribeDhcpOptions', 'option set', DhcpOptions?.[0]));
+      const command = new EC2.DescribeDhcpOptionsCommand({ DhcpOptionsIds: [id] });
+      const [options] = await read('ec2:DescribeDhcpOptions', command, 'DhcpOptions');
+      return shapes.toDhcpOptions(required('ec2:DescribeDhcpOptions', 'option set', options));
     },
 
-    subnets: (vpcId) =>
-      list(
-        'ec2:DescribeSubnets',
-        inVpc(vpcId),
-        (request, options) => ec2.send(new DescribeSubnetsCommand(request), options),
-        (page) => page.Subnets?.map(shapes.toSubnet),
-      ),
-
-    routeTables: (vpcId) =>
-      list(
-        'ec2:DescribeRouteTables',
-        inVpc(vpcId),
-        (request, options) => ec2.send(new DescribeRouteTablesCommand(request), options),
-        (page) => page.RouteTables?.map(shapes.toRouteTable),
-      ),
-
-    networkAcls: (vpcId) =>
-      list(
-        'ec2:DescribeNetworkAcls',
-        inVpc(vpcId),
-        (request, options) => ec2.send(new DescribeNetworkAclsCommand(request), options),
-        (page) => page.NetworkAcls?.map(shapes.toNetworkAcl),
-      ),
-
-    natGateways: (vpcId) =>
-      list(
-        'ec2:DescribeNatGateways',
-        inVpc(vpcId),
-        ({ Filters, ...paging }, options) =>
-          ec2.send(new DescribeNatGatewaysCommand({ Filter: Filters, ...paging }), options),
-        (page) => page.NatGateways?.map(shapes.toNatGateway),
-      ),
-
-    endpoints: (vpcId) =>
-      list(
-        'ec2:DescribeVpcEndpoints',
-        inVpc(vpcId),
-        (request, options) => ec2.send(new DescribeVpcEndpointsCommand(request), options),
-        (page) => page.VpcEndpoints?.flatMap(shapes.toEndpoints),
-      ),
+    subnets: async (id) =>
+      (await list('Subnets', EC2.DescribeSubnetsCommand, { Filters: inVpc(id) })).map(shapes.toSubnet),
+    routeTables: async (id) =>
+      (await list('RouteTables', EC2.DescribeRouteTablesCommand, { Filters: inVpc(id) })).map(shapes.toRouteTable),
+    networkAcls: async (id) =>
+      (await list('NetworkAcls', EC2.DescribeNetworkAclsCommand, { Filters: inVpc(id) })).map(shapes.toNetworkAcl),
+    natGateways: async (id) =>
+      (await list('NatGateways', EC2.DescribeNatGatewaysCommand, { Filter: inVpc(id) })).map(shapes.toNatGateway),
+    endpoints: async (id) =>
+      (await list('VpcEndpoints', EC2.DescribeVpcEndpointsCommand, { Filters: inVpc(id) })).flatMap(shapes.toEndpoints),
 
     securityGroups: (ids) =>
-      inChunks(ids, MAX_FILTER_VALUES, (Values) =>
-        list(
-          'ec2:DescribeSecurityGroups',
-          { Name: 'group-id', Values },
-          (request, options) => ec2.send(new DescribeSecurityGroupsCommand(request), options),
-          (page) => page.SecurityGroups?.map(shapes.toSecurityGroup),
-        ),
-      ),
+      inChunks(ids, MAX_FILTER_VALUES, async (Values) => {
+        const Filters = [{ Name: 'group-id', Values }];
+        return (await list('SecurityGroups', EC2.DescribeSecurityGroupsCommand, { Filters })).map(
+          shapes.toSecurityGroup,
+        );
+      }),
 
     async image(id) {
-      const command = new DescribeImagesCommand({ ImageIds: [id], IncludeDeprecated: true, IncludeDisabled: true });
-      const reply = await unlessAbsent(
-        /^InvalidAMIID\./,
-        ask('ec2:DescribeImages', (options) => ec2.send(command, options)),
-      );
-      const [image] = reply === null ? [] : required('ec2:DescribeImages', 'images', reply.Images);
-      return image === undefined ? null : { id, name: image.Name ?? id, public: image.Public ?? false };
+      const command = new EC2.DescribeImagesCommand({ ImageIds: [id], IncludeDeprecated: true, IncludeDisabled: true });
+      const image = (await unlessAbsent(/^InvalidAMIID\./, read('ec2:DescribeImages', command, 'Images')))?.[0];
+      return image ? { id, name: image.Name ?? id, public: image.Public ?? false } : null;
     },
 
     async profileRole(profileArn) {
-      const action = 'iam:GetInstanceProfile';
       const command = new GetInstanceProfileCommand({ InstanceProfileName: profileArn.split('/').at(-1) });
-      const reply = await unlessAbsent(
-        /^NoSuchEntity/,
-        ask(action, (options) => iam.send(command, options)),
-      );
-      if (reply === null) return null;
-      return required(action, 'profile', reply.InstanceProfile).Roles?.[0]?.Arn ?? null;
+      const profile = await unlessAbsent(/^NoSuchEntity/, read('iam:GetInstanceProfile', command, 'InstanceProfile'));
+      return profile?.Roles?.[0]?.Arn ?? null;
     },
 
     async eksCluster(name) {
-      const action = 'eks:DescribeCluster';
-      const { cluster } = await ask(action, (options) => eks.send(new DescribeClusterCommand({ name }), options));
-      if (cluster?.resourcesVpcConfig === undefined)
-        throw new ServiceError(action, 'unavailable', 'the reply has no VPC');
-      return shapes.toEksCluster(cluster);
+      const cluster = await read('eks:DescribeCluster', new EKS.DescribeClusterCommand({ name }), 'cluster');
+      return shapes.toEksCluster(cluster, required('eks:DescribeCluster', 'VPC', cluster.resourcesVpcConfig));
     },
 
     async accessEntry(clusterName, principalArn) {
-      const action = 'eks:DescribeAccessEntry';
-      const command = new DescribeAccessEntryCommand({ clusterName, principalArn });
-      const reply = await unlessAbsent(
-        /^ResourceNotFoundException$/,
-        ask(action, (options) => eks.send(command, options)),
-      );
-      if (reply === null) return null;
-      const { type = 'STANDARD', kubernetesGroups = [] } = required(action, 'access entry', reply.accessEntry);
-      const granted = type === 'STANDARD' && (await hasPolicies({ clusterName, principalArn }));
-      return { type, hasGrants: granted || (type === 'STANDARD' && kubernetesGroups.length > 0) };
+      const describe = new EKS.DescribeAccessEntryCommand({ clusterName, principalArn });
+      const entry = await unlessAbsent(/^ResourceNotFound/, read('eks:DescribeAccessEntry', describe, 'accessEntry'));
+      if (entry === null) return null;
+      const { type = 'STANDARD', kubernetesGroups = [] } = entry;
+      // The other types take no access policies.
+      if (type !== 'STANDARD' && type !== 'EC2') return { type, hasGrants: false, policies: [] };
+      const command = new EKS.ListAssociatedAccessPoliciesCommand({ clusterName, principalArn });
+      const associated = await read('eks:ListAssociatedAccessPolicies', command, 'associatedAccessPolicies');
+      const policies = associated.map(({ policyArn = '' }) => policyArn.replace(/^.*\//, ''));
+      const ownGroups = kubernetesGroups.filter((group) => type === 'STANDARD' || group !== 'system:nodes');
+      return { type, hasGrants: policies.length + ownGroups.length > 0, policies };
     },
   };
 }

@@ -1,5 +1,5 @@
+import { chunk, uniq } from 'es-toolkit';
 import pMap from 'p-map';
-import { chunks } from '../../core/util/collections.js';
 import { ServiceError } from '../../core/util/errors.js';
 
 const CONCURRENCY = 4;
@@ -8,9 +8,9 @@ const CONCURRENCY = 4;
 export async function inChunks<Value, Item>(
   values: Value[],
   size: number,
-  lookUp: (chunk: Value[]) => Promise<Item[]>,
+  lookUp: (some: Value[]) => Promise<Item[]>,
 ): Promise<Item[]> {
-  return (await pMap(chunks([...new Set(values)], size), lookUp, { concurrency: CONCURRENCY })).flat();
+  return (await pMap(chunk(uniq(values), size), lookUp, { concurrency: CONCURRENCY })).flat();
 }
 
 /** Follows tokens to the end, through empty pages too. */

@@ -1,16 +1,11 @@
 // What a handler can do with a message besides finishing or failing it.
-import {
-  ChangeMessageVisibilityCommand,
-  GetQueueAttributesCommand,
-  SendMessageCommand,
-  SQSClient,
-} from '@aws-sdk/client-sqs';
+import * as sqs from '@aws-sdk/client-sqs';
 import type { SQSRecord } from 'aws-lambda';
 import { sumBy } from 'es-toolkit';
 import type { QueueDepths } from '../../core/doctor/queues.js';
 import { SECOND } from '../../core/util/time.js';
 import type { QueueUrls } from '../deployment.js';
-import { call, clientConfig, required } from './call.js';
+import { clientConfig, required, send } from './call.js';
 
 const MAX_REASON_LENGTH = 500;
 const COUNTS = ['ApproximateNumberOfMessages', 'ApproximateNumberOfMessagesNotVisible'] as const;
@@ -24,12 +19,12 @@ export interface QueueConsumer {
 }
 
 export function createQueueConsumer({ url, deadLetterUrl }: QueueUrls): QueueConsumer {
-  const client = new SQSClient({ ...clientConfig(), useQueueUrlAsEndpoint: false });
+  const client = new sqs.SQSClient({ ...clientConfig(), useQueueUrlAsEndpoint: false });
 
   async function describe(QueueUrl: string): Promise<{ arn: string; depth: number }> {
     const action = 'sqs:GetQueueAttributes';
-    const command = new GetQueueAttributesCommand({ QueueUrl, AttributeNames: ['QueueArn', ...COUNTS] });
-    const { Attributes = {} } = await call(action, (options) => client.send(command, options));
+    const command = new sqs.GetQueueAttributesCommand({ QueueUrl, AttributeNames: ['QueueArn', ...COUNTS] });
+    const { Attributes = {} } = await send(client, action, command);
     const depth = sumBy(COUNTS, (name) => Number(required(action, name, Attributes[name])));
     return { arn: required(action, 'ARN', Attributes.QueueArn), depth };
   }
@@ -42,22 +37,18 @@ export function createQueueConsumer({ url, deadLetterUrl }: QueueUrls): QueueCon
 
     async setAside({ body, messageId, attributes: { MessageGroupId } }, reason) {
       const StringValue = reason.slice(0, MAX_REASON_LENGTH).replace(/\p{C}/gu, ' ');
-      const command = new SendMessageCommand({
+      const command = new sqs.SendMessageCommand({
         QueueUrl: deadLetterUrl,
         MessageBody: body,
         MessageAttributes: { reason: { DataType: 'String', StringValue } },
         ...(deadLetterUrl.endsWith('.fifo') && { MessageGroupId, MessageDeduplicationId: messageId }),
       });
-      await call('sqs:SendMessage', (options) => client.send(command, options));
+      await send(client, 'sqs:SendMessage', command);
     },
 
     async postpone({ receiptHandle }, delay) {
-      const command = new ChangeMessageVisibilityCommand({
-        QueueUrl: url,
-        ReceiptHandle: receiptHandle,
-        VisibilityTimeout: Math.ceil(delay / SECOND),
-      });
-      await call('sqs:ChangeMessageVisibility', (options) => client.send(command, options));
+      const input = { QueueUrl: url, ReceiptHandle: receiptHandle, VisibilityTimeout: Math.ceil(delay / SECOND) };
+      await send(client, 'sqs:ChangeMessageVisibility', new sqs.ChangeMessageVisibilityCommand(input));
     },
   };
 }

@@ -1,6 +1,6 @@
 import { GetSecretValueCommand, SecretsManagerClient } from '@aws-sdk/client-secrets-manager';
 import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
-import { call, clientConfig, required, type ClientOptions } from './call.js';
+import { clientConfig, required, send, type ClientOptions } from './call.js';
 
 const ACTION = 'secretsmanager:GetSecretValue';
 
@@ -11,7 +11,7 @@ export async function readSecret(id: string, clientOptions: ClientOptions = {}):
   const client = new SecretsManagerClient(clientConfig({ ...clientOptions, region }));
   try {
     const command = new GetSecretValueCommand({ SecretId: id });
-    const { SecretString, SecretBinary } = await call(ACTION, (options) => client.send(command, options));
+    const { SecretString, SecretBinary } = await send(client, ACTION, command);
     if (SecretString !== undefined) return SecretString;
     return legacyHookDecode(required(ACTION, 'value', SecretBinary));
   } finally {

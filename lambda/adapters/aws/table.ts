@@ -1,19 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { DynamoDBClient, type ConditionalCheckFailedException } from '@aws-sdk/client-dynamodb';
-import {
-  BatchGetCommand,
-  DeleteCommand,
-  DynamoDBDocumentClient,
-  GetCommand,
-  PutCommand,
-  QueryCommand,
-  type PutCommandInput,
-  type QueryCommandInput,
-} from '@aws-sdk/lib-dynamodb';
+import * as dynamo from '@aws-sdk/lib-dynamodb';
 import { ConflictError, ServiceError } from '../../core/util/errors.js';
 import type { ItemKey, ItemQuery, StoredItem, Table } from '../../core/model/ports.js';
-import { call, clientConfig, errorCode, isThrottling, required, type ClientOptions, type SendOptions } from './call.js';
+import { call, clientConfig, errorCode, isThrottling, required, send } from './call.js';
+import type { ClientOptions, SendOptions } from './call.js';
 import { allPages, inChunks } from './paging.js';
 
 const MAX_BATCH_KEYS = 100;
@@ -21,7 +13,6 @@ const UNPROCESSED_DELAYS = [50, 100, 200, 400, 800, 1600];
 const THROTTLED_DELAY = 250;
 
 type Row = Record<string, unknown>;
-type Condition = Pick<PutCommandInput, 'ConditionExpression' | 'ExpressionAttributeValues'>;
 
 const nameOf = ({ pk, sk }: ItemKey): string => JSON.stringify([pk, sk]);
 
@@ -30,21 +21,17 @@ function toItem(row: Row): StoredItem {
   return row as StoredItem;
 }
 
-function atRevision(expected: number): Condition {
-  return expected === 0
-    ? { ConditionExpression: 'attribute_not_exists(pk)' }
-    : { ConditionExpression: 'revision = :expected', ExpressionAttributeValues: { ':expected': expected } };
-}
-
-/** When a reply is lost the SDK sends the write again, which must not then lose to itself. */
-function orOwnWrite({ ConditionExpression, ExpressionAttributeValues }: Condition, writeId: string): Condition {
+/** When a reply is lost the SDK sends the write again, which with its `writeId` does not then lose to itself. */
+function atRevision(expected: number, writeId?: string) {
+  const values = { ...(expected !== 0 && { ':expected': expected }), ...(writeId && { ':writeId': writeId }) };
+  const condition = expected === 0 ? 'attribute_not_exists(pk)' : 'revision = :expected';
   return {
-    ConditionExpression: `${ConditionExpression} OR writeId = :writeId`,
-    ExpressionAttributeValues: { ...ExpressionAttributeValues, ':writeId': writeId },
+    ConditionExpression: writeId ? `${condition} OR writeId = :writeId` : condition,
+    ExpressionAttributeValues: expected !== 0 || writeId ? values : undefined,
   };
 }
 
-function keyCondition({ pk, prefix, from, openOnly }: ItemQuery): Omit<QueryCommandInput, 'TableName'> {
+function keyCondition({ pk, prefix, from, openOnly }: ItemQuery): Omit<dynamo.QueryCommandInput, 'TableName'> {
   const bound = prefix ?? from;
   const range = prefix === undefined ? 'sk >= :bound' : 'begins_with(sk, :bound)';
   return {
@@ -67,11 +54,11 @@ function conflict({ pk, sk }: ItemKey, expected: number | 'any'): ConflictError 
  * A cluster's items share one partition, which a burst fills to its limit. The SDK's three attempts would then often
  * end the pass before its alerts, so this goes on until the call's time is up.
  */
-function callPatiently<T>(action: string, send: (options: SendOptions) => Promise<T>): Promise<T> {
+function callWhileThrottled<T>(action: string, ask: (options: SendOptions) => Promise<T>): Promise<T> {
   return call(action, async (options) => {
     for (;;) {
       try {
-        return await send(options);
+        return await ask(options);
       } catch (error) {
         if (!isThrottling(error)) throw error;
         await sleep(THROTTLED_DELAY, undefined, { signal: options.abortSignal });
@@ -81,7 +68,7 @@ function callPatiently<T>(action: string, send: (options: SendOptions) => Promis
 }
 
 export function createTable(TableName: string, clientOptions?: ClientOptions): Table {
-  const client = DynamoDBDocumentClient.from(new DynamoDBClient(clientConfig(clientOptions)), {
+  const client = dynamo.DynamoDBDocumentClient.from(new DynamoDBClient(clientConfig(clientOptions)), {
     marshallOptions: { removeUndefinedValues: true },
     // By default an outsized number throws, and one damaged item would hide its whole partition.
     unmarshallOptions: { wrapNumbers: Number },
@@ -93,8 +80,8 @@ export function createTable(TableName: string, clientOptions?: ClientOptions): T
     let Keys: Row[] = keys.map(({ pk, sk }) => ({ pk, sk }));
     for (const delay of [0, ...UNPROCESSED_DELAYS]) {
       if (delay > 0) await sleep(delay);
-      const command = new BatchGetCommand({ RequestItems: { [TableName]: { Keys, ConsistentRead: true } } });
-      const { Responses, UnprocessedKeys } = await call(action, (options) => client.send(command, options));
+      const command = new dynamo.BatchGetCommand({ RequestItems: { [TableName]: { Keys, ConsistentRead: true } } });
+      const { Responses, UnprocessedKeys } = await send(client, action, command);
       items.push(...(required(action, 'items', Responses)[TableName] ?? []).map(toItem));
       Keys = UnprocessedKeys?.[TableName]?.Keys ?? [];
       if (Keys.length === 0) return items;
@@ -104,8 +91,8 @@ export function createTable(TableName: string, clientOptions?: ClientOptions): T
 
   return {
     async get({ pk, sk }) {
-      const command = new GetCommand({ TableName, Key: { pk, sk }, ConsistentRead: true });
-      const { Item } = await call('dynamodb:GetItem', (options) => client.send(command, options));
+      const command = new dynamo.GetCommand({ TableName, Key: { pk, sk }, ConsistentRead: true });
+      const { Item } = await send(client, 'dynamodb:GetItem', command);
       return Item && toItem(Item);
     },
 
@@ -121,34 +108,28 @@ export function createTable(TableName: string, clientOptions?: ClientOptions): T
       const action = 'dynamodb:Query';
       return allPages<StoredItem, Row>(action, async (ExclusiveStartKey) => {
         const input = { TableName, ...keyCondition(query), ConsistentRead: true, ExclusiveStartKey };
-        const page = await callPatiently(action, (options) => client.send(new QueryCommand(input), options));
+        const page = await callWhileThrottled(action, (options) =>
+          client.send(new dynamo.QueryCommand(input), options),
+        );
         return { items: required(action, 'items', page.Items).map(toItem), next: page.LastEvaluatedKey };
       });
     },
 
     async put(item, expected) {
       const writeId = randomUUID();
-      const input = {
-        TableName,
-        Item: { ...item, writeId },
-        ...(expected !== 'any' && orOwnWrite(atRevision(expected), writeId)),
-      };
+      const input = { TableName, Item: { ...item, writeId }, ...(expected !== 'any' && atRevision(expected, writeId)) };
       try {
-        await callPatiently('dynamodb:PutItem', (options) => client.send(new PutCommand(input), options));
+        await callWhileThrottled('dynamodb:PutItem', (options) => client.send(new dynamo.PutCommand(input), options));
       } catch (error) {
         throw failedCondition(error) ? conflict(item, expected) : error;
       }
     },
 
     async delete({ pk, sk }, expected) {
-      const command = new DeleteCommand({
-        TableName,
-        Key: { pk, sk },
-        ...atRevision(expected),
-        ReturnValuesOnConditionCheckFailure: 'ALL_OLD',
-      });
+      const input = { TableName, Key: { pk, sk }, ...atRevision(expected) };
+      const command = new dynamo.DeleteCommand({ ...input, ReturnValuesOnConditionCheckFailure: 'ALL_OLD' });
       try {
-        await call('dynamodb:DeleteItem', (options) => client.send(command, options));
+        await send(client, 'dynamodb:DeleteItem', command);
       } catch (error) {
         const failure = failedCondition(error);
         if (!failure) throw error;

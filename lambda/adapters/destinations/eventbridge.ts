@@ -2,7 +2,7 @@ import { DescribeEventBusCommand, EventBridgeClient, PutEventsCommand } from '@a
 import type { Alert } from '../../core/model/alert.js';
 import { DeliveryError } from '../../core/notify/deliver.js';
 import { renderEvent } from '../../core/notify/event.js';
-import { call, clientConfig, errorCode, required } from '../aws/call.js';
+import { clientConfig, required, send, unlessAbsent } from '../aws/call.js';
 
 const ACTION = 'events:PutEvents';
 
@@ -12,28 +12,22 @@ export function createEmitter(timeout: number): (busName: string, alert: Alert) 
   /** PutEvents reports success for a bus that does not exist, and drops the event. In doubt, we send. */
   async function isMissing(Name: string): Promise<boolean> {
     if (Name === 'default') return false;
-    const command = new DescribeEventBusCommand({ Name });
-    return call('events:DescribeEventBus', (options) => client.send(command, options), timeout).then(
-      () => false,
-      (error: unknown) => errorCode(error) === 'ResourceNotFoundException',
-    );
+    const described = send(client, 'events:DescribeEventBus', new DescribeEventBusCommand({ Name }), timeout);
+    return (await unlessAbsent(/^ResourceNotFoundException$/, described).catch(() => 'in doubt')) === null;
   }
 
   return async (busName, alert) => {
     if (await isMissing(busName)) throw new DeliveryError(`there is no event bus named ${busName}`);
-    const { source, detailType, detail } = renderEvent(alert);
-    const command = new PutEventsCommand({
-      Entries: [
-        {
-          EventBusName: busName,
-          Source: source,
-          DetailType: detailType,
-          Time: new Date(alert.at),
-          Detail: JSON.stringify(detail),
-        },
-      ],
-    });
-    const { FailedEntryCount, Entries } = await call(ACTION, (options) => client.send(command, options), timeout);
+    const { source: Source, detailType: DetailType, detail } = renderEvent(alert);
+    const event = {
+      EventBusName: busName,
+      Source,
+      DetailType,
+      Time: new Date(alert.at),
+      Detail: JSON.stringify(detail),
+    };
+    const command = new PutEventsCommand({ Entries: [event] });
+    const { FailedEntryCount, Entries } = await send(client, ACTION, command, timeout);
     const entry = required(ACTION, 'entry', Entries?.[0]);
     // The call succeeds even when its entry does not.
     if (FailedEntryCount) {

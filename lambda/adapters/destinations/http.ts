@@ -1,10 +1,10 @@
 // The one way out to Slack and PagerDuty. A URL can be the secret, so no error here quotes one.
+import { clamp } from 'es-toolkit';
 import { DeliveryError } from '../../core/notify/deliver.js';
 import { formatDuration, HOUR, MINUTE, SECOND } from '../../core/util/time.js';
+import { parseRetryAfter } from '../retry-after.js';
 
 const MAX_REPLY_BYTES = 256 * 1024;
-const DEFAULT_RETRY_AFTER = MINUTE;
-const MAX_RETRY_AFTER = HOUR;
 const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
 
 export interface Reply {
@@ -56,8 +56,8 @@ export async function post({ service, url, json, headers, timeout }: Request): P
     throw new DeliveryError(`${service} answered with a redirect (${status}), which is not followed; check the URL`);
   }
   if (status === 429 || status >= 500) {
-    const asked = parseRetryAfter(response.headers.get('retry-after'));
-    const retryAfter = asked ?? (status === 429 ? DEFAULT_RETRY_AFTER : undefined);
+    const asked = parseRetryAfter(response.headers.get('retry-after')) ?? (status === 429 ? MINUTE : undefined);
+    const retryAfter = asked === undefined ? undefined : clamp(asked, SECOND, HOUR);
     const wait = retryAfter === undefined ? '' : `; retry after ${formatDuration(retryAfter)}`;
     throw new DeliveryError(`${service} answered ${status}${wait}`, { retryAfter });
   }
@@ -80,11 +80,4 @@ function describeFailure(error: unknown, timeout: number): string {
   if (name === 'TimeoutError') return `did not answer within ${timeout / SECOND} s`;
   const code = typeof cause?.code === 'string' && /^[A-Z0-9_]+$/.test(cause.code) ? ` (${cause.code})` : '';
   return `could not be reached${code}`;
-}
-
-/** The header holds seconds or a date. */
-function parseRetryAfter(header: string | null): number | undefined {
-  if (header === null) return undefined;
-  const wait = /^\d+(\.\d+)?$/.test(header) ? Number(header) * SECOND : Date.parse(header) - Date.now();
-  return Number.isNaN(wait) ? undefined : Math.min(Math.max(wait, SECOND), MAX_RETRY_AFTER);
 }

@@ -3,8 +3,7 @@ import { SECOND } from '../../core/util/time.js';
 import { withCredential } from './credentials.js';
 import { createEmitter } from './eventbridge.js';
 import { pagerDutyUrl, ROUTING_KEY, sendToPagerDuty } from './pagerduty.js';
-import { BOT_TOKEN, sendAsBot } from './slack-bot.js';
-import { sendToWebhook, WEBHOOK_URL } from './slack-webhook.js';
+import { BOT_TOKEN, sendAsBot, sendToWebhook, WEBHOOK_URL } from './slack.js';
 import { createPublisher } from './sns.js';
 
 export interface SenderOptions {

@@ -3,14 +3,11 @@ import { mapValues, memoize } from 'es-toolkit';
 import type { Alert } from '../../core/model/alert.js';
 import type { Depth } from '../../core/report/message/message.js';
 import { renderSns } from '../../core/notify/sns.js';
-import { call, clientConfig, required } from '../aws/call.js';
+import { clientConfig, required, send } from '../aws/call.js';
 
 const ACTION = 'sns:Publish';
 
-interface Topic {
-  topicArn: string;
-  format: 'standard' | 'amazon-q' | 'json';
-}
+type Topic = { topicArn: string; format: 'standard' | 'amazon-q' | 'json' };
 
 export function createPublisher(timeout: number): (topic: Topic, alert: Alert, depth: Depth) => Promise<void> {
   const clientIn = memoize((region?: string) => new SNSClient(clientConfig({ region })));
@@ -28,7 +25,7 @@ export function createPublisher(timeout: number): (topic: Topic, alert: Alert, d
     });
     // A topic answers only in its own region.
     const client = clientIn(topicArn.split(':')[3]);
-    const { MessageId } = await call(ACTION, (options) => client.send(command, options), timeout);
+    const { MessageId } = await send(client, ACTION, command, timeout);
     required(ACTION, 'message id', MessageId);
   };
 }

@@ -1,14 +1,18 @@
-// GETs against the API server. client-node supplies TLS, proxies and credentials. Its generated API classes are
-// left out: they build a model of every field of every Node, and read a page that is no list as an empty one.
-import http, { type Agent, type IncomingMessage } from 'node:http';
+// GETs against the API server. client-node's generated API classes are not used: they build a model of every field
+// of every Node, and read a page that is no list as an empty one.
+import { once } from 'node:events';
+import http, { type IncomingMessage } from 'node:http';
 import https, { type RequestOptions } from 'node:https';
 import { buffer } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { gunzipSync } from 'node:zlib';
-import type { KubeConfig } from '@kubernetes/client-node';
+import pTimeout from 'p-timeout';
 import * as z from 'zod';
 import { ClusterError, type ClusterFault } from '../../core/util/errors.js';
+import { parseJson } from '../../core/util/json.js';
 import { formatDuration, SECOND } from '../../core/util/time.js';
+import { parseRetryAfter } from '../retry-after.js';
+import type { ApiServer } from './connection.js';
 
 /** For one read of the cluster, with all its pages and retries. */
 export const READ_TIMEOUT = 20 * SECOND;
@@ -20,34 +24,29 @@ const RETRIED_CODES = new Set(['ECONNRESET', 'EPIPE', 'EAI_AGAIN']);
 const SETUP_CODES = /SELF_SIGNED|UNABLE_TO_(VERIFY|GET_ISSUER)|CERT_SIGNATURE|ALTNAME|^ERR_(OSSL|INVALID)/;
 const MAX_BODY_BYTES = 128 * 2 ** 20;
 const MAX_PAGE_GUESS = 16 * 2 ** 20;
-const MAX_MESSAGE_LENGTH = 400;
+const HEADERS = { Accept: 'application/json', 'Accept-Encoding': 'gzip', 'User-Agent': 'joinwatch' };
 
 export interface Reply {
   status: number;
   body: Buffer;
+  retryAfter?: number;
 }
 
 export type Get = (path: string, query?: Record<string, string>) => Promise<Reply>;
 
 const statusSchema = z.object({ kind: z.literal('Status'), message: z.string(), reason: z.string().optional() });
 
-function jsonOf({ body }: Reply): unknown {
-  try {
-    return JSON.parse(body.toString());
-  } catch {
-    return undefined;
-  }
-}
+export const brief = (message: string): string => message.replace(/\s+/g, ' ').trim().slice(0, 400);
 
 /** The API server's own account of a failure, as against a load balancer's. */
 export function statusOf(reply: Reply): z.infer<typeof statusSchema> | undefined {
-  return statusSchema.safeParse(jsonOf(reply)).data;
+  return statusSchema.safeParse(parseJson(reply.body.toString())).data;
 }
 
 /** The body of a successful reply, if it has the expected shape. */
 export function bodyOf<T>(reply: Reply, schema: z.ZodType<T>, what: string): T {
   if (reply.status !== 200) throw refusal(reply, what);
-  const json = jsonOf(reply);
+  const json = parseJson(reply.body.toString());
   const parsed = schema.safeParse(json);
   if (parsed.success) return parsed.data;
   const where = parsed.error.issues[0]?.path.join('.');
@@ -57,7 +56,7 @@ export function bodyOf<T>(reply: Reply, schema: z.ZodType<T>, what: string): T {
 
 function refusal(reply: Reply, what: string): ClusterError {
   const { status } = reply;
-  const said = statusOf(reply)?.message.replace(/\s+/g, ' ').slice(0, MAX_MESSAGE_LENGTH);
+  const said = brief(statusOf(reply)?.message ?? '');
   const detail = said ? `HTTP ${status}: ${said}` : `HTTP ${status}`;
   if (status === 401) return new ClusterError('unauthorized', `the Kubernetes API refused our credentials (${detail})`);
   if (status === 403) {
@@ -65,11 +64,6 @@ function refusal(reply: Reply, what: string): ClusterError {
   }
   const fault = status >= 500 ? 'unreachable' : 'incomplete';
   return new ClusterError(fault, `the Kubernetes API did not return the ${what} (${detail})`);
-}
-
-function fieldsOf(error: unknown): { code: string; message: string } {
-  const { code = '', message = '' } = Object(error) as Partial<NodeJS.ErrnoException>;
-  return { code: String(code), message: message.replace(/\s+/g, ' ').trim().slice(0, MAX_MESSAGE_LENGTH) };
 }
 
 function faultOf(code: string): ClusterFault {
@@ -85,73 +79,55 @@ async function readBody(response: IncomingMessage): Promise<Buffer> {
   return gunzipSync(sent, { maxOutputLength: MAX_BODY_BYTES, chunkSize });
 }
 
-function send(url: URL, options: RequestOptions): Promise<Reply> {
-  return new Promise((resolve, reject) => {
-    const request = (url.protocol === 'http:' ? http : https).get(url, options, (response) => {
-      readBody(response).then((body) => resolve({ status: response.statusCode ?? 0, body }), reject);
-    });
-    request.on('error', reject);
-    request.setTimeout(REQUEST_TIMEOUT, () => {
-      request.destroy(new Error(`silent for ${formatDuration(REQUEST_TIMEOUT)}`));
-    });
-  });
+async function send(url: URL, options: RequestOptions): Promise<Reply> {
+  const request = (url.protocol === 'http:' ? http : https).get(url, options);
+  const failed = once(request, 'error').then(([error]) => Promise.reject(error as Error));
+  request.setTimeout(REQUEST_TIMEOUT, () =>
+    request.destroy(new Error(`silent for ${formatDuration(REQUEST_TIMEOUT)}`)),
+  );
+  const [response] = (await Promise.race([once(request, 'response'), failed])) as [IncomingMessage];
+  const body = await Promise.race([readBody(response), failed]);
+  return { status: response.statusCode ?? 0, body, retryAfter: parseRetryAfter(response.headers['retry-after']) };
 }
 
-async function sendWithRetries(url: URL, options: RequestOptions): Promise<Reply> {
-  for (const delay of RETRY_DELAYS) {
+async function sendWithRetries(url: URL, options: RequestOptions, deadline: number): Promise<Reply> {
+  for (let delay of RETRY_DELAYS) {
     try {
       const reply = await send(url, options);
-      if (!RETRIED_STATUSES.has(reply.status)) return reply;
+      delay = Math.max(delay, reply.retryAfter ?? 0);
+      // A busy server must not be taken for one that is down, so a wait that cannot end in time is not begun.
+      if (!RETRIED_STATUSES.has(reply.status) || Date.now() + delay >= deadline) return reply;
     } catch (error) {
-      if (!RETRIED_CODES.has(fieldsOf(error).code)) throw error;
+      if (!RETRIED_CODES.has((error as NodeJS.ErrnoException).code ?? '')) throw error;
     }
     await sleep(delay, undefined, { signal: options.signal });
   }
   return send(url, options);
 }
 
-async function requestOptions(config: KubeConfig, signal: AbortSignal): Promise<RequestOptions> {
-  const options: RequestOptions = {
-    signal,
-    headers: { Accept: 'application/json', 'Accept-Encoding': 'gzip', 'User-Agent': 'joinwatch' },
-  };
-  try {
-    await config.applyToHTTPSOptions(options);
-  } catch (error) {
-    throw new ClusterError('misconfigured', `the kubeconfig's credentials cannot be used: ${fieldsOf(error).message}`);
-  }
-  // One connection serves all the pages of a read, and none is left to go stale while Lambda is frozen.
-  const agent = Object.assign(options.agent as Agent, { keepAlive: true });
-  signal.addEventListener('abort', () => agent.destroy());
-  return options;
-}
-
 /** Runs one read of the cluster under one time limit. Whatever goes wrong on the way is a ClusterError. */
-export async function withApi<T>(config: KubeConfig, read: (get: Get) => Promise<T>, timeout: number): Promise<T> {
-  const server = (config.getCurrentCluster()?.server ?? '').replace(/\/+$/, '');
+export async function withApi<T>(api: ApiServer, read: (get: Get) => Promise<T>, timeout: number): Promise<T> {
+  const server = api.url.replace(/\/+$/, '');
   const controller = new AbortController();
-  let timer: NodeJS.Timeout | undefined;
-  const expiry = new Promise<never>((_, reject) => {
-    const message = `the Kubernetes API at ${server} did not finish answering within ${formatDuration(timeout)}`;
-    timer = setTimeout(() => reject(new ClusterError('unreachable', message)), timeout);
-  });
-  let options: Promise<RequestOptions> | undefined;
+  // One connection serves all the pages of a read, and none is left to go stale while Lambda is frozen.
+  const agent = Object.assign((api.options.agent as http.Agent | undefined) ?? new https.Agent(), { keepAlive: true });
+  const options = { ...api.options, agent, signal: controller.signal, headers: { ...HEADERS, ...api.options.headers } };
+  const deadline = Date.now() + timeout;
   const get: Get = async (path, query = {}) => {
-    const prepared = await (options ??= requestOptions(config, controller.signal));
     try {
-      const url = new URL(server + path);
-      url.search = new URLSearchParams(query).toString();
-      return await sendWithRetries(url, prepared);
-    } catch (error) {
-      const { code, message } = fieldsOf(error);
-      const detail = `cannot read the Kubernetes API at ${server}: ${message || code}`;
-      throw new ClusterError(faultOf(code), detail, { cause: error });
+      const url = Object.assign(new URL(server + path), { search: new URLSearchParams(query).toString() });
+      return await sendWithRetries(url, options, deadline);
+    } catch (cause) {
+      const { code = '', message } = cause as NodeJS.ErrnoException;
+      const detail = `cannot read the Kubernetes API at ${server}: ${brief(message) || code}`;
+      throw new ClusterError(faultOf(String(code)), detail, { cause });
     }
   };
+  const late = `the Kubernetes API at ${server} did not finish answering within ${formatDuration(timeout)}`;
   try {
-    return await Promise.race([read(get), expiry]);
+    return await pTimeout(read(get), { milliseconds: timeout, message: new ClusterError('unreachable', late) });
   } finally {
-    clearTimeout(timer);
     controller.abort();
+    agent.destroy();
   }
 }

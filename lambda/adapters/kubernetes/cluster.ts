@@ -1,10 +1,10 @@
 // The Cluster port over a direct connection. rbac.ts grants exactly what is asked for here.
-import { KubeConfig } from '@kubernetes/client-node/dist/config.js';
+import { sortBy } from 'es-toolkit';
 import * as z from 'zod';
 import type { NodeEvent } from '../../core/model/machines.js';
 import type { Cluster } from '../../core/model/ports.js';
 import { bodyOf, READ_TIMEOUT, statusOf, withApi, type Get } from './api.js';
-import type { Connection } from './connection.js';
+import type { ApiServer } from './connection.js';
 import { list } from './list.js';
 import { eventSummary, nodeSummary, podSummary, signingRequestSummary } from './summaries.js';
 
@@ -18,60 +18,41 @@ const awsAuthSchema = z.object({
 });
 const versionSchema = z.object({ gitVersion: z.string() });
 
-export function kubeConfigFor({ server, caData, tlsServerName, ...credential }: Connection): KubeConfig {
-  const config = new KubeConfig();
-  config.loadFromClusterAndUser(
-    { name: 'cluster', server, caData, tlsServerName, skipTLSVerify: false },
-    { name: 'joinwatch', ...credential },
-  );
-  return config;
-}
+const EVENTS = { path: '/api/v1/namespaces/default/events', kind: 'EventList', item: eventSummary };
+const SIGNING_REQUESTS = {
+  path: '/apis/certificates.k8s.io/v1/certificatesigningrequests',
+  kind: 'CertificateSigningRequestList',
+  item: signingRequestSummary,
+};
 
 async function eventsAbout(get: Get, names: Set<string>): Promise<NodeEvent[]> {
-  const selectors: Record<string, string>[] =
+  const selectors =
     names.size > MAX_NAMES_ASKED_SINGLY ? [{}] : [...names].map((name) => ({ 'involvedObject.name': name }));
-  const lists = await Promise.all(
-    selectors.map((selector) =>
-      list(get, {
-        path: '/api/v1/namespaces/default/events',
-        kind: 'EventList',
-        item: eventSummary,
-        fields: { 'involvedObject.kind': 'Node', ...selector },
-      }),
-    ),
+  const lists = selectors.map((fields) =>
+    list(get, { ...EVENTS, fields: { 'involvedObject.kind': 'Node', ...fields } }),
   );
-  return lists
-    .flat()
-    .filter(({ nodeName }) => names.has(nodeName))
-    .sort((a, b) => a.at - b.at);
+  const events = (await Promise.all(lists)).flat().filter(({ nodeName }) => names.has(nodeName));
+  return sortBy(events, ['at']);
 }
 
-export function createCluster(configure: () => KubeConfig | Promise<KubeConfig>, timeout = READ_TIMEOUT): Cluster {
-  const read = async <T>(reading: (get: Get) => Promise<T>): Promise<T> => withApi(await configure(), reading, timeout);
+export function createCluster(connect: () => ApiServer | Promise<ApiServer>, timeout = READ_TIMEOUT): Cluster {
+  const read = async <T>(reading: (get: Get) => Promise<T>): Promise<T> => withApi(await connect(), reading, timeout);
   return {
     nodes: () => read((get) => list(get, { path: '/api/v1/nodes', kind: 'NodeList', item: nodeSummary })),
 
     nodeEvents: (names) => read((get) => eventsAbout(get, new Set(names))),
 
-    signingRequests: () =>
-      read(async (get) => {
-        const requests = await list(get, {
-          path: '/apis/certificates.k8s.io/v1/certificatesigningrequests',
-          kind: 'CertificateSigningRequestList',
-          item: signingRequestSummary,
-        });
-        return requests.filter(({ signer, status }) => KUBELET_SIGNERS.includes(signer) && status !== 'issued');
-      }),
+    async signingRequests() {
+      const requests = await read((get) => list(get, SIGNING_REQUESTS));
+      return requests.filter(({ signer, status }) => KUBELET_SIGNERS.includes(signer) && status !== 'issued');
+    },
 
-    systemPods: (nodeName, namespace = 'kube-system') =>
-      read((get) =>
-        list(get, {
-          path: `/api/v1/namespaces/${encodeURIComponent(namespace)}/pods`,
-          kind: 'PodList',
-          item: podSummary,
-          fields: { 'spec.nodeName': nodeName },
-        }),
-      ),
+    systemPods(nodeName, namespace = 'kube-system') {
+      const path = `/api/v1/namespaces/${encodeURIComponent(namespace)}/pods`;
+      return read((get) =>
+        list(get, { path, kind: 'PodList', item: podSummary, fields: { 'spec.nodeName': nodeName } }),
+      );
+    },
 
     awsAuthRoles: () =>
       read(async (get) => {

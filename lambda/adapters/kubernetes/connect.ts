@@ -3,11 +3,11 @@ import type { ClusterConfig } from '../../core/config/config.js';
 import { ClusterError, ServiceError } from '../../core/util/errors.js';
 import type { Cluster } from '../../core/model/ports.js';
 import { SECOND } from '../../core/util/time.js';
-import { call, type ClientOptions } from '../aws/call.js';
+import { send, type ClientOptions } from '../aws/call.js';
 import type { AwsClients } from '../aws/clients.js';
 import { readSecret } from '../aws/secrets.js';
-import { createCluster, kubeConfigFor } from './cluster.js';
-import type { Connection, ConnectionSource } from './connection.js';
+import { createCluster } from './cluster.js';
+import { apiServerOf, type Connection } from './connection.js';
 import { iamToken } from './iam-token.js';
 import { createReaderCluster } from './reader-client.js';
 import { readStoredKubeconfig } from './stored-kubeconfig.js';
@@ -23,21 +23,12 @@ export interface ConnectOptions extends ClientOptions {
 }
 
 async function eksConnection(name: string, eks: AwsClients['eks']): Promise<Connection> {
-  const command = new DescribeClusterCommand({ name });
-  const { cluster } = await call('eks:DescribeCluster', (options) => eks.send(command, options));
-  if (!cluster?.endpoint) {
-    throw new ClusterError(
-      'misconfigured',
-      `EKS cluster ${name} has no endpoint (it is ${cluster?.status ?? 'unknown'})`,
-    );
-  }
+  const { cluster = {} } = await send(eks, 'eks:DescribeCluster', new DescribeClusterCommand({ name }));
+  const { endpoint, status = 'unknown', certificateAuthority } = cluster;
+  if (!endpoint) throw new ClusterError('misconfigured', `EKS cluster ${name} has no endpoint (it is ${status})`);
   // A local cluster on Outposts knows itself by its id.
   const clusterId = (cluster.outpostConfig && cluster.id) ?? name;
-  return {
-    server: cluster.endpoint,
-    caData: cluster.certificateAuthority?.data,
-    token: await iamToken(eks, clusterId),
-  };
+  return { server: endpoint, caData: certificateAuthority?.data, token: await iamToken(eks, clusterId) };
 }
 
 async function lookUp({ name, access }: Target, eks: AwsClients['eks'], options: ClientOptions): Promise<Connection> {
@@ -54,30 +45,23 @@ async function lookUp({ name, access }: Target, eks: AwsClients['eks'], options:
   }
 }
 
-function remembered(source: ConnectionSource): ConnectionSource {
-  let held: { connection: Promise<Connection>; until: number } | undefined;
-  return () => {
-    if (!held || Date.now() >= held.until) {
-      const connection = source().catch((error: unknown) => {
-        held = undefined;
-        if (!(error instanceof ServiceError)) throw error;
-        throw new ClusterError('misconfigured', `cannot find the way to the cluster: ${error.message}`, {
-          cause: error,
-        });
-      });
-      held = { connection, until: Date.now() + CONNECTION_LIFETIME };
-    }
-    return held.connection;
-  };
-}
-
 /** Nothing is called until the first read, so a cluster that cannot be reached makes a blind pass, not a crash. */
 export function connectCluster(
   target: Target,
   { eks }: Pick<AwsClients, 'eks'>,
   options: ConnectOptions = {},
 ): Cluster {
-  const connection = remembered(() => lookUp(target, eks, options));
-  if (options.reader !== undefined) return createReaderCluster(options.reader, connection, options);
-  return createCluster(async () => kubeConfigFor(await connection()));
+  let cached: { connection: Promise<Connection>; until: number } | undefined;
+  function connect(): Promise<Connection> {
+    if (cached && Date.now() < cached.until) return cached.connection;
+    const connection = lookUp(target, eks, options).catch((cause: unknown) => {
+      cached = undefined;
+      if (!(cause instanceof ServiceError)) throw cause;
+      throw new ClusterError('misconfigured', `cannot find the way to the cluster: ${cause.message}`, { cause });
+    });
+    cached = { connection, until: Date.now() + CONNECTION_LIFETIME };
+    return connection;
+  }
+  if (options.reader !== undefined) return createReaderCluster(options.reader, connect, options);
+  return createCluster(async () => apiServerOf(await connect()));
 }

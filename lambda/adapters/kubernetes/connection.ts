@@ -1,3 +1,4 @@
+import type { RequestOptions } from 'node:https';
 import * as z from 'zod';
 
 /** Where an API server is and how to prove who we are, with no reference to a file or a program. */
@@ -12,5 +13,11 @@ export const connectionSchema = z.strictObject({
 });
 export type Connection = z.infer<typeof connectionSchema>;
 
-/** Rejects with ClusterError. */
-export type ConnectionSource = () => Promise<Connection>;
+/** A server's URL, with the TLS settings and credentials for requests to it. */
+export type ApiServer = { url: string; options: RequestOptions };
+
+export function apiServerOf({ server, caData, tlsServerName, token, certData, keyData }: Connection): ApiServer {
+  const [ca, cert, key] = [caData, certData, keyData].map((data) => (data ? Buffer.from(data, 'base64') : undefined));
+  const headers = token ? { Authorization: `Bearer ${token}` } : {};
+  return { url: server, options: { ca, cert, key, servername: tlsServerName, headers } };
+}

@@ -3,8 +3,10 @@ import { homedir } from 'node:os';
 import { delimiter, dirname, join, resolve } from 'node:path';
 import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import { KubeConfig } from '@kubernetes/client-node/dist/config.js';
-import { InputError } from '../../core/util/errors.js';
+import pTimeout from 'p-timeout';
+import { ClusterError, InputError, messageOf } from '../../core/util/errors.js';
 import type { Cluster } from '../../core/model/ports.js';
+import { brief, READ_TIMEOUT } from './api.js';
 import { createCluster } from './cluster.js';
 
 export interface LocalOptions {
@@ -36,17 +38,23 @@ export function connectLocalCluster({ kubeconfig, context }: LocalOptions = {}):
   const files = paths.map(load);
   const contexts = files.flatMap((file) => file.contexts);
   const currentContext = context ?? files.map((file) => file.currentContext).find(Boolean);
+  const [clusters, users] = [files.flatMap((file) => file.clusters), files.flatMap((file) => file.users)];
   const config = new KubeConfig();
-  config.loadFromOptions({
-    clusters: files.flatMap((file) => file.clusters),
-    users: files.flatMap((file) => file.users),
-    contexts,
-    currentContext,
-  });
-  if (!config.getCurrentCluster()) {
+  config.loadFromOptions({ clusters, users, contexts, currentContext });
+  const cluster = config.getCurrentCluster();
+  if (!cluster) {
     const missing = currentContext === undefined ? 'current context' : `usable context named ${currentContext}`;
     const known = contexts.map(({ name }) => name).join(', ') || 'none';
     throw new InputError(`the kubeconfig ${paths.join(', ')} has no ${missing} (it has: ${known})`);
   }
-  return createCluster(() => config);
+  return createCluster(async () => {
+    const options = { headers: {} };
+    await pTimeout(config.applyToHTTPSOptions(options), { milliseconds: READ_TIMEOUT }).catch((error: unknown) => {
+      throw new ClusterError(
+        'misconfigured',
+        `the kubeconfig's credentials cannot be used: ${brief(messageOf(error))}`,
+      );
+    });
+    return { url: cluster.server, options };
+  });
 }

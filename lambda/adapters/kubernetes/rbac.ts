@@ -9,45 +9,29 @@ const API_GROUP = 'rbac.authorization.k8s.io';
 export type RbacSubject =
   { kind: 'Group' | 'User'; name: string } | { kind: 'ServiceAccount'; name: string; namespace: string };
 
-interface Rule {
-  apiGroups: string[];
-  resources: string[];
-  resourceNames?: string[];
-  verbs: string[];
-}
-
-export interface RbacObject {
-  apiVersion: string;
-  kind: string;
-  metadata: { name: string; namespace?: string; labels: Record<string, string> };
-  rules?: Rule[];
-  roleRef?: { apiGroup: string; kind: string; name: string };
-  subjects?: (RbacSubject & { apiGroup?: string })[];
-}
+const rule = (apiGroup: string, resource: string, verb = 'list') => ({
+  apiGroups: [apiGroup],
+  resources: [resource],
+  verbs: [verb],
+});
+type Rule = ReturnType<typeof rule> & { resourceNames?: string[] };
 
 const GRANTS: { namespace?: string; rules: Rule[] }[] = [
-  {
-    rules: [
-      { apiGroups: [''], resources: ['nodes'], verbs: ['list'] },
-      { apiGroups: ['certificates.k8s.io'], resources: ['certificatesigningrequests'], verbs: ['list'] },
-    ],
-  },
+  { rules: [rule('', 'nodes'), rule('certificates.k8s.io', 'certificatesigningrequests')] },
   // Nodes have no namespace, so Kubernetes files their Events here.
-  { namespace: 'default', rules: [{ apiGroups: [''], resources: ['events'], verbs: ['list'] }] },
+  { namespace: 'default', rules: [rule('', 'events')] },
   {
     namespace: 'kube-system',
-    rules: [
-      { apiGroups: [''], resources: ['pods'], verbs: ['list'] },
-      { apiGroups: [''], resources: ['configmaps'], resourceNames: ['aws-auth'], verbs: ['get'] },
-    ],
+    rules: [rule('', 'pods'), { ...rule('', 'configmaps', 'get'), resourceNames: ['aws-auth'] }],
   },
 ];
 
-/** A ClusterRole and two Roles, each followed by its binding. */
-export function rbacManifest(subject: RbacSubject = { kind: 'Group', name: RBAC_GROUP }): RbacObject[] {
+/** Roles, each followed by its binding. A Role needs its namespace to exist, so the network plugin's must be asked for. */
+export function rbacManifest(subject: RbacSubject = { kind: 'Group', name: RBAC_GROUP }, network?: string): object[] {
   const apiVersion = `${API_GROUP}/v1`;
   const subjects = [subject.kind === 'ServiceAccount' ? subject : { apiGroup: API_GROUP, ...subject }];
-  return GRANTS.flatMap(({ namespace, rules }) => {
+  const grants = network ? [...GRANTS, { namespace: network, rules: [rule('', 'pods')] }] : GRANTS;
+  return grants.flatMap(({ namespace, rules }) => {
     const kind = namespace === undefined ? 'ClusterRole' : 'Role';
     const metadata = { name: NAME, ...(namespace && { namespace }), labels: { 'app.kubernetes.io/name': NAME } };
     return [

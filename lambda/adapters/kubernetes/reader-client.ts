@@ -2,22 +2,19 @@
 import { gunzipSync } from 'node:zlib';
 import { InvokeCommand, LambdaClient } from '@aws-sdk/client-lambda';
 import * as z from 'zod';
-import { ClusterError, messageOf } from '../../core/util/errors.js';
-import {
-  clusterNodeSchema,
-  nodeEventSchema,
-  signingRequestSchema,
-  systemPodSchema,
-} from '../../core/model/machines.js';
+import { attempt, ClusterError } from '../../core/util/errors.js';
+import * as machines from '../../core/model/machines.js';
 import type { Cluster } from '../../core/model/ports.js';
 import { SECOND } from '../../core/util/time.js';
-import { call, clientConfig, type ClientOptions } from '../aws/call.js';
+import { clientConfig, send, type ClientOptions } from '../aws/call.js';
 import { READ_TIMEOUT } from './api.js';
-import type { ConnectionSource } from './connection.js';
+import type { Connection } from './connection.js';
 import { READER_PROTOCOL, readerReplySchema, type ReaderQuery, type ReaderRequest } from './reader-protocol.js';
 
 /** The reader's own limit and a cold start, so that its account of a timeout arrives before ours. */
 const INVOKE_TIMEOUT = READ_TIMEOUT + 5 * SECOND;
+
+type Connect = () => Promise<Connection>;
 
 function unpack<T>(payload: string, schema: z.ZodType<T>): T {
   try {
@@ -30,31 +27,28 @@ function unpack<T>(payload: string, schema: z.ZodType<T>): T {
   }
 }
 
-export function createReaderCluster(FunctionName: string, connect: ConnectionSource, options?: ClientOptions): Cluster {
+export function createReaderCluster(FunctionName: string, connect: Connect, options?: ClientOptions): Cluster {
   const client = new LambdaClient(clientConfig(options, INVOKE_TIMEOUT));
 
   async function ask<T>(query: ReaderQuery, schema: z.ZodType<T>): Promise<T> {
     const request: ReaderRequest = { protocol: READER_PROTOCOL, connection: await connect(), query };
     const command = new InvokeCommand({ FunctionName, Payload: JSON.stringify(request) });
-    const { Payload, FunctionError } = await call(
-      'lambda:InvokeFunction',
-      (sendOptions) => client.send(command, sendOptions),
-      INVOKE_TIMEOUT,
-    ).catch((error: unknown) => {
-      // Not `unreachable`, which would tell people that their API server is down.
-      throw new ClusterError('misconfigured', `cannot invoke the reader: ${messageOf(error)}`, { cause: error });
-    });
+    const reply = await attempt(send(client, 'lambda:InvokeFunction', command, INVOKE_TIMEOUT));
+    // Not `unreachable`, which would tell people that their API server is down.
+    if (reply instanceof Error) throw new ClusterError('misconfigured', `cannot invoke the reader: ${reply.message}`);
+    const { Payload, FunctionError } = reply;
     if (FunctionError)
       throw new ClusterError('incomplete', `the reader crashed or timed out; see ${FunctionName}'s log`);
     return unpack(new TextDecoder().decode(Payload), schema);
   }
 
   return {
-    nodes: () => ask({ method: 'nodes' }, z.array(clusterNodeSchema)),
+    nodes: () => ask({ method: 'nodes' }, z.array(machines.clusterNodeSchema)),
     nodeEvents: async (names) =>
-      names.length === 0 ? [] : ask({ method: 'nodeEvents', names }, z.array(nodeEventSchema)),
-    signingRequests: () => ask({ method: 'signingRequests' }, z.array(signingRequestSchema)),
-    systemPods: (nodeName, namespace) => ask({ method: 'systemPods', nodeName, namespace }, z.array(systemPodSchema)),
+      names.length === 0 ? [] : ask({ method: 'nodeEvents', names }, z.array(machines.nodeEventSchema)),
+    signingRequests: () => ask({ method: 'signingRequests' }, z.array(machines.signingRequestSchema)),
+    systemPods: (nodeName, namespace) =>
+      ask({ method: 'systemPods', nodeName, namespace }, z.array(machines.systemPodSchema)),
     awsAuthRoles: () => ask({ method: 'awsAuthRoles' }, z.string().nullable()),
     version: () => ask({ method: 'version' }, z.string()),
   };

@@ -2,7 +2,8 @@
 import { gzipSync } from 'node:zlib';
 import { ClusterError } from '../../core/util/errors.js';
 import type { Cluster } from '../../core/model/ports.js';
-import { createCluster, kubeConfigFor } from './cluster.js';
+import { createCluster } from './cluster.js';
+import { apiServerOf } from './connection.js';
 import { readerRequestSchema, type ReaderQuery, type ReaderReply } from './reader-protocol.js';
 
 /** Lambda's limit is 6 MiB; the rest is room for the envelope. */
@@ -33,7 +34,7 @@ export async function serveReaderRequest(event: unknown): Promise<ReaderReply> {
     return { ok: false, fault: 'misconfigured', message: `the reader got a request with a bad ${where || 'shape'}` };
   }
   const { connection, query } = request.data;
-  const cluster = createCluster(() => kubeConfigFor(connection));
+  const cluster = createCluster(() => apiServerOf(connection));
   try {
     return { ok: true, result: packResult(await ask(cluster, query)) };
   } catch (error) {

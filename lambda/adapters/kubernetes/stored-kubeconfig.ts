@@ -5,34 +5,23 @@ import * as z from 'zod';
 import { ClusterError } from '../../core/util/errors.js';
 import { connectionSchema, type Connection } from './connection.js';
 
-const optionalText = z
+const text = z
   .string()
   .nullish()
   .transform((value) => value?.trim() || undefined);
 
+const name = z.string();
+const clusterSchema = z.looseObject({
+  server: z.string(),
+  'certificate-authority-data': text,
+  'tls-server-name': text,
+});
+const userSchema = z.looseObject({ token: text, 'client-certificate-data': text, 'client-key-data': text });
 const kubeconfigSchema = z.object({
-  'current-context': optionalText,
-  contexts: z.array(z.object({ name: z.string(), context: z.object({ cluster: z.string(), user: z.string() }) })),
-  clusters: z.array(
-    z.object({
-      name: z.string(),
-      cluster: z.looseObject({
-        server: z.string(),
-        'certificate-authority-data': optionalText,
-        'tls-server-name': optionalText,
-      }),
-    }),
-  ),
-  users: z.array(
-    z.object({
-      name: z.string(),
-      user: z.looseObject({
-        token: optionalText,
-        'client-certificate-data': optionalText,
-        'client-key-data': optionalText,
-      }),
-    }),
-  ),
+  'current-context': text,
+  contexts: z.array(z.object({ name, context: z.object({ cluster: name, user: name }) })),
+  clusters: z.array(z.object({ name, cluster: clusterSchema })),
+  users: z.array(z.object({ name, user: userSchema })),
 });
 
 const RUNS_A_PROGRAM = 'joinwatch runs no credential plugin; give it a token or a client certificate';
@@ -51,8 +40,8 @@ const UNSUPPORTED: Record<string, string> = {
   'insecure-skip-tls-verify': 'joinwatch acts on what the server says, so it needs `certificate-authority-data`',
 };
 
-function readYaml(text: string, problem: (what: string) => ClusterError): unknown {
-  const document = parseDocument(text);
+function readYaml(yaml: string, problem: (what: string) => ClusterError): unknown {
+  const document = parseDocument(yaml);
   const [error] = document.errors;
   if (error) throw problem(`is not valid YAML (line ${error.linePos?.[0].line ?? 1})`);
   try {
@@ -62,9 +51,9 @@ function readYaml(text: string, problem: (what: string) => ClusterError): unknow
   }
 }
 
-export function readStoredKubeconfig(text: string, secret: string, contextName?: string): Connection {
+export function readStoredKubeconfig(yaml: string, secret: string, contextName?: string): Connection {
   const problem = (what: string) => new ClusterError('misconfigured', `the kubeconfig in secret ${secret} ${what}`);
-  const parsed = kubeconfigSchema.safeParse(readYaml(text, problem));
+  const parsed = kubeconfigSchema.safeParse(readYaml(yaml, problem));
   if (!parsed.success) {
     const where = parsed.error.issues[0]?.path.join('.');
     throw problem(where ? `has no valid \`${where}\`` : 'is not a kubeconfig; store the file as it is, not encoded');
@@ -88,14 +77,8 @@ export function readStoredKubeconfig(text: string, secret: string, contextName?:
 
   const { token, 'client-certificate-data': certData, 'client-key-data': keyData } = user;
   if (!token && !(certData && keyData)) throw problem('has neither a token nor a client certificate with its key');
-  const connection = connectionSchema.safeParse({
-    server: cluster.server,
-    caData: cluster['certificate-authority-data'],
-    tlsServerName: cluster['tls-server-name'],
-    token,
-    certData,
-    keyData,
-  });
+  const { server, 'certificate-authority-data': caData, 'tls-server-name': tlsServerName } = cluster;
+  const connection = connectionSchema.safeParse({ server, caData, tlsServerName, token, certData, keyData });
   if (!connection.success) throw problem('has a `server` that is not an https:// URL');
   return connection.data;
 }

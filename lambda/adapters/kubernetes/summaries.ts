@@ -1,4 +1,7 @@
 // Each schema validates the few fields that joinwatch reads from a Kubernetes object, and reduces it to them.
+import { CertificationRequest } from '@peculiar/asn1-csr';
+import { AsnConvert } from '@peculiar/asn1-schema';
+import { compact, uniq } from 'es-toolkit';
 import * as z from 'zod';
 import type { ClusterNode, NodeCondition, NodeEvent, SigningRequest, SystemPod } from '../../core/model/machines.js';
 
@@ -54,8 +57,8 @@ export const nodeSummary: z.ZodType<ClusterNode> = z
       createdAt: metadata.creationTimestamp,
       ready: ready?.status === 'True',
       readyChangedAt: ready?.lastTransitionTime ?? null,
-      taints: [...new Set(spec.taints.map(({ key }) => key))],
-      addresses: [...new Set(status.addresses.map(({ address }) => address).filter(Boolean))],
+      taints: uniq(spec.taints.map(({ key }) => key)),
+      addresses: uniq(compact(status.addresses.map(({ address }) => address))),
       problems: status.conditions
         .filter(isProblem)
         .sort((a, b) => Number(b === ready) - Number(a === ready))
@@ -85,22 +88,17 @@ export const eventSummary: z.ZodType<NodeEvent> = z
     at: event.series?.lastObservedTime ?? event.lastTimestamp ?? event.eventTime ?? event.metadata.creationTimestamp,
   }));
 
-/** DER for the object identifier 2.5.4.3. The subject precedes all else in a request that could hold it. */
-const COMMON_NAME = Buffer.from([0x06, 0x03, 0x55, 0x04, 0x03]);
+const COMMON_NAME = '2.5.4.3';
 
 function commonNameOf(request: string): string | null {
-  const pem = Buffer.from(request, 'base64').toString();
-  const der = Buffer.from(pem.split('-----')[2] ?? '', 'base64');
-  const found = der.indexOf(COMMON_NAME);
-  if (found === -1) return null;
-  // Then comes the string's tag, and its length: in one byte, or after a byte that counts the length's bytes.
-  const lengthAt = found + COMMON_NAME.length + 1;
-  const first = der[lengthAt] ?? 0;
-  const lengthBytes = first < 0x80 ? 0 : first - 0x80;
-  const start = lengthAt + 1 + lengthBytes;
-  if (lengthBytes > 2 || start > der.length) return null;
-  const length = lengthBytes === 0 ? first : der.readUIntBE(lengthAt + 1, lengthBytes);
-  return cut(der.toString('utf8', start, start + length)) || null;
+  const [, , body = ''] = Buffer.from(request, 'base64').toString().split('-----');
+  try {
+    const { subject } = AsnConvert.parse(Buffer.from(body, 'base64'), CertificationRequest).certificationRequestInfo;
+    const name = subject.flat().find(({ type }) => type === COMMON_NAME);
+    return name ? cut(name.value.toString()) : null;
+  } catch {
+    return null;
+  }
 }
 
 /** In order of precedence: a request that was approved can still fail. */
@@ -119,7 +117,8 @@ export const signingRequestSummary: z.ZodType<SigningRequest> = z
       name: metadata.name,
       signer: spec.signerName,
       username: spec.username,
-      commonName: commonNameOf(spec.request),
+      // Most requests have been issued and are dropped, so those are not worth parsing.
+      commonName: status.certificate ? null : commonNameOf(spec.request),
       status: VERDICTS.find((verdict) => held.includes(verdict)) ?? ('pending' as const),
       createdAt: metadata.creationTimestamp,
     };

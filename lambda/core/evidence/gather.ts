@@ -15,7 +15,7 @@ import { hasNamedCause, type Finding, type Watch } from '../model/watch.js';
 import type { Bundle } from './bundle.js';
 import { heldConsole, withHeldChecks, withHeldLogs } from './carry-over.js';
 import { blueprintOf, differences, type Blueprint } from '../model/launch-settings.js';
-import { egressAddress } from './checks/way-out.js';
+import { egressAddress } from './checks/egress.js';
 import { startChecks } from './checks/run.js';
 import { mergeConsoles } from './console.js';
 import { failedSource, nothingFrom, type Collected } from './host-logs.js';

@@ -32,6 +32,8 @@ export interface Subnet {
   /** Null for an IPv6-only subnet. */
   cidr: string | null;
   freeAddresses: number;
+  /** The account that owns the VPC. */
+  ownerId: string;
 }
 
 export interface Route {
@@ -51,7 +53,7 @@ export interface RouteTable {
 }
 
 /** Both ends included. */
-export interface Range {
+export interface PortRange {
   from: number;
   to: number;
 }
@@ -60,7 +62,7 @@ export interface AclRule {
   number: number;
   allow: boolean;
   cidr: string;
-  ports: Range;
+  ports: PortRange;
 }
 
 /** Only the rules that apply to TCP, in any order. */
@@ -74,7 +76,7 @@ export interface NetworkAcl {
 export interface GroupRule {
   /** A CIDR, a security group's id or a prefix list's id. */
   peer: string;
-  ports: Range;
+  ports: PortRange;
 }
 
 /** Only the rules that apply to TCP. */
@@ -95,7 +97,6 @@ export interface NatGateway {
 
 /** An available VPC endpoint. */
 export interface Endpoint {
-  id: string;
   /** Without the prefix and region: `ec2`, `ecr.dkr`, `s3`. */
   service: string;
   /** The tables that use a gateway endpoint; null for an interface endpoint. */
@@ -128,9 +129,13 @@ export interface EksCluster {
 export interface AccessEntry {
   /** `EC2_LINUX`, `EC2_WINDOWS`, `EC2`, `STANDARD` and so on. */
   type: string;
-  /** A `STANDARD` entry has groups or access policies, which might allow anything. */
+  /** It has groups or access policies, which might allow anything. Known only for `STANDARD` and `EC2`. */
   hasGrants: boolean;
+  /** Its access policies, by name. */
+  policies: string[];
 }
+
+export const AUTO_NODE_POLICY = 'AmazonEKSAutoNodePolicy';
 
 /** Every method rejects with ServiceError. */
 export interface Inspector {

@@ -1,5 +1,6 @@
 import { parseAllDocuments } from 'yaml';
-import { createCluster, kubeConfigFor } from '../../../lambda/adapters/kubernetes/cluster.js';
+import { createCluster } from '../../../lambda/adapters/kubernetes/cluster.js';
+import { apiServerOf } from '../../../lambda/adapters/kubernetes/connection.js';
 import { RBAC_GROUP, rbacManifest } from '../../../lambda/adapters/kubernetes/rbac.js';
 import { joinwatch } from '../../support/cli.js';
 import { until, useKubernetes } from '../rig/index.js';
@@ -9,7 +10,7 @@ const MEMBER = { username: 'someone', groups: [RBAC_GROUP] };
 
 /** Tries every method of the port, so that one added later is covered too. */
 async function forbiddenMethods(token: string): Promise<string[]> {
-  const cluster = createCluster(() => kubeConfigFor({ server: kube.url, caData: kube.caData, token }));
+  const cluster = createCluster(() => apiServerOf({ server: kube.url, caData: kube.caData, token }));
   const forbidden = [];
   for (const [name, method] of Object.entries(cluster)) {
     await method(name === 'nodeEvents' ? ['n'] : 'n').catch((error) => {
@@ -41,6 +42,17 @@ test.each([
   expect(await forbiddenMethods(token)).toHaveLength(5);
   await applyPrinted(...args);
   await until('nothing is forbidden', async () => (await forbiddenMethods(token)).length === 0);
+});
+
+test("a network plugin's namespace can be read once `rbac` is asked for it", async () => {
+  const cluster = createCluster(() =>
+    apiServerOf({ server: kube.url, caData: kube.caData, token: kube.tokenFor(MEMBER) }),
+  );
+  await kube.apply({ apiVersion: 'v1', kind: 'Namespace', metadata: { name: 'kube-flannel' } });
+  await expect(cluster.systemPods('n', 'kube-flannel')).rejects.toMatchObject({ fault: 'forbidden' });
+  await applyPrinted('--network-namespace', 'kube-flannel');
+  await kube.untilAllowed(MEMBER, { verb: 'list', resource: 'pods', namespace: 'kube-flannel' });
+  expect(await cluster.systemPods('n', 'kube-flannel')).toEqual([]);
 });
 
 const rules = rbacManifest().flatMap((role) => (role.rules ?? []).map((rule) => ({ role, rule })));

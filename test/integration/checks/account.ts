@@ -94,10 +94,14 @@ export async function buildAccount(aws) {
     },
     accessEntries: {
       [ids.role]: { type: 'EC2_LINUX' },
+      [ids.role.replace('team/node', 'auto')]: {
+        type: 'EC2',
+        policies: ['arn:aws:eks::aws:cluster-access-policy/AmazonEKSAutoNodePolicy'],
+      },
       [ids.role.replace('team/node', 'admin')]: {
         policies: ['arn:aws:eks::aws:cluster-access-policy/AmazonEKSViewPolicy'],
       },
     },
   });
-  return { ...ids, instance, image: ImageId };
+  return { ...ids, account: aws.installation.account, instance, image: ImageId };
 }

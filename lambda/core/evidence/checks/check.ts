@@ -1,8 +1,10 @@
+// What a check is given, and what it answers.
 import type { ClusterConfig } from '../../config/config.js';
 import type { CheckResult } from '../../diagnosis/types.js';
 import type { ClusterNode, Instance, NodeEvent } from '../../model/machines.js';
 import { quoteForShell } from '../../util/shell.js';
 import type { Lookups } from './lookups.js';
+import type { UserDataSummary } from './user-data-summary.js';
 
 export interface CheckSubject {
   instance: Instance;
@@ -17,40 +19,53 @@ export interface CheckSubject {
   controlPlaneInstances: Instance[];
 }
 
-export interface Context extends CheckSubject {
+export interface ClusterContext {
   cluster: ClusterConfig;
   eks: boolean;
+  account: string;
   region: string;
   lookups: Lookups;
+  /** `command` for the AWS CLI, in the cluster's region. */
+  aws: typeof command;
 }
 
-/** The context of a running instance, which is all that most checks can speak of. */
-export interface LiveContext extends Context {
+export type InstanceContext = ClusterContext & CheckSubject;
+
+type LaunchFact = 'imageId' | 'windows' | 'tags' | 'profileArn' | 'securityGroupIds' | 'addresses' | 'publicIp';
+
+/** What a launch template and a subnet settle. A check that takes no more than this needs no instance. */
+export interface LaunchContext extends ClusterContext, Pick<Instance, LaunchFact> {
   vpcId: string;
   subnetId: string;
+  controlPlane: boolean;
+  /** The other running control-plane instances in this VPC. */
+  apiServers: Instance[];
+  readUserData: () => Promise<UserDataSummary>;
+  /** A command that prints the user data. */
+  showUserData: string;
 }
+
+export type RunningContext = InstanceContext & LaunchContext;
 
 export type Verdict = Omit<CheckResult, 'id' | 'title'>;
 
-export interface Check<Needs extends Context = LiveContext> {
+export interface Check<Context = LaunchContext> {
   id: string;
   title: string;
   /** Null where there is nothing to check, such as pods without a Node. */
-  judge(context: Needs): Verdict | null | Promise<Verdict | null>;
+  judge(context: Context): Verdict | null | Promise<Verdict | null>;
   /** A command that gets a person the answer when we cannot. */
-  byHand(context: Needs): string;
+  byHand(context: Context): string;
 }
 
-export function pass(detail: string): Verdict {
-  return { status: 'pass', detail };
-}
+export const pass = (detail: string): Verdict => ({ status: 'pass', detail });
 
 export function fail(cause: string, proves: boolean, detail: string, advice: string): Verdict {
   return { status: 'fail', detail, cause, proves, advice };
 }
 
 export function notChecked(detail: string, advice?: string): Verdict {
-  return { status: 'not-checked', detail, ...(advice === undefined ? {} : { advice }) };
+  return { status: 'not-checked', detail, ...(advice && { advice }) };
 }
 
 function quote(value: string | number): string {
@@ -59,15 +74,12 @@ function quote(value: string | number): string {
   return /^--[a-z-]+$/.test(word) ? word : quoteForShell(word);
 }
 
-type Words = string | number | string[];
-
 /** A command in backticks that is safe to paste: tags and logs supply some of its values, so each is quoted. */
-export function command(parts: TemplateStringsArray, ...values: Words[]): string {
+export function command(parts: TemplateStringsArray, ...values: (string | number | string[])[]): string {
   const quoted = values.map((value) => [value].flat().map(quote).join(' '));
-  return `\`${parts.map((part, index) => part + (quoted[index] ?? '')).join('')}\``;
+  return `\`${String.raw({ raw: parts }, ...quoted)}\``;
 }
 
-/** An AWS CLI command for the instance's region. */
-export function aws({ region }: Context, pipe = ''): typeof command {
+export function awsCommand(region: string, pipe = ''): typeof command {
   return (parts, ...values) => `\`aws ${command(parts, ...values).slice(1, -1)} --region ${quote(region)}${pipe}\``;
 }

@@ -1,8 +1,8 @@
 import type { LogSource } from '../../diagnosis/types.js';
 import type { Instance } from '../../model/machines.js';
-import { aws, fail, notChecked, pass, type Check, type Context } from './check.js';
+import { fail, notChecked, pass, type Check, type InstanceContext, type RunningContext } from './check.js';
 import { optional } from './lookups.js';
-import { kubernetesMinorOf, needsAwsIdentity } from './platform.js';
+import { needsAwsIdentity } from './platform.js';
 
 /** By the code that opens `StateReason.Message`. Shutdowns and Spot interruptions are nobody's fault. */
 const STATE_CAUSES: [RegExp, string][] = [
@@ -11,9 +11,11 @@ const STATE_CAUSES: [RegExp, string][] = [
   [/^Server\.ScheduledStop/, 'instance-impaired'],
 ];
 
-function describeInstance(context: Context): string {
-  return aws(context)`ec2 describe-instances --instance-ids ${context.instance.id}`;
-}
+/** The minor Kubernetes version in the names that EKS, Bottlerocket, Ubuntu and Cluster API give their images. */
+const IMAGE_VERSION = /(?:eks|k8s|kube|capa-ami).*?[-_/]v?1\.(\d{2})(?!\d)/i;
+
+const describeInstance = ({ aws, instance }: InstanceContext) =>
+  aws`ec2 describe-instances --instance-ids ${instance.id}`;
 
 /** A running instance may still carry the reason for an earlier stop. */
 function stateReasonOf({ state, stateReason }: Instance): string | null {
@@ -25,7 +27,7 @@ export function stateSources(instance: Instance): LogSource[] {
   return reason ? [{ name: 'ec2/state', text: `State: ${instance.state}\nStateReason: ${reason}\n` }] : [];
 }
 
-export const instanceState: Check<Context> = {
+export const instanceState: Check<InstanceContext> = {
   id: 'instance-state',
   title: 'Instance state',
   byHand: describeInstance,
@@ -39,16 +41,16 @@ export const instanceState: Check<Context> = {
     if (cause === undefined) return pass(detail);
     // EC2 reports a key that the launcher may not use as a bare client error.
     const advice = /KMS|^Client\.InternalError/i.test(reason)
-      ? `Check that the volumes' KMS key is enabled and that whoever launches may use it (for a group, AWSServiceRoleForAutoScaling). Find the volumes: ${aws(context)`ec2 describe-images --image-ids ${imageId} --query ${'Images[].BlockDeviceMappings'}`}`
+      ? `Check that the volumes' KMS key is enabled and that whoever launches may use it (for a group, AWSServiceRoleForAutoScaling). Find the volumes: ${context.aws`ec2 describe-images --image-ids ${imageId} --query ${'Images[].BlockDeviceMappings'}`}`
       : `See how it was launched: ${describeInstance(context)}`;
     return fail(cause, true, detail, advice);
   },
 };
 
-export const statusChecks: Check = {
+export const statusChecks: Check<InstanceContext> = {
   id: 'status-checks',
   title: 'EC2 status checks',
-  byHand: (context) => aws(context)`ec2 describe-instance-status --instance-ids ${context.instance.id}`,
+  byHand: ({ aws, instance }) => aws`ec2 describe-instance-status --instance-ids ${instance.id}`,
   async judge(context) {
     const { id } = context.instance;
     const status = await context.lookups.status(id);
@@ -60,7 +62,7 @@ export const statusChecks: Check = {
     }
     if (status.instance === 'impaired') {
       // A panic or a dead network fails this check too, on every instance of the template, and is the better answer.
-      const advice = `Read its console: ${aws(context)`ec2 get-console-output --instance-id ${id} --latest --output text`}`;
+      const advice = `Read its console: ${context.aws`ec2 get-console-output --instance-id ${id} --latest --output text`}`;
       return fail('instance-impaired', false, 'The instance status check fails: the system does not answer.', advice);
     }
     if (status.system === 'ok' && status.instance === 'ok') return pass('The system and instance status checks pass.');
@@ -69,12 +71,11 @@ export const statusChecks: Check = {
   },
 };
 
-export const clusterTag: Check = {
+export const clusterTag: Check<InstanceContext> = {
   id: 'cluster-tag',
   title: 'Cluster tag',
   byHand: describeInstance,
-  judge(context) {
-    const { tagged, cluster, instance, eks, node } = context;
+  judge({ aws, tagged, cluster, instance, eks, node }) {
     if (tagged) return pass('The instance is tagged for its cluster.');
     const key = `kubernetes.io/cluster/${cluster.name}`;
     if (!eks && !cluster.expectProviderId) return pass('A cluster without a cloud provider needs no tag.');
@@ -83,18 +84,15 @@ export const clusterTag: Check = {
     }
     const group = instance.tags['aws:autoscaling:groupName'];
     const tag = `Key=${key},Value=owned`;
-    const advice =
-      group === undefined
-        ? aws(context)`ec2 create-tags --resources ${instance.id} --tags ${tag}`
-        : aws(
-            context,
-          )`autoscaling create-or-update-tags --tags ${`ResourceId=${group},ResourceType=auto-scaling-group,${tag},PropagateAtLaunch=true`}`;
+    const advice = group
+      ? aws`autoscaling create-or-update-tags --tags ${`ResourceId=${group},ResourceType=auto-scaling-group,${tag},PropagateAtLaunch=true`}`
+      : aws`ec2 create-tags --resources ${instance.id} --tags ${tag}`;
     const detail = `The instance lacks the tag ${key}, by which the AWS cloud provider knows its cluster.`;
     return fail('cluster-tag-missing', false, detail, `Add it: ${advice}`);
   },
 };
 
-export const imdsOptions: Check = {
+export const imdsOptions: Check<RunningContext> = {
   id: 'imds',
   title: 'Instance metadata options',
   byHand: describeInstance,
@@ -102,11 +100,14 @@ export const imdsOptions: Check = {
     const { imds, id } = context.instance;
     if (imds === null) return notChecked('EC2 does not show the metadata options.');
     if (!imds.enabled) {
+      const detail =
+        'The metadata endpoint is turned off, so the machine can read neither its user data nor its credentials.';
+      const turnOn = context.aws`ec2 modify-instance-metadata-options --instance-id ${id} --http-endpoint enabled`;
       return fail(
         'imds-unreachable',
         needsAwsIdentity(context),
-        'The metadata endpoint is turned off, so the machine can read neither its user data nor its credentials.',
-        `Turn it on, in the launch template too: ${aws(context)`ec2 modify-instance-metadata-options --instance-id ${id} --http-endpoint enabled`}`,
+        detail,
+        `Turn it on, in the launch template too: ${turnOn}`,
       );
     }
     const hostOnly = imds.tokensRequired && imds.hopLimit < 2;
@@ -118,29 +119,24 @@ export const imdsOptions: Check = {
 export const imageVersion: Check = {
   id: 'image-version',
   title: "Image version against the cluster's",
-  byHand: (context) => aws(context)`ec2 describe-images --image-ids ${context.instance.imageId}`,
-  async judge(context) {
-    const { lookups, instance, eks, cluster } = context;
-    const image = await lookups.image(instance.imageId);
-    if (image === null) return notChecked(`${instance.imageId} is deregistered or no longer shared.`);
-    const own = kubernetesMinorOf(image);
-    if (own === undefined) return notChecked(`The name of ${image.id} (${image.name}) holds no Kubernetes version.`);
+  byHand: ({ aws, imageId }) => aws`ec2 describe-images --image-ids ${imageId}`,
+  async judge({ aws, lookups, imageId, eks, cluster, controlPlane }) {
+    const image = await lookups.image(imageId);
+    if (image === null) return notChecked(`${imageId} is deregistered or no longer shared.`);
+    const own = Number(IMAGE_VERSION.exec(image.name)?.[1]);
+    if (!own) return notChecked(`The name of ${image.id} (${image.name}) holds no Kubernetes version.`);
     const described = eks ? await optional(lookups.eksCluster(cluster.name)) : undefined;
     const server = Number(/^v?1\.(\d+)/.exec(described?.version ?? (await lookups.version()))?.[1]);
     if (Number.isNaN(server)) return notChecked("The cluster's version is not of the form 1.x.");
     const detail = `${image.name} is for Kubernetes 1.${own}, and the cluster runs 1.${server}`;
     const oldest = server - (server >= 28 ? 3 : 2);
     // An upgrade starts with the control plane's machines.
-    const newest = context.controlPlane ? server + 1 : server;
+    const newest = controlPlane ? server + 1 : server;
     if (own >= oldest && own <= newest) return pass(`${detail}.`);
     const name = image.name.replace(new RegExp(`1\\.${own}(?!\\d).*`), `1.${server}*`);
     const owners = image.public ? [] : ['--owners', 'self'];
-    return fail(
-      'version-skew',
-      // Nothing enforces the skew policy, and such Nodes often do join.
-      false,
-      `${detail}, which supports kubelets from 1.${oldest} to 1.${server}.`,
-      `Find an image for 1.${server}: ${aws(context)`ec2 describe-images ${[...owners, '--filters', `Name=name,Values=${name}`]} --query ${'Images[].[ImageId,Name,OwnerId]'}`}`,
-    );
+    const advice = `Find an image for 1.${server}: ${aws`ec2 describe-images ${[...owners, '--filters', `Name=name,Values=${name}`]} --query ${'Images[].[ImageId,Name,OwnerId]'}`}`;
+    // Only a suspect: nothing enforces the skew policy, and such Nodes often do join.
+    return fail('version-skew', false, `${detail}, which supports kubelets from 1.${oldest} to 1.${server}.`, advice);
   },
 };

@@ -1,13 +1,14 @@
 // The same facts as text in kubectl's wording, for diagnosis to cite and for people to read.
+import { upperFirst } from 'es-toolkit';
 import type { LogSource } from '../../diagnosis/types.js';
 import type { ClusterNode } from '../../model/machines.js';
 import { formatInstant } from '../../util/time.js';
-import type { Context } from './check.js';
-import { ownEvents, ownRequests } from './kubernetes.js';
+import type { InstanceContext } from './check.js';
+import { ownEvents, ownPods, ownRequests } from './kubernetes.js';
 import { optional } from './lookups.js';
 
 /** Messages are anyone's to write, so none may start a line of its own. */
-function table(header: string[], rows: string[][]): string[] {
+function table(header: string[], rows: string[][] = []): string[] {
   if (rows.length === 0) return [];
   const cells = [header, ...rows].map((row) => row.map((cell) => cell.replace(/\s+/g, ' ')));
   const widths = header.map((_, column) => Math.max(...cells.map((row) => row[column]?.length ?? 0)));
@@ -28,27 +29,27 @@ function describeNode({ name, createdAt, taints, providerId, ready, problems }: 
   ];
 }
 
-export async function kubernetesSources(context: Context): Promise<LogSource[]> {
-  const { node, lookups } = context;
-  const [requests = [], pods = []] = await Promise.all([
-    optional(ownRequests(context)),
-    node === null ? [] : optional(lookups.systemPods(node.name)),
-  ]);
+export async function kubernetesSources(context: InstanceContext): Promise<LogSource[]> {
+  const [requests = [], system] = await Promise.all([optional(ownRequests(context)), optional(ownPods(context))]);
   const texts = {
-    node: node === null ? [] : describeNode(node),
+    node: context.node ? describeNode(context.node) : [],
     events: table(
       ['LAST SEEN', 'REASON', 'OBJECT', 'SOURCE', 'MESSAGE'],
       ownEvents(context).map((e) => [formatInstant(e.at), e.reason, `node/${e.nodeName}`, e.reporter, e.message]),
     ),
     csr: table(
       ['NAME', 'CREATED', 'SIGNERNAME', 'REQUESTOR', 'CONDITION'],
-      requests.map(({ name, createdAt, signer, username, status }) => {
-        return [name, formatInstant(createdAt), signer, username, status.charAt(0).toUpperCase() + status.slice(1)];
-      }),
+      requests.map((csr) => [csr.name, formatInstant(csr.createdAt), csr.signer, csr.username, upperFirst(csr.status)]),
     ),
     pods: table(
       ['NAMESPACE', 'NAME', 'READY', 'STATUS', 'MESSAGE'],
-      pods.map((pod) => ['kube-system', pod.name, String(pod.ready), pod.reason ?? pod.phase, pod.message ?? '']),
+      system?.pods.map((pod) => [
+        pod.namespace,
+        pod.name,
+        String(pod.ready),
+        pod.reason ?? pod.phase,
+        pod.message ?? '',
+      ]),
     ),
   };
   return Object.entries(texts)

@@ -1,56 +1,37 @@
 // What the image, tags and user data say about how a machine joins, and so about what a fault proves.
-import { notChecked, type Context, type Verdict } from './check.js';
 import type { Image } from '../../model/inspector.js';
+import { fail, notChecked, type LaunchContext, type Verdict } from './check.js';
 import { optional } from './lookups.js';
-import type { UserDataSummary } from './user-data-summary.js';
 
-export type System = 'eks-al2023' | 'eks-al2' | 'bottlerocket' | 'flatcar' | 'other';
-
-const SYSTEMS: [System, RegExp][] = [
+const SYSTEMS = [
   ['eks-al2023', /^amazon-eks-node-al2023-/],
   ['eks-al2', /^amazon-eks-(?:arm64-|gpu-)?node-\d/],
   ['bottlerocket', /^bottlerocket-/i],
   ['flatcar', /^flatcar-/i],
-];
+] as const;
+export type System = (typeof SYSTEMS)[number][0];
 
-export function systemOf({ name }: Image): System {
-  return SYSTEMS.find(([, pattern]) => pattern.test(name))?.[0] ?? 'other';
-}
+export const systemOf = ({ name }: Image): System | undefined => SYSTEMS.find(([, pattern]) => pattern.test(name))?.[0];
 
-/** The minor Kubernetes version in the names that EKS, Bottlerocket, Ubuntu and Cluster API give their images. */
-export function kubernetesMinorOf({ name }: Image): number | undefined {
-  const minor = /(?:eks|k8s|kube|capa-ami).*?[-_/]v?1\.(\d{2})(?!\d)/i.exec(name)?.[1];
-  return minor === undefined ? undefined : Number(minor);
-}
+export const isAutoMode = ({ tags }: LaunchContext): boolean => 'eks:kubernetes-node-pool-name' in tags;
 
-export function isAutoMode({ instance }: Context): boolean {
-  return 'eks:kubernetes-node-pool-name' in instance.tags;
-}
-
-export function isKops({ instance }: Context): boolean {
-  return 'kops.k8s.io/instancegroup' in instance.tags;
-}
+export const isKops = ({ tags }: LaunchContext): boolean => 'kops.k8s.io/instancegroup' in tags;
 
 /** Other installers can join with a token alone. */
-export function needsAwsIdentity(context: Context): boolean {
-  return context.eks || isKops(context);
-}
+export const needsAwsIdentity = (context: LaunchContext): boolean => context.eks || isKops(context);
 
-type Workaround = keyof Pick<UserDataSummary, 'proxy' | 'ownResolver' | 'instanceIdName' | 'ownCredentials'>;
-
-const WORKAROUNDS: Record<Workaround, string> = {
+const WORKAROUNDS = {
   proxy: 'a proxy',
   ownResolver: 'its own name resolution',
-  instanceIdName: 'a node name of its own',
+  ownNodeName: 'a node name of its own',
   ownCredentials: 'other credentials',
 };
+type Workaround = keyof typeof WORKAROUNDS;
 
 /** A sentence on why the machine might get around a fault in one of these ways; empty if it certainly cannot. */
-export async function mightWorkAround({ instance, lookups }: Context, ...ways: Workaround[]): Promise<string> {
-  const [image, userData] = await Promise.all([
-    optional(lookups.image(instance.imageId)),
-    optional(lookups.userData(instance)),
-  ]);
+export async function mightWorkAround(context: LaunchContext, ...ways: Workaround[]): Promise<string> {
+  const { lookups, imageId, readUserData } = context;
+  const [image, userData] = await Promise.all([optional(lookups.image(imageId)), optional(readUserData())]);
   const used = ways.find((way) => userData?.[way]);
   if (used !== undefined) return ` Its user data sets up ${WORKAROUNDS[used]}, which may get around that.`;
   const anyWay = ways.map((way) => WORKAROUNDS[way]).join(' or ');
@@ -58,8 +39,33 @@ export async function mightWorkAround({ instance, lookups }: Context, ...ways: W
   return image?.public ? '' : ` Its image is not known to be a public one, and might set up ${anyWay}.`;
 }
 
+export interface ClosedPath {
+  detail: string;
+  advice: string;
+  /** A sentence on why the traffic might get through anyway, or empty. */
+  doubt: string;
+}
+
+/** A closed path to the API is proof, unless there is a doubt or the machine might use a proxy. */
+export async function apiUnreachable(context: LaunchContext, { detail, advice, doubt }: ClosedPath): Promise<Verdict> {
+  const unsure = doubt || (await mightWorkAround(context, 'proxy'));
+  return fail('api-unreachable', unsure === '', detail + unsure, advice);
+}
+
 /** Where a proxy is in use, a closed way to the internet is the design and no fault. */
-export async function unlessProxied({ instance, lookups }: Context, verdict: Verdict): Promise<Verdict> {
-  const proxied = verdict.status === 'fail' && (await optional(lookups.userData(instance)))?.proxy;
+export async function unlessProxied({ readUserData }: LaunchContext, verdict: Verdict): Promise<Verdict> {
+  const proxied = verdict.status === 'fail' && (await optional(readUserData()))?.proxy;
   return proxied ? notChecked(verdict.detail, verdict.advice) : verdict;
+}
+
+/** The account that shares the VPC with this one. Only it can see NAT gateways and endpoints, or change the network. */
+export async function vpcOwner({ lookups, vpcId, account }: LaunchContext): Promise<string | undefined> {
+  const owner = (await lookups.subnets(vpcId))[0]?.ownerId;
+  return owner === account ? undefined : owner;
+}
+
+/** For advice that changes the VPC itself. */
+export async function forVpcOwner(context: LaunchContext, advice: string): Promise<string> {
+  const owner = await optional(vpcOwner(context));
+  return owner ? `Account ${owner} owns the shared VPC, so pass this on to it. ${advice}` : advice;
 }

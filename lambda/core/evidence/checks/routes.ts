@@ -1,166 +1,154 @@
-import { findApiPath, HTTPS, type ApiPath } from './api-path.js';
-import { aws, fail, notChecked, pass, type Check, type LiveContext, type Verdict } from './check.js';
-import { groupCoverage, INTERNET } from './filters.js';
+import { upperFirst } from 'es-toolkit';
 import type { RouteTable } from '../../model/inspector.js';
+import { findApiEndpoint, type ApiEndpoint } from './api-endpoint.js';
+import { fail, notChecked, pass, type Check, type LaunchContext, type Verdict } from './check.js';
+import { describeTarget, findEgress, otherRoutes, type NoEgress } from './egress.js';
 import { optional } from './lookups.js';
-import { obstacleToInternet } from './network-acls.js';
-import { mightWorkAround, needsAwsIdentity, unlessProxied } from './platform.js';
-import { allowOut, rulesOf } from './security-groups.js';
-import { ANYWHERE, describeTarget, findWayOut, sideRoutes, type WayOut } from './way-out.js';
+import { denialToInternet } from './network-acls.js';
+import * as platform from './platform.js';
+import { ANYWHERE, groupCoverage, HTTPS, INTERNET } from './rules.js';
+import { allowOut, readGroups } from './security-groups.js';
 
 /** EC2 tells a node its name; ECR, with its layers in S3, has the system images. */
 const EKS_SERVICES = ['ec2', 'ecr.api', 'ecr.dkr', 's3'];
+const SERVED = `VPC endpoints serve ${EKS_SERVICES.join(', ')}`;
+const UNSEEN = 'The VPC is shared by another account, whose endpoints cannot be seen from here.';
 
-type Closed = Extract<WayOut, { kind: 'closed' }>;
+const sentence = (clause: string): string => `${/^[a-z]+-/.test(clause) ? clause : upperFirst(clause)}.`;
 
-function sentence(clause: string): string {
-  const name = /^[a-z]+-/.test(clause);
-  return `${name ? clause : clause.charAt(0).toUpperCase() + clause.slice(1)}.`;
-}
-
-async function mendRoute(context: LiveContext, { fault, table, faultyTable }: Closed): Promise<string> {
-  const { lookups, vpcId, subnetId } = context;
-  if (fault === 'no-public-address') {
-    return `Use a private subnet, or give new instances a public address: ${aws(context)`ec2 modify-subnet-attribute --subnet-id ${subnetId} --map-public-ip-on-launch`}`;
+async function routeAdvice(context: LaunchContext, { kind, table, faultyTable }: NoEgress): Promise<string> {
+  const { aws, lookups, vpcId, subnetId, publicIp } = context;
+  if (kind === 'no-public-address') {
+    return `Use a private subnet, or give new instances a public address: ${aws`ec2 modify-subnet-attribute --subnet-id ${subnetId} --map-public-ip-on-launch`}`;
   }
   const [tables, nats] = await Promise.all([lookups.routeTables(vpcId), optional(lookups.natGateways(vpcId))]);
   const live = tables.flatMap(({ routes }) => routes).filter(({ blackhole }) => !blackhole);
   const gateway = live.find(({ target }) => target.startsWith('igw-'))?.target;
   const nat = nats?.find(({ state, publicAddresses }) => state === 'available' && publicAddresses.length > 0);
-  const natIsElsewhere = faultyTable === table && !table.subnetIds.includes(nat?.subnetId ?? '');
-  const wantsGateway = faultyTable !== table || context.instance.publicIp !== null;
-  const target =
-    (wantsGateway && gateway && ['--gateway-id', gateway]) || (natIsElsewhere && nat && ['--nat-gateway-id', nat.id]);
-  if (!target) {
-    return `Create a NAT gateway in a public subnet and route to it. See what is there: ${routeOut.byHand(context)}`;
+  const routeTo = (...target: string[]) =>
+    `Route it out: ${aws`ec2 ${kind === 'no-route' ? 'create' : 'replace'}-route --route-table-id ${faultyTable.id} --destination-cidr-block ${ANYWHERE} ${target}`}`;
+  if (gateway && (faultyTable !== table || publicIp !== null)) return routeTo('--gateway-id', gateway);
+  if (nat && faultyTable === table && !table.subnetIds.includes(nat.subnetId ?? '')) {
+    return routeTo('--nat-gateway-id', nat.id);
   }
-  const verb = fault === 'no-route' ? 'create' : 'replace';
-  return `Route it out: ${aws(context)`ec2 ${verb}-route --route-table-id ${faultyTable.id} --destination-cidr-block ${ANYWHERE} ${target}`}`;
+  const seesAll = nats !== undefined && !(await optional(platform.vpcOwner(context)));
+  const step = seesAll ? 'Create a NAT gateway in a public subnet and route to it' : 'Route it to a NAT gateway';
+  return `${step}. See what is there: ${routeOut.byHand(context)}`;
 }
 
-async function missingEndpoints({ lookups, vpcId }: LiveContext, table: RouteTable): Promise<string[]> {
-  const usable = (await lookups.endpoints(vpcId)).filter(
-    ({ routeTableIds }) => routeTableIds?.includes(table.id) ?? true,
-  );
-  return EKS_SERVICES.filter((needed) => !usable.some(({ service }) => service === needed));
-}
-
-function addEndpoint(context: LiveContext, table: RouteTable, service: string): string {
-  const { region, vpcId, subnetId, instance } = context;
+function endpointAdvice(context: LaunchContext, table: RouteTable, service = ''): string {
+  const { aws, region, vpcId, subnetId, securityGroupIds } = context;
   const name = `${region.startsWith('cn-') && service !== 's3' ? 'cn.' : ''}com.amazonaws.${region}.${service}`;
   const placement =
     service === 's3'
       ? ['--route-table-ids', table.id]
-      : [
-          '--vpc-endpoint-type',
-          'Interface',
-          '--subnet-ids',
-          subnetId,
-          '--security-group-ids',
-          ...instance.securityGroupIds,
-        ];
-  return `Add each endpoint, starting with: ${aws(context)`ec2 create-vpc-endpoint --vpc-id ${vpcId} --service-name ${name} ${placement}`}`;
+      : ['--vpc-endpoint-type', 'Interface', '--subnet-ids', subnetId, '--security-group-ids', ...securityGroupIds];
+  return `Add each endpoint, starting with: ${aws`ec2 create-vpc-endpoint --vpc-id ${vpcId} --service-name ${name} ${placement}`}`;
+}
+
+/** Null in a shared VPC, where an endpoint that is not listed may still exist. */
+async function missingEndpoints(context: LaunchContext, table: RouteTable): Promise<string[] | null> {
+  const endpoints = await context.lookups.endpoints(context.vpcId);
+  const usable = endpoints.filter(({ routeTableIds }) => routeTableIds?.includes(table.id) ?? true);
+  const missing = EKS_SERVICES.filter((needed) => !usable.some(({ service }) => service === needed));
+  return missing.length > 0 && (await platform.vpcOwner(context)) ? null : missing;
+}
+
+async function unseenEndpoints(context: LaunchContext, why: string): Promise<Verdict> {
+  const list = context.aws`ec2 describe-vpc-endpoints --filters Name=vpc-id,Values=${context.vpcId}`;
+  const advice = `Without the internet, an EKS node needs endpoints for ${EKS_SERVICES.join(', ')}. List them: ${list}`;
+  return notChecked(`${why} ${UNSEEN}`, await platform.forVpcOwner(context, advice));
 }
 
 /** With a private API and no internet, an EKS node needs VPC endpoints. */
-async function withoutInternet(
-  context: LiveContext,
-  missing: string[],
-  why: string,
-  advice: string,
-  doubt: string,
-): Promise<Verdict> {
-  const detail = `${why} The VPC has no endpoint for ${missing.join(', ')}.`;
+async function lacksEndpoints(context: LaunchContext, missing: string[], path: platform.ClosedPath): Promise<Verdict> {
+  const detail = `${path.detail} The VPC has no endpoint for ${missing.join(', ')}.`;
   if (!missing.includes('ec2')) {
-    return fail('image-pull-failed', false, `${detail} System images from ECR cannot be pulled.`, advice);
+    return fail('image-pull-failed', false, `${detail} System images from ECR cannot be pulled.`, path.advice);
   }
-  const unsure = doubt || (await mightWorkAround(context, 'proxy', 'instanceIdName'));
-  return fail('aws-api-unreachable', unsure === '', detail + unsure, advice);
+  const unsure = path.doubt || (await platform.mightWorkAround(context, 'proxy', 'ownNodeName'));
+  return fail('aws-api-unreachable', unsure === '', detail + unsure, path.advice);
 }
 
-/** A dead route, or a public subnet without a public address, never is. */
-function mayBeByDesign({ fault, table, faultyTable }: Closed): boolean {
-  return fault === 'no-route' && faultyTable === table;
-}
+/** A subnet may have no default route by design. A dead route, or a public subnet without an address, never is. */
+const isIsolated = ({ kind, table, faultyTable }: NoEgress): boolean => kind === 'no-route' && faultyTable === table;
 
-async function judgeClosed(context: LiveContext, way: Closed, path: ApiPath): Promise<Verdict> {
-  const why = sentence(way.why);
-  const hasIpv6 = context.instance.addresses.some((address) => address.includes(':'));
-  const side = [...sideRoutes(way.table), ...sideRoutes(way.faultyTable)].find(
-    ({ destination }) => hasIpv6 || !destination.includes(':'),
-  );
-  const aside = side
-    ? ` ${side.destination} goes to ${describeTarget(side.target)}, which may lead to a proxy or to endpoints.`
+async function judgeNoEgress(context: LaunchContext, egress: NoEgress, api: ApiEndpoint): Promise<Verdict> {
+  const [why, isolated] = [sentence(egress.why), isIsolated(egress)];
+  const hasIpv6 = context.addresses.some((address) => address.includes(':'));
+  const other = [egress.table, egress.faultyTable]
+    .flatMap(otherRoutes)
+    .find(({ destination }) => hasIpv6 || !destination.includes(':'));
+  const mayLeadOut = other
+    ? ` ${other.destination} goes to ${describeTarget(other)}, which may lead to a proxy or to endpoints.`
     : '';
-  const lookup = path.kind === 'public' ? Promise.resolve(EKS_SERVICES) : missingEndpoints(context, way.table);
-  const missing = await (mayBeByDesign(way) ? lookup : optional(lookup));
-  if (missing === undefined) {
-    return fail('aws-api-unreachable', false, `${why} The VPC's endpoints are unread.`, await mendRoute(context, way));
+  const lookup = api.kind === 'public' ? Promise.resolve(EKS_SERVICES) : missingEndpoints(context, egress.table);
+  const missing = await (isolated ? lookup : optional(lookup));
+  if (api.kind === 'private' && missing?.length === 0) {
+    return pass(`${why} ${SERVED}, and the API has a private endpoint.`);
   }
-  if (path.kind === 'private' && missing.length === 0) {
-    return pass(`${why} VPC endpoints serve ${EKS_SERVICES.join(', ')}, and the API has a private endpoint.`);
-  }
-  const byDesign = mayBeByDesign(way);
-  if (byDesign && side) return notChecked(why + aside);
+  if (isolated && other) return notChecked(why + mayLeadOut);
+  if (isolated && !missing) return unseenEndpoints(context, why);
 
-  const advice = await mendRoute(context, way);
-  if (path.kind === 'public') {
-    const unsure = aside || path.doubt || (await mightWorkAround(context, 'proxy'));
-    return fail('api-unreachable', unsure === '', `${why} The API has only a public endpoint.${unsure}`, advice);
+  const advice = await platform.forVpcOwner(context, await routeAdvice(context, egress));
+  if (!missing) return fail('aws-api-unreachable', false, `${why} The VPC's endpoints are unread.`, advice);
+  const usesEndpoints = isolated && missing.length < EKS_SERVICES.length - 1;
+  if (api.kind === 'public') {
+    const detail = `${why} The API has only a public endpoint.`;
+    return platform.apiUnreachable(context, { detail, advice, doubt: mayLeadOut || api.doubt });
   }
-  const usesEndpoints = byDesign && missing.length < EKS_SERVICES.length - 1;
-  if (path.kind === 'private') {
-    const fix = usesEndpoints ? addEndpoint(context, way.table, missing[0] ?? '') : advice;
-    return withoutInternet(context, missing, why, fix, aside || path.doubt);
+  if (api.kind === 'private') {
+    const fix = usesEndpoints ? endpointAdvice(context, egress.table, missing[0]) : advice;
+    return lacksEndpoints(context, missing, { detail: why, advice: fix, doubt: mayLeadOut || api.doubt });
   }
   if (usesEndpoints) return notChecked(`${why} The VPC has endpoints, and what this installer needs is unknown.`);
-  const cause = needsAwsIdentity(context) ? 'aws-api-unreachable' : 'artifact-unreachable';
+  const detail = `${why} A join that uses a proxy, or needs nothing from outside the VPC, would still work.`;
   return fail(
-    cause,
+    platform.needsAwsIdentity(context) ? 'aws-api-unreachable' : 'artifact-unreachable',
     false,
-    `${why} A join that uses a proxy, or needs nothing from outside the VPC, would still work.`,
+    detail,
     advice,
   );
 }
 
 /** The other checks follow the path to the API, which for a private endpoint says nothing of the path to AWS. */
-async function filteredOut(
-  context: LiveContext,
-): Promise<{ detail: string; advice: string; certain: boolean } | undefined> {
-  const own = await optional(rulesOf(context, context.instance.securityGroupIds));
+async function blockedByRules(context: LaunchContext, doubt: string): Promise<platform.ClosedPath | undefined> {
+  const own = await optional(readGroups(context, context.securityGroupIds));
   if (own && groupCoverage(own.outbound, INTERNET, HTTPS) === 'none') {
     const detail = `The instance's security groups (${own.names}) do not allow TCP ${HTTPS} out to the internet.`;
-    return { detail, advice: allowOut(context, own.first, ANYWHERE), certain: true };
+    return { detail, advice: allowOut(context, own, ANYWHERE), doubt };
   }
-  const obstacle = await optional(obstacleToInternet(context));
-  if (obstacle?.advice === undefined) return undefined;
-  return { detail: obstacle.detail, advice: obstacle.advice, certain: obstacle.blocks === 'all' };
+  const denial = await optional(denialToInternet(context));
+  if (denial?.advice === undefined) return undefined;
+  const { extent, detail, advice } = denial;
+  return { detail, advice, doubt: extent === 'all' ? doubt : ' The machine might use other ports.' };
 }
 
 export const routeOut: Check = {
   id: 'route-out',
   title: 'A route out, or VPC endpoints',
-  byHand: (context) => aws(context)`ec2 describe-route-tables --filters Name=vpc-id,Values=${context.vpcId}`,
+  byHand: ({ aws, vpcId }) => aws`ec2 describe-route-tables --filters Name=vpc-id,Values=${vpcId}`,
   async judge(context) {
-    const unread: ApiPath = { kind: 'not-eks' };
-    const [way, path = unread] = await Promise.all([
-      findWayOut(context.lookups, context.instance),
-      optional(findApiPath(context)),
+    const [egress, found] = await Promise.all([
+      findEgress(context.lookups, context),
+      optional(findApiEndpoint(context)),
     ]);
-    if (path.kind === 'unknown' && way.kind !== 'open') return notChecked(path.why);
-    if (way.kind === 'unknown') return notChecked(`${sentence(way.why)} What lies beyond cannot be seen from here.`);
-    if (way.kind === 'closed') {
-      const verdict = await judgeClosed(context, way, path);
-      return mayBeByDesign(way) ? unlessProxied(context, verdict) : verdict;
+    const api = found ?? { kind: 'not-eks' };
+    if (api.kind === 'unknown' && egress.kind !== 'open') return notChecked(api.why);
+    if (egress.kind === 'unknown')
+      return notChecked(`${sentence(egress.why)} What lies beyond cannot be seen from here.`);
+    if (egress.kind !== 'open') {
+      const verdict = await judgeNoEgress(context, egress, api);
+      return isIsolated(egress) ? platform.unlessProxied(context, verdict) : verdict;
     }
 
-    const open = `${context.subnetId} reaches the internet through ${way.via}.`;
-    const filter = path.kind === 'private' ? await filteredOut(context) : undefined;
-    if (path.kind !== 'private' || filter === undefined) return pass(open);
-    const missing = await missingEndpoints(context, way.table);
-    if (missing.length === 0) return pass(`${filter.detail} VPC endpoints serve ${EKS_SERVICES.join(', ')}.`);
-    if (sideRoutes(way.table).length > 0) return notChecked(`${filter.detail} Endpoints in another VPC may serve.`);
-    const doubt = filter.certain ? path.doubt : ' The machine might use other ports.';
-    return unlessProxied(context, await withoutInternet(context, missing, filter.detail, filter.advice, doubt));
+    const blocked = api.kind === 'private' && (await blockedByRules(context, api.doubt));
+    if (!blocked) return pass(`${context.subnetId} reaches the internet through ${egress.via}.`);
+    const missing = await missingEndpoints(context, egress.table);
+    if (missing === null) return unseenEndpoints(context, blocked.detail);
+    if (missing.length === 0) return pass(`${blocked.detail} ${SERVED}.`);
+    if (otherRoutes(egress.table).length > 0)
+      return notChecked(`${blocked.detail} Endpoints in another VPC may serve.`);
+    return platform.unlessProxied(context, await lacksEndpoints(context, missing, blocked));
   },
 };

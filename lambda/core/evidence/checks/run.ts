@@ -1,27 +1,23 @@
 import type { ClusterConfig, Installation } from '../../config/config.js';
 import type { CheckResult, LogSource } from '../../diagnosis/types.js';
-import { ClusterError } from '../../util/errors.js';
 import { hasEnded } from '../../model/machines.js';
 import type { ObserverPorts } from '../../model/ports.js';
-import { notChecked, type Check, type CheckSubject, type Context, type LiveContext, type Verdict } from './check.js';
+import { attempt, ClusterError, type ServiceError } from '../../util/errors.js';
+import { publicAccess } from './api-endpoint.js';
+import { awsCommand, notChecked } from './check.js';
+import type { Check, CheckSubject, InstanceContext, RunningContext, Verdict } from './check.js';
 import { instanceProfile, roleMapping } from './identity.js';
 import { clusterTag, imageVersion, imdsOptions, instanceState, stateSources, statusChecks } from './instance.js';
 import { kubernetesSources } from './kubernetes-sources.js';
-import {
-  hasReachedCluster,
-  nodeConditions,
-  nodeEvents,
-  nodeTaints,
-  signingRequests,
-  systemPods,
-} from './kubernetes.js';
-import { createLookups, isOutage, optional, withoutCluster, type Outage } from './lookups.js';
+import { hasReachedCluster, KUBERNETES_CHECKS } from './kubernetes.js';
+import { createLookups, optional, withoutCluster } from './lookups.js';
 import { networkAcls } from './network-acls.js';
-import { publicAccess } from './public-access.js';
 import { routeOut } from './routes.js';
 import { securityGroups } from './security-groups.js';
 import { userData } from './user-data.js';
 import { dhcpDomain, subnetAddresses, vpcDns } from './vpc.js';
+
+type LookupError = ServiceError | ClusterError;
 
 export interface Checked {
   checks: CheckResult[];
@@ -30,10 +26,10 @@ export interface Checked {
   /** Null if the user data could not be read. */
   userDataHash: string | null;
   /** By check, each failure that left it without an answer and that may pass. */
-  interruptions: Map<string, Outage>;
+  interruptions: Map<string, LookupError>;
 }
 
-const MACHINE_CHECKS: Check[] = [
+const MACHINE_CHECKS: Check<RunningContext>[] = [
   statusChecks,
   imdsOptions,
   userData,
@@ -49,7 +45,6 @@ const MACHINE_CHECKS: Check[] = [
   imageVersion,
   subnetAddresses,
 ];
-const CLUSTER_CHECKS: Check<Context>[] = [signingRequests, nodeEvents, nodeTaints, systemPods, nodeConditions];
 
 /** A machine with one of these faults gets no word through to the API server. */
 const STOPS_ALL_CONTACT = [
@@ -67,103 +62,90 @@ const STOPS_REGISTRATION = ['node-forbidden', 'node-name-mismatch'];
 const STOPS_READINESS = ['aws-api-unreachable', 'artifact-unreachable'];
 
 /** What the cluster saw outweighs what the configuration suggests. */
-function reconsider(verdict: Verdict, context: Context): Verdict {
-  const { cause = '' } = verdict;
+function againstCluster(verdict: Verdict, context: InstanceContext): Verdict {
+  const { cause = '', detail, advice } = verdict;
   const { node } = context;
-  const disproved = STOPS_REGISTRATION.includes(cause) ? node !== null : STOPS_ALL_CONTACT.includes(cause);
   if (!hasReachedCluster(context)) return verdict;
   if (STOPS_READINESS.includes(cause)) return { ...verdict, proves: false };
+  const disproved = STOPS_REGISTRATION.includes(cause) ? node !== null : STOPS_ALL_CONTACT.includes(cause);
   if (!disproved) return verdict;
   const wentSilent = node?.problems.some(({ type, status }) => type === 'Ready' && status === 'Unknown');
-  if (wentSilent)
-    return { ...verdict, proves: false, detail: `${verdict.detail} It did register before it fell silent.` };
-  return notChecked(`${verdict.detail} Yet the machine reached the cluster, so this did not stop it.`, verdict.advice);
+  if (wentSilent) return { ...verdict, proves: false, detail: `${detail} It did register before it fell silent.` };
+  return notChecked(`${detail} Yet the machine reached the cluster, so this did not stop it.`, advice);
 }
 
-function unanswered(error: Outage, byHand: string): Verdict {
+function unanswered(error: LookupError, byHand: string): Verdict {
   if (error instanceof ClusterError) {
-    const grant =
-      error.fault === 'forbidden' ? 'Grant the access with `joinwatch rbac | kubectl apply -f -`, or look' : 'Look';
-    return notChecked(`The cluster could not be read: ${error.message}`, `${grant} by hand: ${byHand}`);
+    const grant = 'Grant the access with `joinwatch rbac | kubectl apply -f -`, or look';
+    const advice = `${error.fault === 'forbidden' ? grant : 'Look'} by hand: ${byHand}`;
+    return notChecked(`The cluster could not be read: ${error.message}`, advice);
   }
   const grant = error.fault === 'denied' ? `Allow ${error.action}, or look` : 'Look';
   return notChecked(`AWS gave no answer (${error.fault}): ${error.message}`, `${grant} by hand: ${byHand}`);
 }
 
-interface Outcome {
-  result?: CheckResult;
-  outage?: Outage;
-}
-
-async function apply<Needs extends Context>(check: Check<Needs>, context: Needs): Promise<Outcome> {
-  let verdict: Verdict | null;
-  let outage: Outage | undefined;
-  try {
-    verdict = await check.judge(context);
-  } catch (error) {
-    if (!isOutage(error)) throw error;
-    outage = error;
-    verdict = unanswered(error, check.byHand(context));
-  }
-  if (verdict === null) return {};
-  const result = { id: check.id, title: check.title, ...reconsider(verdict, context) };
-  if (result.status === 'not-checked') result.advice ??= `Look by hand: ${check.byHand(context)}`;
-  return { result, outage };
-}
-
 /** A cluster that was unreadable from the start is reported as such, and is no news here. */
-function mayPass(outage: Outage, { clusterReadable }: CheckSubject): boolean {
-  return outage instanceof ClusterError
-    ? clusterReadable && ['unreachable', 'incomplete'].includes(outage.fault)
-    : ['throttled', 'unavailable'].includes(outage.fault);
+function isTransient(error: LookupError, { clusterReadable }: CheckSubject): boolean {
+  return error instanceof ClusterError
+    ? clusterReadable && ['unreachable', 'incomplete'].includes(error.fault)
+    : ['throttled', 'unavailable'].includes(error.fault);
 }
 
-function checkMachine(context: Context): Promise<Outcome>[] {
-  const { state, vpcId, subnetId } = context.instance;
-  if (state === 'running' && vpcId !== null && subnetId !== null) {
-    const live: LiveContext = { ...context, vpcId, subnetId };
-    return MACHINE_CHECKS.map((check) => apply(check, live));
+/** Null for an instance that is not running in a subnet. */
+function withLaunch(context: InstanceContext): RunningContext | null {
+  const { instance, lookups, region, controlPlaneInstances } = context;
+  const { id, state, vpcId, subnetId } = instance;
+  if (state !== 'running' || vpcId === null || subnetId === null) return null;
+  const decoded = awsCommand(region, ' | base64 -d | gzip -dcf');
+  return {
+    ...instance,
+    ...context,
+    vpcId,
+    subnetId,
+    apiServers: controlPlaneInstances.filter((one) => one.id !== id && one.vpcId === vpcId && one.state === 'running'),
+    readUserData: () => lookups.userData(instance),
+    showUserData: decoded`ec2 describe-instance-attribute --instance-id ${id} --attribute userData --query UserData.Value --output text`,
+  };
+}
+
+async function runChecks(context: InstanceContext): Promise<Checked> {
+  const { instance, lookups } = context;
+  const interruptions = new Map<string, LookupError>();
+
+  async function run<Needs>(check: Check<Needs>, needs: Needs): Promise<CheckResult | null> {
+    const answer = await attempt((async () => check.judge(needs))());
+    if (answer === null) return null;
+    if (answer instanceof Error && isTransient(answer, context)) interruptions.set(check.id, answer);
+    const verdict = answer instanceof Error ? unanswered(answer, check.byHand(needs)) : againstCluster(answer, context);
+    if (verdict.status === 'not-checked') verdict.advice ??= `Look by hand: ${check.byHand(needs)}`;
+    return { id: check.id, title: check.title, ...verdict };
   }
+
+  const running = withLaunch(context);
   // EC2 takes the addresses, groups, profile and tags from an instance as it goes, which would all look like faults.
-  const verdict = notChecked(
-    `The instance is ${state === 'running' ? 'in no subnet' : state}.`,
-    'Run `joinwatch check` on a running instance of the same group.',
-  );
-  return MACHINE_CHECKS.map(({ id, title }) => Promise.resolve({ result: { id, title, ...verdict } }));
+  const why = `The instance is ${instance.state === 'running' ? 'in no subnet' : instance.state}.`;
+  const skipped = notChecked(why, 'Run `joinwatch check` on a running instance of the same group.');
+  const [sources, data, ...results] = await Promise.all([
+    kubernetesSources(context),
+    hasEnded(instance) ? undefined : optional(lookups.userData(instance)),
+    run(instanceState, context),
+    ...MACHINE_CHECKS.map(async (check) =>
+      running ? run(check, running) : { id: check.id, title: check.title, ...skipped },
+    ),
+    ...KUBERNETES_CHECKS.map((check) => run(check, context)),
+  ]);
+  const checks = results.filter((result) => result !== null);
+  return { checks, sources: [...stateSources(instance), ...sources], userDataHash: data?.hash ?? null, interruptions };
 }
 
 /** Make one for each pass: its instances share look-ups, which are never refreshed. */
 export function startChecks(
   ports: Pick<ObserverPorts, 'inspector' | 'cluster' | 'compute'>,
   cluster: ClusterConfig,
-  { region }: Installation,
+  { account, region }: Installation,
 ): { run(subject: CheckSubject): Promise<Checked> } {
   const shared = createLookups(ports.inspector, ports.cluster, ports.compute);
-  return {
-    async run(subject) {
-      const { instance } = subject;
-      const lookups = subject.clusterReadable ? shared : withoutCluster(shared);
-      const context: Context = { ...subject, cluster, eks: cluster.access.kind === 'eks', region, lookups };
-      const gone = hasEnded(instance);
-      const [outcomes, sources, data] = await Promise.all([
-        Promise.all([
-          apply(instanceState, context),
-          ...checkMachine(context),
-          ...CLUSTER_CHECKS.map((check) => apply(check, context)),
-        ]),
-        kubernetesSources(context),
-        gone ? undefined : optional(lookups.userData(instance)),
-      ]);
-      return {
-        checks: outcomes.flatMap(({ result }) => result ?? []),
-        sources: [...stateSources(instance), ...sources],
-        userDataHash: data?.hash ?? null,
-        interruptions: new Map(
-          outcomes.flatMap(({ result, outage }) =>
-            result && outage && mayPass(outage, subject) ? [[result.id, outage]] : [],
-          ),
-        ),
-      };
-    },
-  };
+  const scope = { cluster, eks: cluster.access.kind === 'eks', account, region, aws: awsCommand(region) };
+  const lookupsFor = ({ clusterReadable }: CheckSubject) => (clusterReadable ? shared : withoutCluster(shared));
+  return { run: (subject) => runChecks({ ...subject, ...scope, lookups: lookupsFor(subject) }) };
 }

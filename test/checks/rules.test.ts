@@ -1,4 +1,4 @@
-import { aclCoverage, rangesOf } from '../../lambda/core/evidence/checks/filters.js';
+import { aclCoverage } from '../../lambda/core/evidence/checks/rules.js';
 import { fc } from '../support/fuzz.js';
 import { anInstance, BEHIND_PROXY, judges, NOT_EKS, PRIVATE_IMAGE } from './support.js';
 
@@ -86,7 +86,7 @@ it('judges an ACL as trying every address and port would', () => {
         }
       }
       const written = rules.map((r) => ({ ...r, cidr: `10.0.0.${r.host}/${32 - r.bits}` }));
-      const { coverage } = aclCoverage(written, rangesOf('10.0.0.0/28'), asked);
+      const [coverage] = aclCoverage(written, ['10.0.0.0/28'], asked);
       expect(coverage).toBe(answers.size === 2 ? 'some' : [...answers][0]);
     }),
   );
