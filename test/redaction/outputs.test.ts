@@ -87,6 +87,12 @@ it('masks a password that is a plain word only where it stands alone, and never 
   expect(redact('PASS=kubelet\nfailed to run kubelet')).toBe('PASS=REDACTED\nfailed to run kubelet');
 });
 
+it('masks a value again where it is encoded for a URL, for JSON or in base64', () => {
+  const value = 'zq7 p@ss\\1/ab';
+  const forms = [encodeURIComponent(value), JSON.stringify(value), btoa(value)];
+  expect(redact(`PASS='${value}'\n${forms.join(' ')}`)).toBe(`PASS='REDACTED'\nREDACTED "REDACTED" REDACTED==`);
+});
+
 it('carries no value from one diagnosis to the next', () => {
   diagnose({ sources: [{ name: 'log', text: at('PASS=zq7value') }] });
   expect(diagnose({ sources: [{ name: 'log', text: failing('zq7value') }] }).evidence[0]?.text).toContain('zq7value');

@@ -3,7 +3,7 @@
 import type { Span } from './spans.js';
 
 const COLOUR = String.raw`(?:\x1b\[[\d;]{0,12}m)?`;
-const SECRET_WORD = 'secret|pass|pwd|token|credential|key|auth|activation|psk';
+export const SECRET_WORD = 'secret|pass|pwd|_pw|_pat|token|credential|key|auth|activation|psk';
 const QUOTE = String.raw`\\{0,7}["']`;
 const NEXT_LINE = String.raw`\r?\n(?:[^\n]{0,120}\]:? )?[ \t]{0,32}`;
 
@@ -15,7 +15,7 @@ const SEPARATORS = {
   argument: `${QUOTE}, ?(?=${QUOTE})|(?:${QUOTE})?${NEXT_LINE}- `,
   below: String.raw`(?:${QUOTE})?(?:(?: is)?:(?: [|>][+-]?)?| \\)? ?${NEXT_LINE}`,
   // `TOKEN= next` sets nothing.
-  equals: `(?:${QUOTE})?(?:=(?! )| {1,16}= {0,16})`,
+  equals: `(?:${QUOTE})?(?:=(?! )| {1,16}=>? {0,16})`,
   field: String.raw`${QUOTE} ?:[ \t]{0,16}`,
   colon: String.raw` ?:[ \t]{0,16}`,
   flag: ' {1,4}',
@@ -27,9 +27,9 @@ const HEAD = new RegExp(`((?:${SECRET_WORD})[\\w-]{0,48})(?![\\w-])${COLOUR}(?:$
 
 /** These are tested on a name in snake case. */
 const SECRET_NAME =
-  /(?:secret|password|passwd|passphrase|token|credentials?|_pass|_pwd|(?:^|_)psk|activation_?code|key_data|(?:api|access|secret|private|certificate|encryption|auth|join|license|signing|routing|account|master)_?key)(?:_(?:value|data|base|b64|base64|string|\d+))?$/;
+  /(?:secret|password|passwd|passphrase|token|credentials?|(?<!by|com|sur)(?<=.)pass|_pwd?|_pat|(?:^|_)psk|activation_?(?:code|key)|key_data|(?:api|access|secret|private|certificate|encryption|auth|join|license|signing|routing|account|master)_?key)(?:_(?:value|data|base|b64|base64|string|\d+))?$/;
 /** Too short to be sure of: `auth` holds a registry's password, or the name of a method. */
-const VAGUE_NAME = /^_?(?:auth|pass)$/;
+const VAGUE_NAME = /^(?:_?auth|pass|Auth|\w+_AUTH)$/;
 const PASSWORD_NAME = /pass|pwd/;
 const SECRET_VARIABLE = /(?:^|_)(?:SECRET|PASSWORD|TOKEN)_|._KEY$|^PASS$/;
 const ABOUT_A_SECRET =

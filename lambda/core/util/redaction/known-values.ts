@@ -23,6 +23,14 @@ export class KnownValues {
 
   add(value: string): void {
     if (value.length < SHORTEST || value.includes(MASK) || COMMON_WORD.test(value)) return;
+    const bytes = Buffer.from(value);
+    const base64 = bytes.toString('base64').replace(/=+$/, '');
+    // As it would stand in a URL, in JSON and in a Kubernetes Secret.
+    const forms = [value, encodeURIComponent(bytes.toString()), JSON.stringify(value).slice(1, -1), base64];
+    for (const form of new Set(forms)) this.#remember(form);
+  }
+
+  #remember(value: string): void {
     for (let at = 0; at < value.length && this.#values.size < MOST_VALUES; at += LONGEST) {
       // A copy, since a slice would keep all of its log in memory.
       const piece = structuredClone(value.slice(0, at + LONGEST).slice(-LONGEST));

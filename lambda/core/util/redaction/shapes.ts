@@ -2,6 +2,23 @@
 // or cannot fail once its unbounded run has begun.
 import { spanOf, type Span } from './spans.js';
 
+const ARGUMENTS = String.raw`(?:\S{1,128} ){0,8}?`;
+/** Commands that take a password with no name to tell it by. */
+const BEFORE_A_PASSWORD = [
+  `(?:login|sshpass|useradd|usermod) ${ARGUMENTS}-p `,
+  `(?:sshpass |mysql(?:dump|admin)? ${ARGUMENTS})-p`,
+  `(?:k3s|rke2|sh -s -) (?:agent|server) ${ARGUMENTS}-t `,
+  `(?:redis-cli ${ARGUMENTS}-a|openssl ${ARGUMENTS}-k|amazon-ssm-agent ${ARGUMENTS}-code|crictl ${ARGUMENTS}--auth) `,
+  String.raw`(?:vault login|(?:pro|ua) attach) (?=[\w.]{0,64}\d)`,
+  String.raw`(?:htpasswd -\w{0,4}b\w{0,4} \S{1,128}|net user) \S{1,64} (?!/)`,
+  String.raw`machine \S{1,128} login \S{1,128} password `,
+  'ConvertTo-SecureString(?: -String)? ',
+  'configure set aws_(?:secret_access_key|session_token) ',
+  String.raw`(?:secret_id|VAULT_SECRET_ID)=|create secret ${ARGUMENTS}--from-literal=[\w.-]{1,64}=`,
+  'X-JFrog-Art-Api: ',
+  String.raw`random' passwords\s{1,4}(?:[^\n]{0,120}\]:? )?\w{1,32}:`,
+];
+
 /** Each pattern's first group is the harmless start, which stays. The rest of the match is the secret. */
 const SHAPES: readonly RegExp[] = [
   // k3s and RKE2: the hash of the CA is public, and so is a bootstrap token's id.
@@ -27,19 +44,22 @@ const SHAPES: readonly RegExp[] = [
   // A password in a URL. A port, and an image's tag before its digest, are none.
   /(:\/\/[^\s:/@"'[]{0,128}:)(?!\d{1,5}[/?,]|x-oauth-basic@)(?:[^\s/"]{1,256}|[^\s@",]{1,256})(?=@(?!sha\d{3}:)[\w[])/g,
   // The same with no scheme, as proxies are given. systemd's units have an @ too.
-  /((?:^|[\s='"])(?!mailto:|system:)[\w.\\-]{1,64}:)(?!\/\/|\$)[^\s:"']{1,128}(?=@(?!sha\d{3}:|v\d)[\w-]{1,63}(?:\.(?!service|socket|slice|timer)\w|:\d))/g,
+  /((?:^|[\s='"])(?!mailto:|system:)[\w.\\-]{1,64}:)(?!\/\/|\$)[^\s:"']{1,128}(?=@(?!sha\d{3}:|v\d)[\w-]{1,63}(?:\.(?!service|socket|slice|timer)\w|:\d|\())/g,
   // A token in the place of a URL's user.
   /(:\/\/)(?=[a-z_-]{0,32}\d|[\w%-]{20})[\w%~.-]{12,256}(?=(?::(?:x-oauth-basic)?)?@(?!sha\d{3}:)[\w[])/gi,
-  // Rancher's registration manifests.
+  // Secrets in a URL's path or query: Rancher's manifests, MicroK8s's join, and chat hooks.
   /(\/v3\/import\/)[a-z0-9]{16,128}/gi,
-  // Commands that take a password with no name to tell it by.
+  /(:25000\/|\/api\/webhooks\/\d{1,24}\/|\/bot\d{1,16}:)[\w-]{8,128}/g,
+  /([?&](?:key|code)=)(?=[a-z_-]{0,64}\d)[\w%-]{8,256}(?![\w./])/gi,
+  // A password's hash, as /etc/shadow has it.
+  /(\$(?:[156y]|2[aby]|apr1)\$)[\w./$=]{16,200}/g,
+  // A random word that a sentence calls a secret.
+  /(\b(?:token|password|passphrase)(?: is)? \\?["']?)(?=[a-z]{0,64}\d)(?=\d{0,64}[a-z])[a-z0-9]{10,128}(?![\w/:=-]|\.\w)/gi,
   /( (?:-[a-zA-Z]{0,8}[uU] ?|(?:--user|--proxy-user|--creds)[ =])["']?[\w.@-]{1,64}:)(?![$/]|\d{1,5}\s)[^\s"'\\]+/g,
-  /((?: login (?:\S{1,128} ){0,6}|sshpass )-p ?["']?|\bmysql\w{0,5} (?:\S{1,128} ){0,8}-p["']?)(?![$-])[^\s"'\\]+/g,
-  /(\b(?:(?:k3s|rke2) (?:agent|server) (?:\S{1,128} ){0,8}-t|ConvertTo-SecureString(?: -String)?) ["']?)(?![$-])[^\s"'\\]+/g,
-  /(\bmachine \S{1,128} login \S{1,128} password )[^\s"'\\]+/g,
+  new RegExp(String.raw`(\b(?:${BEFORE_A_PASSWORD.join('|')})["']?)(?![$-])[^\s"'\\]+`, 'g'),
   /(aws_(?:secret_access_key|session_token) ["']?)[A-Za-z0-9+/]{20}[A-Za-z0-9+/=]*/g,
-  // The same through a pipe, which `set -x` prints as two lines.
-  /(\becho (?:-n )?["']?(?:\w{1,32}:)?)(?![$-])[^\s"']{1,256}(?=["']?(?: ?\||\r?\n[^\n]{0,120}\+) [^\n|]{0,200}(?:--password-stdin|chpasswd|passwd --stdin))/g,
+  // A password through a pipe, which `set -x` prints as two lines.
+  /(\becho (?:-n )?["']?(?:\w{1,32}:)?)(?![$-])[^\s"']{1,256}(?=["']?(?: ?\||\r?\n[^\n]{0,120}\+) [^\n|]{0,200}(?:--password-stdin|chpasswd|passwd --stdin|tee \S{0,128}(?:token|password)\b)|["']? ?> ?\S{0,128}(?:token|password)\b)/g,
   /(<(?:\w{0,32}(?:password|secret|token|secretaccesskey))>)[^\s<]{1,4096}(?=<\/)/gi,
   /(\bcookie: ?[\w-]{1,64}=)[^\s"';\\]+/gi,
 ];

@@ -1,5 +1,6 @@
 // Redaction for logs that are too large to redact whole: their secrets are learnt as they pass, and masked in the result.
 import { findNamedSecrets, type Redactor } from '../redact.js';
+import { SECRET_WORD } from './assignments.js';
 import { endOfLine, joinWrappedLines, startsEntry } from './wrapped-lines.js';
 
 interface Writer {
@@ -12,7 +13,7 @@ const BLOCK = 64 * 1024;
 const SLACK = 8 * 1024;
 
 /** A line with none of these names no secret. One that shows by its own look is found wherever it is quoted. */
-const HINTS = [/secret|pass|pwd|token|credential|key|auth|activation|psk|bearer|cookie/gi, /@/g, / -[a-zA-Z]/g];
+const HINTS = [new RegExp(`${SECRET_WORD}|bearer|cookie|login`, 'gi'), /@/g, / -[a-zA-Z]/g];
 const HINT = new RegExp(HINTS.map(({ source }) => source).join('|'), 'i');
 
 /** Passes the text on with its wrapped lines joined, in blocks that do not depend on how it was cut. */
