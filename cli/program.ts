@@ -45,7 +45,11 @@ const COMMANDS: CommandSpec[] = [
   {
     usage: 'diagnose <paths...>',
     summary: 'Name the cause from log files, folders, bundles, or - for standard input',
-    options: [['--config <file>', 'use the rules and runbookBaseUrl of this configuration'], REPORT],
+    options: [
+      ['--config <file>', 'use the rules and runbookBaseUrl of this configuration'],
+      ['--machine <name>', 'of several machines in the logs, show this one instead of the worst'],
+      REPORT,
+    ],
     examples: [
       'joinwatch diagnose kubelet.log cloud-init-output.log',
       'joinwatch diagnose eks_i-0123456789abcdef0.tar.gz --html report.html',

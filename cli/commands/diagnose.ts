@@ -12,6 +12,7 @@ interface Options {
   json?: boolean;
   config?: string;
   html?: string;
+  machine?: string;
 }
 
 const MAX_LISTED = 20;
@@ -20,10 +21,14 @@ export async function run(paths: string[], options: Options): Promise<number> {
   const settings = await readSettings(options.config);
   const inputs = await openInputs(paths, warn);
   const known = await survey(inputs);
-  const page = options.html ? (await import('../input/html.js')).startHtmlReport(options.html, inputs, known) : null;
+  const page = options.html ? new (await import('../input/html.js')).HtmlReport(options.html) : null;
   const { findings, reading } = await examine(inputs, known, settings, page?.sink);
-  const [worst] = findings;
-  const { cause } = worst.diagnosis;
+  const shown = findings.find(({ title }) => title === (options.machine ?? title));
+  if (!shown) {
+    const names = findings.map(({ title }) => title).filter(Boolean);
+    throw new InputError(`--machine: no such machine. The logs name ${shortened(names).join(', ') || 'only one'}.`);
+  }
+  const { cause } = shown.diagnosis;
 
   // Half a bundle that shows no fault proves nothing.
   const damage = reading.losses.find(({ damaged }) => damaged);
@@ -31,13 +36,13 @@ export async function run(paths: string[], options: Options): Promise<number> {
     throw new InputError(`${damage.message}. The part that can be read shows no cause; copy it again.`);
   }
   shortened(reading.losses.map(({ message }) => message)).forEach(warn);
-  await page?.write(worst, reading);
+  await page?.write(shown, inputs, known);
 
-  const notes = [machinesBlock(findings), gapsBlock(reading, worst)].filter(Boolean);
+  const notes = [machinesBlock(findings, shown), gapsBlock(shown)].filter(Boolean);
   if (options.json) {
-    printJson(worst.diagnosis);
+    printJson(shown.diagnosis);
     notes.forEach(progress);
-  } else print([renderDiagnosis(worst.diagnosis, style), ...notes, footer(reading)].filter(Boolean).join('\n\n'));
+  } else print([renderDiagnosis(shown.diagnosis, style), ...notes, footer(reading)].filter(Boolean).join('\n\n'));
   if (page) progress(`Wrote ${options.html}`);
   return cause === 'none' ? 0 : 1;
 }
@@ -57,17 +62,18 @@ function shortened(lines: string[]): string[] {
   return lines.length > MAX_LISTED ? [...lines.slice(0, MAX_LISTED), `and ${lines.length - MAX_LISTED} more`] : lines;
 }
 
-function machinesBlock(findings: Finding[]): string {
+function machinesBlock(findings: Finding[], shown: Finding): string {
   if (findings.length < 2) return '';
-  const named = findings.map(({ title, diagnosis }) => ({ name: title || '(other logs)', ...diagnosis }));
-  const width = Math.max(...named.map(({ name }) => name.length));
-  const lines = named.map(({ name, cause }, index) => `${name.padEnd(width)}  ${cause}${index ? '' : '  (shown)'}`);
-  return renderBlock("Machines (give one's folder or file to see its diagnosis)", shortened(lines), style);
+  const nameOf = ({ title }: Finding): string => title || '(other logs)';
+  const width = Math.max(...findings.map((finding) => nameOf(finding).length));
+  const lines = findings.map(
+    (finding) => `${nameOf(finding).padEnd(width)}  ${finding.diagnosis.cause}${finding === shown ? '  (shown)' : ''}`,
+  );
+  return renderBlock('Machines (choose one with --machine NAME)', shortened(lines), style);
 }
 
-function gapsBlock({ gaps }: Reading, { machine }: Finding): string {
-  const own = gaps.filter((gap) => gap.machine === machine);
-  const lines = own.map(({ source, why, advice }) => redact(`${source}: ${why} ${advice}`).replaceAll('\n', ' '));
+function gapsBlock({ gaps }: Finding): string {
+  const lines = gaps.map(({ source, why, advice }) => `${source}: ${why} ${advice}`);
   return renderBlock('Not collected', shortened(lines), style);
 }
 

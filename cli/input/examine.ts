@@ -1,7 +1,11 @@
 // Paths in, a diagnosis for each machine out.
-import { startDiagnosis } from '../../lambda/core/diagnosis/diagnose.js';
+import { memoize } from 'es-toolkit';
+import { startDiagnosis, type RunningDiagnosis } from '../../lambda/core/diagnosis/diagnose.js';
 import type { Confidence, DiagnoseOptions, Diagnosis } from '../../lambda/core/diagnosis/types.js';
+import type { Bundle } from '../../lambda/core/evidence/bundle.js';
+import type { Gap } from '../../lambda/core/model/findings.js';
 import type { Redactor } from '../../lambda/core/util/redact.js';
+import { oneLine } from '../../lambda/core/util/strings.js';
 import type { Input } from './inputs.js';
 import { readLogs, requireEvidence, type LogSink, type Reading } from './read.js';
 
@@ -11,6 +15,8 @@ export interface Finding {
   /** The machine, or the instance whose bundle this is. Empty for logs of none in particular. */
   title: string;
   diagnosis: Diagnosis;
+  bundle: Bundle | undefined;
+  gaps: Gap[];
   redactor: Redactor;
 }
 
@@ -22,13 +28,9 @@ export async function examine(
   known: ReadonlySet<string>,
   options: DiagnoseOptions,
   copy?: LogSink,
-): Promise<{ findings: [Finding, ...Finding[]]; reading: Reading }> {
-  const engines = new Map<string, ReturnType<typeof startDiagnosis>>();
-  const engineFor = (machine: string): ReturnType<typeof startDiagnosis> => {
-    const engine = engines.get(machine) ?? startDiagnosis(options);
-    engines.set(machine, engine);
-    return engine;
-  };
+): Promise<{ findings: Finding[]; reading: Reading }> {
+  const engines = new Map<string, RunningDiagnosis>();
+  const engineFor = memoize<(machine: string) => RunningDiagnosis>(() => startDiagnosis(options), { cache: engines });
   const reading = await readLogs(inputs, { known, whole: true }, (name, machine) => {
     const writers = [engineFor(machine).source(name), copy?.(name, machine)];
     return {
@@ -38,20 +40,16 @@ export async function examine(
   });
   requireEvidence(inputs, reading);
 
-  const findings = [...new Set([...engines.keys(), ...reading.bundles.keys()])]
-    .map((machine) => {
-      const bundle = reading.bundles.get(machine);
-      const engine = engineFor(machine);
-      const diagnosis = engine.finish(bundle?.facts);
-      return {
-        machine,
-        title: bundle?.instanceId ?? reading.hosts.titleOf(machine),
-        diagnosis,
-        redactor: engine.redactor,
-      };
-    })
-    .sort((a, b) => rank(a) - rank(b));
-  return { findings: findings as [Finding, ...Finding[]], reading };
+  const findings = [...new Set([...engines.keys(), ...reading.bundles.keys()])].map((machine) => {
+    const [engine, bundle] = [engineFor(machine), reading.bundles.get(machine)];
+    const safe = (text: string): string => engine.redactor.redact(oneLine(text));
+    const gaps = reading.gaps
+      .filter((gap) => gap.machine === machine)
+      .map(({ source, why, advice }) => ({ source: safe(source), why: safe(why), advice: safe(advice) }));
+    const title = safe(bundle?.instanceId ?? reading.hosts.titleOf(machine));
+    return { machine, title, diagnosis: engine.finish(bundle?.facts), bundle, gaps, redactor: engine.redactor };
+  });
+  return { findings: findings.sort((a, b) => rank(a) - rank(b)), reading };
 }
 
 /** A named cause before a riddle before health; among causes the control plane's, which explains the workers'. */

@@ -1,4 +1,5 @@
 // The way in: opened inputs to named streams of text, with an account of what was left out.
+import type { SourceWriter } from '../../lambda/core/diagnosis/diagnose.js';
 import type { Bundle } from '../../lambda/core/evidence/bundle.js';
 import type { Gap } from '../../lambda/core/model/findings.js';
 import { redact } from '../../lambda/core/util/redact.js';
@@ -14,7 +15,7 @@ import { unwrap } from './unwrap.js';
 import { walk, type Place } from './walk.js';
 
 /** Takes one log of one machine, in chunks that are cut anywhere. Other machines' lines in it are left empty. */
-export type LogSink = (name: string, machine: string) => { write(text: string): void; end(): void };
+export type LogSink = (name: string, machine: string) => SourceWriter | undefined;
 
 export interface Reading {
   logs: number;
@@ -56,13 +57,13 @@ export async function readLogs(
       for await (const block of wholeLines(chunks)) {
         for (const { machine, text } of split(flattenJournal(block)).filter((part) => part.text)) {
           const log = logs.get(machine) ?? { writer: open(name, machine), lines: 0 };
-          log.writer.write('\n'.repeat(lines - log.lines) + text);
+          log.writer?.write('\n'.repeat(lines - log.lines) + text);
           log.lines = lines += countLines(text);
           logs.set(machine, log);
         }
       }
     } finally {
-      for (const { writer } of logs.values()) writer.end();
+      for (const { writer } of logs.values()) writer?.end();
       if (logs.size > 0) reading.logs++;
     }
   }

@@ -99,6 +99,12 @@ it("gives each Node's description to its own machine", async () => {
   expect(texts['a.txt']).toBe(`${described(A)}\n\n\n\n${described(B)}`);
 });
 
+it('shows another machine when asked, and names those that there are', async () => {
+  const path = file(plain(journal(A, B)));
+  expect((await joinwatch(['diagnose', path, '--machine', B])).code).toBe(0);
+  expect((await joinwatch(['diagnose', path, '--machine', 'other'])).stderr).toContain(`The logs name ${A}, ${B}.`);
+});
+
 it("shows only the failed machine's lines in the report", async () => {
   const page = join(folder(), 'report.html');
   await joinwatch(['diagnose', file(plain(journal(A, B).sort())), '--html', page]);

@@ -1,4 +1,4 @@
-import { startExcerpts } from '../../lambda/core/report/excerpts.js';
+import { Excerpts } from '../../lambda/core/report/excerpts.js';
 import { renderReport } from '../../lambda/core/report/html.js';
 import { fc } from '../support/fuzz.js';
 import { bundle, diagnosis, incident, numberedLog } from './samples.js';
@@ -73,7 +73,13 @@ describe("the report's logs", () => {
 
   it('number excerpts truly, and fill in a cited line that they lack', () => {
     const sources = [
-      { name: 'big', lineCount: 9000, excerpts: [{ firstLine: 8999, lines: ['last but one', 'last'] }] },
+      Object.assign(new Excerpts('big'), {
+        lineCount: 9000,
+        lines: new Map([
+          [8999, 'last but one'],
+          [9000, 'last'],
+        ]),
+      }),
     ];
     const page = renderReport({ diagnosis: citing('big', 70), sources });
     expect(lineNumbers(page)).toEqual([70, 8999, 9000]);
@@ -107,12 +113,12 @@ describe("the report's logs", () => {
     const chunk = fc.string({ unit: fc.constantFrom('a', 'b', '\n'), maxLength: 12 });
     fc.assert(
       fc.property(fc.array(chunk), (chunks) => {
-        const writer = startExcerpts('log');
+        const writer = new Excerpts('log');
         chunks.forEach((text) => writer.write(text));
         const lines = chunks.join('').split('\n');
         if (lines.at(-1) === '') lines.pop();
-        const { lineCount, excerpts } = writer.end();
-        expect([lineCount, excerpts.flatMap((excerpt) => excerpt.lines)]).toEqual([lines.length, lines]);
+        writer.end();
+        expect([writer.lineCount, [...writer.lines.values()]]).toEqual([lines.length, lines]);
       }),
     );
   });

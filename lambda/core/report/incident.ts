@@ -1,10 +1,9 @@
 // The incident that the instance belongs to: how big it is, and what joinwatch did.
 import type { Alert, Outcome } from '../model/alert.js';
-import type { Action } from '../model/reasons.js';
 import { plural } from '../util/strings.js';
 import { linkOrCode, markup, prose, section, type Content, type Markup } from './markup.js';
 
-const ACTIONS: Record<Action, string> = {
+const ACTIONS: Record<Outcome['action'], string> = {
   none: 'No action',
   notified: 'Not replaced',
   'would-replace': 'Would replace',

@@ -1,22 +1,13 @@
 import type { Alert } from '../model/alert.js';
 import type { Citation, Diagnosis, Facts, LogSource } from '../diagnosis/types.js';
 import type { Gap } from '../model/findings.js';
-
-/** Parts of a log that is too big to hold, under their true line numbers. `startExcerpts` makes one. */
-export interface ExcerptedSource {
-  name: string;
-  /** Of the whole log. */
-  lineCount: number;
-  excerpts: { firstLine: number; lines: string[] }[];
-}
-
-export type ReportSource = LogSource | ExcerptedSource;
+import type { Excerpts } from './excerpts.js';
 
 /** What the page shows. An evidence bundle is one. */
 export interface Report {
   diagnosis: Diagnosis;
   /** A cited line that its source lacks is shown from the citation. */
-  sources: readonly ReportSource[];
+  sources: readonly (LogSource | Excerpts)[];
   cluster?: string;
   instanceId?: string;
   group?: string | null;

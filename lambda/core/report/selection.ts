@@ -1,11 +1,12 @@
 // Chooses the log lines that the page shows, so that its size is bounded whatever the logs hold.
-import type { Citation, Diagnosis } from '../diagnosis/types.js';
+import type { Citation, LogSource } from '../diagnosis/types.js';
 import type { Redactor } from '../util/redact.js';
 import { printable } from '../util/printable.js';
-import { startExcerpts } from './excerpts.js';
-import { citationsOf, type ExcerptedSource, type Report, type ReportSource } from './report.js';
+import { clip } from '../util/strings.js';
+import { Excerpts } from './excerpts.js';
+import { citationsOf, type Report } from './report.js';
 
-const MAX_LOGS = 40;
+export const MAX_LOGS = 40;
 const MAX_LINE_LENGTH = 2000;
 /** Characters for all logs together, and what a line costs besides its text. */
 const PAGE_BUDGET = 1_000_000;
@@ -25,24 +26,11 @@ export interface ShownLog {
   lines: ShownLine[];
 }
 
-function excerpted(source: ReportSource, diagnosis: Diagnosis, redactor: Redactor): ExcerptedSource {
-  // In this order, because a colour code can split a token.
-  const cleaned = (text: string): string => redactor.redact(printable(text));
-  if ('excerpts' in source) {
-    const excerpts = source.excerpts.map(({ firstLine, lines }) => ({
-      firstLine,
-      lines: cleaned(lines.join('\n')).split('\n'),
-    }));
-    return { ...source, excerpts };
-  }
-  const writer = startExcerpts(source.name, diagnosis);
-  writer.write(cleaned(source.text));
-  return writer.end();
-}
-
-function shortened(text: string): string {
-  if (text.length <= MAX_LINE_LENGTH) return text;
-  return `${text.slice(0, MAX_LINE_LENGTH).replace(/[\ud800-\udbff]$/, '')} […]`;
+function excerpted({ name, text }: LogSource, cited: Citation[]): Excerpts {
+  const excerpts = new Excerpts(name, cited);
+  excerpts.write(text);
+  excerpts.end();
+  return excerpts;
 }
 
 /** Cited lines, then outward from them, from the end and, more slowly, from the start, while the budget lasts. */
@@ -57,34 +45,37 @@ function withinBudget(lines: ShownLine[], lineCount: number, budget: number): Sh
     .sort((a, b) => a.number - b.number);
 }
 
-function linesOf(source: ExcerptedSource, diagnosis: Diagnosis): ShownLine[] {
-  const lines = new Map<number, ShownLine>();
-  for (const { firstLine, lines: texts } of source.excerpts) {
-    texts.forEach((text, index) => lines.set(firstLine + index, { number: firstLine + index, text: shortened(text) }));
-  }
-  // In reverse, so that a line which both proves the cause and shows a stage ends up as proof.
-  for (const citation of citationsOf(diagnosis).toReversed()) {
-    if (citation.source !== source.name) continue;
-    const text = lines.get(citation.line)?.text ?? shortened(citation.text);
-    const role = diagnosis.evidence.includes(citation) ? 'proof' : 'stage';
-    lines.set(citation.line, { number: citation.line, text, role });
-  }
-  return [...lines.values()];
-}
-
 /** Cited logs come first. */
 export function selectLogs({ sources, diagnosis }: Report, redactor: Redactor): ShownLog[] {
   for (const source of sources) if ('text' in source) redactor.learn(source.text);
-  const citedNames = new Set(citationsOf(diagnosis).map(({ source }) => source));
-  const cited = [...citedNames].flatMap((name) => sources.find((source) => source.name === name) ?? []);
-  const chosen = [...new Set([...cited, ...sources])].slice(0, MAX_LOGS);
-  const uncited = { ...diagnosis, evidence: [], stages: [] };
+  const citations = citationsOf(diagnosis);
+  const logOf = (citation: Citation): typeof sources =>
+    sources.filter(({ name }) => name === citation.source).slice(0, 1);
+  const chosen = [...new Set([...citations.flatMap(logOf), ...sources])].slice(0, MAX_LOGS);
+  // In this order, because a colour code can split a token.
+  const cleaned = (text: string): string => redactor.redact(printable(text));
 
   return chosen.map((source, index) => {
-    const relevant = cited.includes(source) ? diagnosis : uncited;
-    const parts = excerpted(source, relevant, redactor);
-    const lines = withinBudget(linesOf(parts, relevant), parts.lineCount, PAGE_BUDGET / chosen.length);
-    return { id: `log${index + 1}`, name: source.name, lineCount: parts.lineCount, lines };
+    const cited = citations.filter((citation) => logOf(citation).includes(source));
+    const { lines, lineCount } =
+      'text' in source ? excerpted({ ...source, text: cleaned(source.text) }, cited) : source;
+    const numbers = [...lines.keys()].sort((a, b) => a - b);
+    const texts = cleaned(numbers.map((number) => lines.get(number)).join('\n')).split('\n');
+    const shown = new Map<number, ShownLine>(
+      numbers.map((number, at) => [number, { number, text: clip(texts[at] ?? '', MAX_LINE_LENGTH, ' […]') }]),
+    );
+    // In reverse, so that a line which both proves the cause and shows a stage ends up as proof.
+    for (const citation of cited.toReversed()) {
+      const role = diagnosis.evidence.includes(citation) ? 'proof' : 'stage';
+      shown.set(citation.line, { number: citation.line, text: shown.get(citation.line)?.text || citation.text, role });
+    }
+    const budget = PAGE_BUDGET / chosen.length;
+    return {
+      id: `log${index + 1}`,
+      name: source.name,
+      lineCount,
+      lines: withinBudget([...shown.values()], lineCount, budget),
+    };
   });
 }
 
