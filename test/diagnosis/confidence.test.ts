@@ -15,7 +15,7 @@ test.each([
   ['a line that a pager cut', `${BAD_FILE} ne>`, 'kubelet-config-invalid', 'medium'],
   ['a line that systemctl cut', `${BAD_FILE} ne…`, 'kubelet-config-invalid', 'medium'],
   ['a package that a failed update may hide', 'E: Unable to locate package socat', 'package-install-failed', 'medium'],
-  ['proofs in two stages', `${NO_ROLE}\n\n${refusal('10.0.0.2:6443')}`, 'instance-credentials-missing', 'high'],
+  ['proofs in two stages', `${refusal('10.0.0.2:6443')}\n\n${NO_ROLE}`, 'instance-credentials-missing', 'high'],
   [
     'two proofs in one stage',
     `${NO_ROLE}\n\nRequestLimitExceeded: Request limit exceeded.`,
@@ -24,7 +24,7 @@ test.each([
   ],
   ['a guess at who was asked', 'get https://files.example.com/a: 404 Not Found', 'artifact-not-found', 'low'],
 ])('the confidence fits %s', (_name, text, cause, confidence) => {
-  expect(diagnoseText(text)).toMatchObject({ cause, confidence });
+  expect(diagnoseText(text, { failure: 'never-registered' })).toMatchObject({ cause, confidence });
 });
 
 test('no download is guessed at once a kubelet runs', () => {

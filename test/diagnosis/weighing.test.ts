@@ -28,13 +28,13 @@ const check = (cause, proves) => ({
 
 describe('recovery', () => {
   test('a later success cancels a failure, and an earlier one does not', () => {
-    expect(causeOf(log(TIMEOUT, REGISTERED))).toBe('none');
+    expect(causeOf(log(TIMEOUT, REGISTERED))).toBe('unknown');
     expect(causeOf(log(REGISTERED, TIMEOUT))).toBe('api-unreachable');
   });
 
   test('timestamps order lines across sources, and within one paste', () => {
-    expect(causeOf(at(60, REGISTERED), at(10, download(503)))).toBe('none');
-    expect(causeOf(log(at(60, REGISTERED), at(10, download(503))))).toBe('none');
+    expect(causeOf(at(60, READY), at(10, download(503)))).toBe('none');
+    expect(causeOf(log(at(60, READY), at(10, download(503))))).toBe('none');
     expect(causeOf(at(90, UNAUTHORIZED), at(60, REGISTERED))).toBe('node-unauthorized');
   });
 
@@ -56,7 +56,7 @@ describe('recovery', () => {
   test('the earliest stage that never recovered wins, and the other is an alternative', () => {
     expect(diagnoseText(log(TIMEOUT, download(404)))).toMatchObject({
       cause: 'artifact-not-found',
-      alternatives: [{ cause: 'api-unreachable', confidence: 'high' }],
+      alternatives: [{ cause: 'api-unreachable' }],
     });
   });
 });
@@ -82,7 +82,7 @@ describe('facts', () => {
   });
 
   test('a check that proves nothing gives low confidence alone, and raises that of lines', () => {
-    const facts = { checks: [check('api-unreachable', false)] };
+    const facts = { failure: 'never-registered', checks: [check('api-unreachable', false)] };
     const suggestive = 'Get "https://10.0.0.5:6443/api/v1/nodes": context deadline exceeded';
     expect(diagnoseText('', facts)).toMatchObject({ cause: 'api-unreachable', confidence: 'low' });
     expect(diagnoseText(suggestive).confidence).toBe('medium');
@@ -136,7 +136,7 @@ describe("users' rules", () => {
 
   test('an echo does not match, and a later join cancels a match', () => {
     expect(withRule('+ echo vault: login as node denied', { pattern: 'login .* denied' }).cause).toBe('unknown');
-    expect(withRule(log(DENIED, REGISTERED)).cause).toBe('none');
+    expect(withRule(log(DENIED, READY)).cause).toBe('none');
   });
 
   test('a pattern that would backtrack for ever finishes', () => {

@@ -3,6 +3,7 @@ import { Redactor } from '../util/redact.js';
 import { learning, maskKnownIn } from '../util/redaction/streams.js';
 import { Ledger } from './reading/ledger.js';
 import { splitLines } from './reading/lines.js';
+import { oldestFirst } from './reading/order.js';
 import { lineReader } from './reading/read.js';
 import { SourceReader } from './reading/source.js';
 import { compileUserRules } from './reading/user-rules.js';
@@ -32,11 +33,13 @@ export function startDiagnosis(options: DiagnoseOptions = {}, cachedLines = 4096
     redactor,
     source(name) {
       const reader = new SourceReader(ledger, name, userRules, read);
-      const lines = splitLines((line) => reader.take(line));
+      const ordered = oldestFirst(reader);
+      const lines = splitLines((line) => ordered.take(line));
       return learning(redactor, {
         write: (text) => lines.write(text),
         end() {
           lines.end();
+          ordered.end();
           reader.close();
         },
       });

@@ -8,6 +8,10 @@ interface MarkDefinition {
   except?: RegExp;
   /** The stage that it shows to be passed. */
   passes?: Stage;
+  /** A boot starts with it. */
+  opens?: 'journal' | 'kernel' | 'cloud-init';
+  /** The machine is set up: what went wrong with that before this was first seen was survived. */
+  endsSetUp?: true;
   /** The causes whose earlier lines it cancels. Registration and readiness cancel far more: see verdict/recovery.ts. */
   cancels?: readonly string[];
   /** The same, for evidence short of proof. */
@@ -32,7 +36,40 @@ const DEFINED = {
     patterns: [/(?:registered|initialized) (?:nodeclaim|machine)\b/],
     cancels: ['launch-capacity', 'launch-rejected'],
   },
-  'kernel-started': { patterns: [/Linux version \d/], passes: 'launch' },
+  'boot-listed': { patterns: [/^-- (?:Boot [\da-f]{32}|Reboot) --$/], opens: 'journal' },
+  'kernel-started': { patterns: [/^(?:\S+ ){0,4}Linux version \d/], passes: 'launch', opens: 'kernel' },
+  'cloud-init-started': { patterns: [/Cloud-init v\. \S+ running 'init-local'/], opens: 'cloud-init' },
+  'scripts-started': { patterns: [/Cloud-init v\. \S+ running 'modules:final'/] },
+  'scripts-finished': { patterns: [/Cloud-init v\. \S+ finished at/] },
+  'scripts-failed': {
+    patterns: [
+      /Failed running \/var\/lib\/cloud|Failed to run module scripts.user|Running module scripts.user .{0,200}failed/,
+    ],
+  },
+  'module-failed': { patterns: [/Running module (?!scripts.user).{0,300}failed/] },
+  'cloud-final-failed': {
+    patterns: [
+      /cloud-final\.service: Failed with result|Failed to start (?:cloud-final|.{0,30}(?:cloud user\/final scripts|Cloud-init: Final Stage))/,
+      /^failed unit: cloud-final/,
+    ],
+  },
+  'nodeadm-failed': {
+    patterns: [
+      /nodeadm-\w+\.service: Failed with result|Failed to start (?:nodeadm-|EKS Nodeadm)|^failed unit: nodeadm-/,
+    ],
+  },
+  'join-started': {
+    patterns: [
+      /\[preflight\] Running pre-flight checks|Starting (?:k3s|rke2)(?: agent)? v\d|eks-bootstrap\] INFO: starting/,
+    ],
+    endsSetUp: true,
+  },
+  /** From here on a service keeps trying, whatever becomes of the script that started it. */
+  'service-started': {
+    patterns: [/\[kubelet-start\] Starting the kubelet|systemd: Starting (?:k3s|rke2)/],
+  },
+  'tls-bootstrap': { patterns: [/Waiting for the kubelet to perform the TLS Bootstrap|will bootstrap in background/] },
+  'kubelet-unconfigured': { patterns: [/\/var\/lib\/kubelet\/config\.yaml.{0,20}no such file/] },
   'network-up': {
     patterns: [
       /bound to \d.{0,40}renewal|DHCPv4 address \d|Lease of \S+ obtained|assigned address.{0,160}(?:eth|en)\w+|ci-info: \| (?:eth0|ens\d|enX0) \| True \| \d/,
@@ -100,7 +137,9 @@ const DEFINED = {
     cancels: ['image-pull-failed'],
   },
   'runtime-up': {
-    patterns: [/Container runtime initialized|Container runtime \w+ initialized|containerd is now running/],
+    patterns: [
+      /Container runtime initialized|Container runtime \w+ initialized|containerd is now running|containerd successfully booted/,
+    ],
     cancels: ['runtime-unavailable'],
   },
   'kubelet-unit': {
@@ -113,6 +152,7 @@ const DEFINED = {
       /Attempting to register node|Starting kubelet main sync loop|kubelet_node_status\.go|csi_plugin\.go|Error getting node/,
     ],
     passes: 'kubelet',
+    endsSetUp: true,
     cancels: ['bootstrap-never-ran'],
     doubts: ['kubelet-config-invalid'],
   },
@@ -137,6 +177,7 @@ const DEFINED = {
   'api-answered': {
     patterns: [
       /is forbidden: (?:User|node)|: Unauthorized|err="Unauthorized|Cluster info signature and contents are valid|Successfully established connection with API Server/,
+      /\[preflight\] Reading configuration from/,
     ],
     except: /dial tcp|registry|\/v2\//i,
     passes: 'connect',
@@ -148,6 +189,9 @@ const DEFINED = {
   registered: { patterns: REGISTERED, passes: 'register' },
   'node-existed': { patterns: NODE_EXISTED },
   ready: { patterns: READY, passes: 'ready' },
+  /** A Node's conditions, as kubectl shows them now. Its events are history. */
+  'not-ready': { patterns: [/^Ready (?:False|Unknown) /] },
+  'became-not-ready': { patterns: [/Node became not ready|status is now: NodeNotReady/] },
   'network-plugin-up': {
     patterns: [
       /Successfully copied CNI plugin binary and config|Wrote (?:flannel )?subnet file|Copying config file\.\.\./,

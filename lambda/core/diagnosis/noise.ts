@@ -1,13 +1,24 @@
 // Lines that look like evidence and are not.
 import { anyOf } from './definition.js';
-
-/** A `set -x` echo, or a script's own text. */
-export const SCRIPT_TEXT =
-  /^(?:\++ |# |(?:echo|printf|log|logger|fatal|die|warn|grep) +["'$>-]|(?:if|elif|while|until) .*; ?(?:then|do)$)|(?:\|\||&&) \{? ?(?:echo|fatal|die) ["']/;
+import { parseEntry } from './reading/normalise.js';
 
 /** Agents that have no part in a join, and complain freely. */
 export const BYSTANDERS =
   /ssm[ -]agent|ssm-agent-worker|cloudwatch-agent|update-motd|motd-news|metricdog|update[_-]engine|locksmithd|pollinate|fwupd|\bsshd\b|ec2-instance-connect|eic_|hibinit|ubuntu.advantage|esm-cache|fluent-?(?:bit|d)\b|datadog|bottlerocket-(?:admin|control)\b|\[CredentialRefresher\]/i;
+
+/** Words in the names of the programs, units and scripts that take a machine from its kernel to a Node. */
+const JOIN_PROGRAM = anyOf(
+  /kube|k8s|k[03]s|rke2|eks|kops|rancher|talos|etcd|cni|calico|cilium|flannel|karpenter|container|docker|crio|runc|ctr/,
+  /kernel|systemd|dracut|ignition|coreos|afterburn|cloud|net|dhc|wicked|chrony|ntp|mount|fsck|pluto|sundog|settings|thar/,
+  /boot|init|node|join|setup|install|provision|prepare|config|user.?data|script|start|pull|fetch|download|part-\d|runcmd/,
+  /^(?:ba|da)?sh$|\.(?:sh|local)$|^(?:curl|wget|apt|dnf|yum|aws|env|root|error|fatal|warning)\b/,
+);
+
+/** Under any name, a program that logs with klog or speaks of Kubernetes may be part of it. */
+export function isOutsideJoin(line: string): boolean {
+  const { program } = parseEntry(line);
+  return program !== '' && !JOIN_PROGRAM.test(program) && !/: [IWEF]\d{4} \d|: .*(?:kube|k8s)/.test(line);
+}
 
 /** What healthy machines print while they start. */
 export const HARMLESS = anyOf(
@@ -21,6 +32,10 @@ export const HARMLESS = anyOf(
   /response was http\.StatusNotFound|TLS handshake error from|rejected connection (?:on \w+ endpoint|from)(?!.{0,400}has expired)/,
   /failed to retrieve network\/interfaces\/macs\/\S+\/(?:ipv[46]-p|ipv6s|subnet-ipv6)/,
   /Speculative Store Bypass|PCIe Bus Error|Machine check events logged|-- Unit \S+ has/,
+  // A warning that says that its program goes on.
+  /\b(?:continuing|proceeding) (?:without|anyway|with)|\bnon-?fatal\b|[,;(] ?ignored\b|ignoring (?:the |this )?(?:error|failure)|\bfalling back to|\bcan be (?:safely )?ignored/,
+  // The end of a pod, and a client that hung up on a server.
+  /failed to destroy network for sandbox|error reading preface from client/,
   /Failed to get system container stats|Failed to (?:get|ensure state for) .{0,30}cgroup/,
 );
 

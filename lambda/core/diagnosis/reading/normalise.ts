@@ -12,8 +12,8 @@ const BARE_PROGRAM = String.raw`([\w.@-]{1,60})\[\d{1,8}\]: `;
 const KLOG = String.raw`[IWEF]\d{4} [\d:.]{8,15} +\d{1,8} `;
 const LOGRUS = String.raw`time="[^"]{1,40}" `;
 const JSON_TIME = String.raw`\{"level":"\w{1,8}","ts":"[^"]{1,40}",`;
-/** Vagrant and Packer put the machine's name first, and Docker's log files wrap each line in JSON. */
-const RELAY = String.raw`(?:(?:==> | {4})([a-z][\w.-]{0,40}): |\{"log":")?`;
+/** Vagrant and Packer put the machine's name first, Docker's log files wrap each line in JSON, and a console prompts. */
+const RELAY = String.raw`(?:(?:==> | {4})([a-z][\w.-]{0,40}): |\{"log":"|[\w.-]{1,64} login: (?=\[))?`;
 const PREFIX = new RegExp(
   `^${RELAY}\\s{0,16}(?:(?:${SYSLOG_TIME}|${ISO_TIME})(?:std(?:out|err) [FP] |${PROGRAM})?)?(?:${UPTIME})?(?:${BARE_PROGRAM})?` +
     `(${KLOG}|${LOGRUS}|${JSON_TIME})?`,
@@ -66,13 +66,17 @@ export interface Text {
 /** In lines that were run together, kubeadm's warnings must neither hide its error nor pass for it. */
 const WARNINGS_BEFORE_ERROR = /^(?:\S+ ){0,2}\[WARNING [\w-]+\].*?(?=\[ERROR |error execution phase)/i;
 
+/** The kubelet quotes an Event that it could not send. What the Event tells of is not what failed. */
+const EVENT_BODY = /&(?:v1\.)?Event\{(?:.*\}|.*)/;
+
 export function textOf({ program, body }: Entry): Text {
   const plain = body
     .replace(/\\{2,}/g, '\\')
     .replace(ESCAPED, unescape)
     .replace(/\s{2,}|[\t\r\u00a0]/g, ' ')
     .trim()
-    .replace(WARNINGS_BEFORE_ERROR, '');
+    .replace(WARNINGS_BEFORE_ERROR, '')
+    .replace(EVENT_BODY, '');
   return { message: plain.replace(CODE_LOCATION, '').trimStart(), full: program ? `${program}: ${plain}` : plain };
 }
 

@@ -2,18 +2,21 @@
 import { DEFINITIONS } from '../catalogue.js';
 import { SIGN, type Conditions, type Signature } from '../definition.js';
 import { MARKS, NODE_NAME_PATTERNS, type Mark } from '../marks.js';
-import { ALARMING, BYSTANDERS, HARMLESS, SCRIPT_TEXT, SYMPTOMS, TROUBLING } from '../noise.js';
+import { ALARMING, BYSTANDERS, HARMLESS, SYMPTOMS, TROUBLING } from '../noise.js';
 import { FAILURES, type Failure } from '../transport/failures.js';
 import { GUESSES, TABLE } from '../transport/table.js';
 import { targetOf, type Target } from '../transport/targets.js';
 import { bytesOf } from './bytes.js';
 import { KeywordIndex } from './keywords.js';
-import { matchText, parseEntry, shapeOf, textOf, type Text } from './normalise.js';
+import { isMention, isScriptText } from './mentions.js';
+import { matchText, parseEntry, shapeOf, textOf, type Entry, type Text } from './normalise.js';
 
 /** A reason to believe in a cause. The same reason is always the same object. */
 export interface Signal extends Omit<Signature, 'pattern' | 'examples'> {
   cause: string;
   pattern?: RegExp;
+  /** It comes from the table of failed requests. */
+  request?: boolean;
 }
 
 export interface Reading {
@@ -28,6 +31,8 @@ export interface Reading {
   harmless?: boolean;
   /** Lines of one shape are folded together. */
   shape: string;
+  program: string;
+  structured: boolean;
 }
 
 type Rule = { pattern: RegExp; order: number } & (
@@ -76,7 +81,7 @@ export function signalFor(target: Target, failure: Failure, text: Text, certain:
   if (!cell) return undefined;
   const weight = !certain && cell.weight > SIGN ? SIGN : cell.weight;
   const key = `${target} ${failure.kind} ${cells.indexOf(cell)} ${weight}`;
-  const signal = cellSignals.get(key) ?? { ...cell, weight, pattern: failure.pattern };
+  const signal = cellSignals.get(key) ?? { ...cell, weight, pattern: failure.pattern, request: true };
   cellSignals.set(key, signal);
   return signal;
 }
@@ -95,15 +100,17 @@ export function requestIn(line: string, client: Target): Target | undefined {
   return client === 'http-client' && !SERVICES.includes(target) ? 'artifact' : target;
 }
 
-function interpret(text: Text, structured: boolean, index: KeywordIndex<Rule>): Reading | null {
+function interpret(entry: Entry, index: KeywordIndex<Rule>): Reading | null {
+  const { program, structured } = entry;
+  const text = textOf(entry);
   const candidates = new Set<Rule>();
-  if (!index.search(bytesOf(text.full), candidates) || SCRIPT_TEXT.test(text.message)) return null;
-  const reading: Reading = { signals: [], marks: [], suspicion: 0, shape: '' };
+  if (!index.search(bytesOf(text.full), candidates) || isScriptText(text)) return null;
+  const reading: Reading = { signals: [], marks: [], suspicion: 0, shape: '', program, structured };
   let failure: Failure | undefined;
   for (const rule of [...candidates].sort((a, b) => a.order - b.order)) {
     if (('failure' in rule && failure) || ('suspicion' in rule && reading.suspicion > 0)) continue;
     const match = matchText(rule.pattern, text);
-    if (!match) continue;
+    if (!match || (('signal' in rule || 'failure' in rule) && isMention(match, text))) continue;
     if ('signal' in rule) {
       if (applies(rule.signal, text)) reading.signals.push(rule.signal);
     } else if ('mark' in rule) {
@@ -143,7 +150,7 @@ export function lineReader(cacheSize: number): (line: string) => Reading | null 
     if (reading === undefined) {
       // Read from the key, which is a copy: a slice of the line would keep its whole chunk in memory.
       const [program, body] = [key.slice(0, entry.program.length), key.slice(entry.program.length + 1)];
-      reading = interpret(textOf({ ...entry, program, body }), entry.structured, index);
+      reading = interpret({ ...entry, program, body }, index);
       if (cache.size >= cacheSize) cache.clear();
       if (cacheSize > 0) cache.set(key, reading);
     }

@@ -1,8 +1,12 @@
-// Reads one log into the ledger, with what a line owes to its neighbours: wrapping, and who was asked.
+// Reads one log into the ledger, with what a line owes to its neighbours: its boot, wrapping, who was asked, what came of it.
+import { isSetUpFault } from '../phases.js';
 import { PROOF } from '../definition.js';
-import type { Ledger, Sighting, SourceLedger } from './ledger.js';
-import { startsEntry, stripColours } from './normalise.js';
+import type { BootLog, Ledger, Sighting } from './ledger.js';
+import { parseEntry, startsEntry, stripColours } from './normalise.js';
 import { requestIn, signalFor, type Reading, type Signal } from './read.js';
+import type { LineReader } from './order.js';
+import { REQUEST_SUCCEEDED, Runs } from './runs.js';
+import { timeOf } from './timestamps.js';
 import type { UserRules } from './user-rules.js';
 
 /** How far back an error looks for its request. curl's progress meter alone takes three lines. */
@@ -10,6 +14,7 @@ const CONTEXT_LINES = 5;
 /** A line outside these lengths was not wrapped. */
 const NARROWEST_TERMINAL = 56;
 const WIDEST_TERMINAL = 320;
+const MOST_PROGRAMS = 100;
 const MOST_PIECES = 4;
 const COLLECTOR_FOLD = /^\[joinwatch: (\d{1,9}) lines like the one above\]/;
 /** The collector keeps the first and the last of the lines that it counts. */
@@ -27,9 +32,12 @@ interface Unplaced {
   sighting: Sighting;
 }
 
-export class SourceReader {
-  private readonly source: SourceLedger;
+export class SourceReader implements LineReader {
+  private source: BootLog;
+  private runs = new Runs();
+  /** Counts the lines as they are taken; `fileLine` is where the latest stands in the file. */
   private number = 0;
+  private fileLine = 0;
   private readonly recent: string[] = [];
   /** How many of the latest lines may be pieces of one. */
   private pieces = 0;
@@ -48,20 +56,45 @@ export class SourceReader {
     this.source = ledger.open(name);
   }
 
-  take(raw: string): void {
+  take(raw: string, fileLine: number): void {
     const line = stripColours(raw);
     const folded = line[0] === '[' ? COLLECTOR_FOLD.exec(line) : null;
     if (folded) this.readLine(this.lineAt(this.number), Math.max(0, Number(folded[1]) - FOLD_KEEPS));
     this.pieces = this.continuesEntry(line) ? Math.min(this.pieces + 1, MOST_PIECES) : 1;
     this.recent[++this.number % (CONTEXT_LINES + 1)] = line;
+    this.fileLine = fileLine;
     if (folded) return;
+    if (this.runs.isFollowing) this.runs.take(line, (this.read(line)?.signals.length ?? 0) > 0);
     if (this.unplaced) this.placeByExcerpt(this.unplaced, line);
     if (this.readLine(line, 1)?.harmless) this.pieces = 1;
     if (this.pieces > 1) for (const joiner of JOINERS) this.readWrapped(joiner);
   }
 
+  cut(): void {
+    this.close();
+    this.source = this.ledger.open(this.source.name, this.source);
+    this.runs = new Runs();
+  }
+
   close(): void {
     this.ledger.close(this.source);
+  }
+
+  /** A boot's first line comes from the journal, then the kernel, then cloud-init, as far as the log has them. */
+  private startBoot(opener: NonNullable<BootLog['openedBy']>): void {
+    const { marks, signals, hasCloudInit, openedBy } = this.source;
+    const isUsed = signals.size > 0 || marks.size > (openedBy === 'journal' ? 1 : 0);
+    if (opener === 'cloud-init' ? hasCloudInit : isUsed) {
+      this.cut();
+      this.source.openedBy = opener;
+    }
+    this.source.openedBy ??= isUsed ? undefined : opener;
+    this.source.hasCloudInit = opener === 'cloud-init';
+  }
+
+  private sightingAt(order: number, text = this.lineAt(order)): Sighting {
+    const step = this.fileLine === this.number ? 1 : -1;
+    return { source: this.source, line: this.fileLine + step * (order - this.number), order, text };
   }
 
   private lineAt(number: number): string {
@@ -78,9 +111,14 @@ export class SourceReader {
     const reading = this.read(text);
     const ownSignals = this.userRules?.match(text);
     if (!reading && !ownSignals?.length) return null;
-    const sighting: Sighting = { source: this.source, line: this.number, text };
+    const opener = reading?.marks.find(({ opens }) => opens)?.opens;
+    if (opener) this.startBoot(opener);
+    if (this.source.openedBy) this.source.start ??= timeOf(text) ?? undefined;
+    const sighting = this.sightingAt(this.number, text);
     for (const signal of ownSignals ?? []) this.ledger.signal(signal, '', sighting, times);
     if (!reading) return null;
+    const { lastLines } = this.source;
+    if (lastLines.size < MOST_PROGRAMS || lastLines.has(reading.program)) lastLines.set(reading.program, text);
     for (const mark of reading.marks) this.ledger.mark(mark, sighting);
     if (reading.nodeName) this.ledger.nodeName(reading.nodeName);
     for (const signal of reading.signals) this.note(signal, reading, sighting, times);
@@ -92,7 +130,7 @@ export class SourceReader {
   private joined(count: number, joiner: string): Sighting {
     const line = this.number - count + 1;
     const pieces = Array.from({ length: count }, (_, offset) => this.lineAt(line + offset));
-    return { source: this.source, line, text: pieces.join(joiner), pieces };
+    return { ...this.sightingAt(line, pieces.join(joiner)), pieces };
   }
 
   /** Notes only what no piece said alone, and cites the fewest pieces that say it. */
@@ -100,17 +138,19 @@ export class SourceReader {
     const whole = this.joined(this.pieces, joiner);
     const reading = this.read(whole.text);
     if (!reading) return;
-    for (const mark of reading.marks) if (!this.source.marks.has(mark)) this.ledger.mark(mark, whole);
+    for (const mark of reading.marks) if (!mark.opens && !this.source.marks.has(mark)) this.ledger.mark(mark, whole);
     for (const signal of reading.signals) {
-      if ((this.seenAt.get(signal.cause) ?? 0) >= whole.line) continue;
-      if (this.provenAt >= whole.line && !signal.exclusive) continue;
+      if ((this.seenAt.get(signal.cause) ?? 0) >= whole.order) continue;
+      if (this.provenAt >= whole.order && !signal.exclusive) continue;
       const shorter = Array.from({ length: this.pieces - 2 }, (_, extra) => this.joined(extra + 2, joiner));
       this.note(signal, reading, shorter.find(({ text }) => this.read(text)?.signals.includes(signal)) ?? whole, 1);
     }
   }
 
-  private note(signal: Signal, { shape }: Reading, sighting: Sighting, times: number): void {
-    this.ledger.signal(signal, shape, sighting, times);
+  private note(signal: Signal, { shape, structured, program }: Reading, sighting: Sighting, times: number): void {
+    const tally = this.ledger.signal(signal, shape, sighting, times);
+    // A daemon does many things at once, so its next line says nothing about this one.
+    if (!structured && (isSetUpFault(signal) || program === 'systemd')) this.runs.follow(signal, tally);
     this.seenAt.set(signal.cause, this.number);
     if (signal.weight === PROOF) this.provenAt = this.number;
   }
@@ -120,21 +160,27 @@ export class SourceReader {
     let { target } = orphan;
     let context: Sighting | undefined;
     for (let line = this.number - 1; line >= Math.max(1, this.number - CONTEXT_LINES) && !context; line--) {
-      const asked = requestIn(this.lineAt(line), orphan.target);
+      const { program, body } = parseEntry(this.lineAt(line));
+      if (REQUEST_SUCCEEDED.test(body)) break;
+      // An indented line continues the one before, and so has no program of its own.
+      const asked =
+        program === reading.program || /^\s/.test(sighting.text)
+          ? requestIn(this.lineAt(line), orphan.target)
+          : undefined;
       if (!asked) continue;
       target = asked;
-      context = { source: this.source, line, text: this.lineAt(line) };
+      context = this.sightingAt(line);
     }
-    const certain = orphan.target === 'http-client' || context?.line === this.number - 1;
+    const certain = orphan.target === 'http-client' || context?.order === this.number - 1;
     const signal = signalFor(target, orphan.failure, orphan.text, certain);
     if (signal) this.note(signal, reading, { ...sighting, context }, times);
     if (!context && target === 'http-client') this.unplaced = { reading, orphan, sighting };
   }
 
   private placeByExcerpt({ reading, orphan, sighting }: Unplaced, text: string): void {
-    if (this.number - sighting.line >= CONTEXT_LINES) this.unplaced = undefined;
+    if (this.number - sighting.order >= CONTEXT_LINES) this.unplaced = undefined;
     const asked = POWERSHELL_EXCERPT.test(text) ? requestIn(text, orphan.target) : undefined;
     const signal = asked && signalFor(asked, orphan.failure, orphan.text, true);
-    if (signal) this.note(signal, reading, { ...sighting, context: { ...sighting, line: this.number, text } }, 1);
+    if (signal) this.note(signal, reading, { ...sighting, context: this.sightingAt(this.number) }, 1);
   }
 }

@@ -1,9 +1,9 @@
 import { InputError, messageOf } from '../../util/errors.js';
 import { PROOF } from '../definition.js';
-import { SCRIPT_TEXT } from '../noise.js';
 import type { UserRule } from '../types.js';
 import loadRe2 from './load-re2.cjs';
-import { parseEntry, textOf } from './normalise.js';
+import { isScriptText } from './mentions.js';
+import { parseEntry, textOf, type Text } from './normalise.js';
 import type { Signal } from './read.js';
 
 export interface UserRules {
@@ -28,10 +28,12 @@ export function compileUserRules(rules: readonly UserRule[] = []): UserRules | n
   });
   return {
     match(line) {
-      let message: string | undefined;
-      const said = (): string => (message ??= textOf(parseEntry(line)).message);
-      const matching = compiled.filter(({ regex, anchored }) => regex.test(line) || (anchored && regex.test(said())));
-      return matching.length === 0 || SCRIPT_TEXT.test(said()) ? [] : matching.map(({ signal }) => signal);
+      let text: Text | undefined;
+      const said = (): Text => (text ??= textOf(parseEntry(line)));
+      const matching = compiled.filter(
+        ({ regex, anchored }) => regex.test(line) || (anchored && regex.test(said().message)),
+      );
+      return matching.length === 0 || isScriptText(said()) ? [] : matching.map(({ signal }) => signal);
     },
   };
 }

@@ -64,6 +64,7 @@ export const FAILURES = [
     kind: 'timeout',
     pattern: anyOf(
       /: i\/o(?: t|\W*$)|i\/o timeout|(?:connection|operation|connect|read|request) timed out|\[timed out\]/,
+      /\d: connect: [a-z]/,
       /Client\.Timeout|request canceled while waiting|handshake timeout|timeout awaiting response/,
       /no route to host|connect: no ro|network is unreachable|host is (?:unreachable|down)|did not properly respond|A connection attempt failed/,
       /ConnectTimeout|Connect timeout|Read timeout|Timeout was reached|Timeout on http|timed out after \d|urlopen error timed out/,

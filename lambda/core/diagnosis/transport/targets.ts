@@ -24,10 +24,11 @@ const TARGETS = [
     'bystander',
     anyOf(
       /:(?:102[45]\d|9099|8181|50051|6167[89]|4317|8132)\b|localhost:8080|probe(?:Type| failed| for)|prober\.go/,
+      /curl: \(\d+\) Failed (?:to )?connect to (?:localhost|127\.0\.0\.1):(?![68]?443\b|6444|9345)/,
       /metrics\.k8s\.io|calling webhook|OpenAPI|available_controller|^status code: \d+, request id/,
       /(?:ssm|ssmmessages|ec2messages|logs|monitoring)\.[\w-]+\.amazonaws|snapcraft|motd\.ubuntu/,
       /(?:metrics|updates)\.bottlerocket|discovery\.talos/,
-      /waiting for the kubelet to|\[kubelet-check\]|phase wait-control-plane(?!.{0,400}https?:)/,
+      /waiting for (?:the kubelet to|TLS bootstrap)|\[kubelet-check\]|phase wait-control-plane(?!.{0,400}https?:)/,
       /Error proxying data|error dialing backend|watch of \S+ ended|watch ended with/,
     ),
   ],
@@ -49,6 +50,7 @@ const TARGETS = [
     'kubernetes-api',
     anyOf(
       /\/api\/v1\b|\/apis\/[\w.]+\/v\d|\/(?:healthz|readyz|livez|version|api)\?(?:timeout|verbose)/,
+      /(?:Get|Head) "?https:\/\/[^\s/]+\/(?:healthz|readyz|livez)\b/,
       /:[68]443\b|(?<!assets|distro)\.eks\.amazonaws\.com|\bapi\.internal\.|API server|apiserver|^api (?:dns|tcp|tls|https)/,
       /reflector\.go|Failed to (?:list|watch) \*|ensure (?:node )?lease|node status|CSINode/,
       /Unable to (?:write event|connect to the server|register node)/,

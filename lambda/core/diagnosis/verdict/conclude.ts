@@ -3,16 +3,19 @@ import { findDefinition, runbookFor } from '../catalogue.js';
 import { HINT, PROOF } from '../definition.js';
 import type { Ledger } from '../reading/ledger.js';
 import type { DiagnoseOptions, Diagnosis, Facts } from '../types.js';
+import { markEarlierBoots } from './boots.js';
 import { citeCandidate, safe } from './citations.js';
 import { confidenceOf } from './confidence.js';
+import { isFatal } from './fatal.js';
 import { withoutCause } from './no-cause.js';
-import { isAfter, Progress } from './progress.js';
+import { Progress } from './progress.js';
 import { stagesOf } from './stages.js';
 import { findValues, valuesOf, type Values } from './values.js';
 import { weigh, yieldsTo, type Candidate } from './weigh.js';
 import { fillStep, stepsFor, summarise } from './wording.js';
 
 const MOST_ALTERNATIVES = 3;
+const SIGNS_OF_A_NODE = ['registered', 'ready', 'node-existed'] as const;
 
 function knownValues({ known = {} }: Facts): Values {
   const { instanceId: instance, nodeName: node, cluster, region, group } = known;
@@ -32,28 +35,35 @@ function summaryOf(candidate: Candidate, values: Values, { rules }: DiagnoseOpti
   return `${definition.title}${candidate.weight === PROOF ? '' : ', perhaps'}: ${values.detail}`;
 }
 
-/** A machine that has started again or booted since, or has run a kubelet, may yet come good. */
-function isFatal(candidates: Candidate[], progress: Progress): boolean {
-  const revivals = (['kernel-started', 'booted'] as const).flatMap((name) => progress.find(name)?.last ?? []);
-  return candidates.some(({ observations }) =>
-    observations.some(({ signal, tally: { last } }) => {
-      return signal.fatal && !revivals.some((revival) => isAfter(revival, last)) && !progress.has('kubelet-running');
-    }),
+/** The last boot decides. If it shows nothing, an earlier one may: user data runs only once, and a panic reboots. */
+function judge({ sources }: Ledger, facts: Facts): { progress: Progress; candidates: Candidate[] } {
+  markEarlierBoots(sources);
+  const progress = new Progress(
+    sources.filter(({ earlier }) => !earlier),
+    facts,
   );
+  const candidates = weigh(progress);
+  const isTelling = ({ cause, observations }: Candidate): boolean =>
+    observations.length > 0 && cause !== 'bootstrap-never-ran';
+  if (progress.logs.length === sources.length || candidates.some(isTelling) || progress.has('ready'))
+    return { progress, candidates };
+  const overAll = weigh(new Progress(sources, facts));
+  return { progress, candidates: overAll.some(isTelling) ? overAll : candidates };
 }
 
 export function conclude(ledger: Ledger, facts: Facts, options: DiagnoseOptions): Diagnosis {
-  const progress = new Progress(ledger, facts);
-  const candidates = weigh(ledger, progress);
+  const { progress, candidates } = judge(ledger, facts);
   const [best, ...others] = candidates;
   const { installer } = progress;
-  const registered = progress.has('registered') || progress.has('node-existed') || facts.failure === 'vanished';
+  const registered =
+    SIGNS_OF_A_NODE.some((name) => ledger.everSeen.has(name)) ||
+    (facts.failure ?? 'never-registered') !== 'never-registered';
   const nodeNames = [...ledger.nodeNames].map(safe);
   const machine = {
     installer,
     fatal: !registered && isFatal(candidates, progress),
     registered,
-    controlPlane: facts.controlPlane === true || progress.has('control-plane'),
+    controlPlane: facts.controlPlane === true || ledger.everSeen.has('control-plane'),
     nodeNames,
   };
   const background: Values = { node: nodeNames.at(-1), ...knownValues(facts) };
@@ -90,7 +100,7 @@ export function conclude(ledger: Ledger, facts: Facts, options: DiagnoseOptions)
     summary: summaryOf(best, values, options),
     evidence,
     alternatives: others
-      .filter(({ explained, cause }) => !explained && !yieldsTo(cause, best.cause))
+      .filter(({ explained, passed, cause }) => !explained && !passed && !yieldsTo(cause, best.cause))
       .filter(({ weight, checks }) => weight > HINT || checks.length > 0 || best.weight === HINT)
       .slice(0, MOST_ALTERNATIVES)
       .map((other) => ({

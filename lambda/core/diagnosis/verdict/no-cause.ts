@@ -1,8 +1,9 @@
 // The two answers that name no cause: `none`, which needs proof of success, and `unknown`.
 import type { Ledger } from '../reading/ledger.js';
 import type { Diagnosis, Difference, Failure, StageResult } from '../types.js';
+import { isAfter } from './boots.js';
 import { abridge, cite, citeTallies, safe } from './citations.js';
-import { isAfter, type Progress } from './progress.js';
+import type { Progress } from './progress.js';
 import type { Values } from './values.js';
 import { fillStep } from './wording.js';
 
@@ -35,19 +36,15 @@ export function describeChanges(changes: Difference[] = []): string[] {
 
 function success(ledger: Ledger, progress: Progress): Answer | null {
   const ready = progress.find('ready');
-  const joined = ready ?? progress.find('registered');
-  if (!joined || progress.facts.failure) return null;
-  // A Ready Node's pods may fail as they like; one that has only registered must be quiet.
-  const troubled = ledger.suspects().some(({ last, suspicion }) => {
-    return (!ready || suspicion > 2) && (isAfter(last, joined.last) ?? !ready);
-  });
-  if (troubled) return null;
+  if (!ready || progress.facts.failure) return null;
+  const lapse = progress.find('became-not-ready');
+  if (lapse && isAfter(lapse.last, ready.last)) return null;
+  // A Ready Node's pods may fail as they like.
+  if (ledger.suspects().some(({ last, suspicion }) => suspicion > 2 && isAfter(last, ready.last))) return null;
   return {
     cause: 'none',
-    confidence: ready ? 'high' : 'medium',
-    summary: ready
-      ? 'The Node registered and became Ready, and no join failure follows.'
-      : 'The Node registered, and no failure follows. The logs end before it became Ready.',
+    confidence: 'high',
+    summary: 'The Node registered and became Ready, and no join failure follows.',
     evidence: citeTallies(
       [progress.find('registered'), ready].flatMap((tally) => (tally ? [{ ...tally, count: 1 }] : [])),
     ),
@@ -75,7 +72,9 @@ export function withoutCause(ledger: Ledger, progress: Progress, stages: StageRe
     summary: [
       failure
         ? `${WHAT_FAILED[failure]}, and the evidence does not show why.`
-        : 'The evidence shows neither a cause nor a finished join.',
+        : progress.has('registered')
+          ? 'The Node registered, but the evidence shows neither that it is Ready nor a cause.'
+          : 'The evidence shows neither a cause nor a finished join.',
       furthest ? `The furthest stage passed is ${furthest}.` : 'No stage is seen to pass.',
       ...describeChanges(changes),
     ].join(' '),

@@ -1,20 +1,10 @@
 // What the marks say, across all sources.
 import { INSTALLERS, type Installer } from '../installers.js';
 import type { Mark, MarkName } from '../marks.js';
-import type { Ledger, Sighting, Tally } from '../reading/ledger.js';
+import type { BootLog, Sighting, Tally } from '../reading/ledger.js';
 import { timeOf } from '../reading/timestamps.js';
 import { STAGES, type Facts, type Stage } from '../types.js';
-
-/** Lines of one source that are further apart than this come from different logs or time zones. */
-const SAME_BOOT = 55 * 60_000;
-
-/** Whether `a` was written after `b`; null if nothing shows it. One paste may hold several logs in any order. */
-export function isAfter(a: Sighting, b: Sighting): boolean | null {
-  const [timeA, timeB] = [timeOf(a.text), timeOf(b.text)];
-  const gap = timeA === null || timeB === null ? null : timeA - timeB;
-  if (a.source !== b.source) return gap === null ? null : gap >= 0;
-  return gap && Math.abs(gap) < SAME_BOOT ? gap > 0 : a.line > b.line;
-}
+import { isAfter } from './boots.js';
 
 export class Progress {
   /** For each mark, its earliest and latest line in any source. */
@@ -22,15 +12,20 @@ export class Progress {
   private readonly byName = new Map<MarkName, Tally>();
 
   constructor(
-    ledger: Ledger,
+    readonly logs: BootLog[],
     readonly facts: Facts,
   ) {
-    for (const [mark, tally] of ledger.sources.flatMap(({ marks }) => [...marks])) {
+    for (const [mark, tally] of logs.flatMap(({ marks }) => [...marks])) {
       const known = this.marks.get(mark) ?? { ...tally };
       if (isAfter(tally.last, known.last) ?? timeOf(tally.last.text) !== null) known.last = tally.last;
       if (isAfter(known.first, tally.first) === true) known.first = tally.first;
       this.marks.set(mark, known);
       this.byName.set(mark.name, known);
+    }
+    const ready = [...this.marks.keys()].find(({ name }) => name === 'ready');
+    if (ready && this.has('not-ready')) {
+      this.marks.delete(ready);
+      this.byName.delete('ready');
     }
   }
 
@@ -41,9 +36,25 @@ export class Progress {
   has(name: MarkName): boolean {
     if (this.byName.has(name)) return true;
     const { failure, checks = [] } = this.facts;
-    if (name === 'registered') return failure === 'not-ready' || this.byName.has('ready');
+    if (name === 'registered')
+      return failure === 'not-ready' || this.byName.has('ready') || this.byName.has('not-ready');
     const isDown = checks.some(({ id, status }) => id === 'instance-state' && status !== 'pass');
     return name === 'instance-running' && failure === 'vanished' && !isDown && !this.byName.has('instance-gone');
+  }
+
+  hasAny(names: readonly MarkName[]): boolean {
+    return names.some((name) => this.has(name));
+  }
+
+  /** The marks that were first seen after this line, in its own log or by the clock. */
+  firstsAfter(sighting: Sighting): Mark[] {
+    const isLater = ([mark, anywhere]: [Mark, Tally]): boolean =>
+      isAfter((sighting.source.marks.get(mark) ?? anywhere).first, sighting) === true;
+    return [...this.marks].filter(isLater).map(([mark]) => mark);
+  }
+
+  get showsInstaller(): boolean {
+    return this.hasAny(INSTALLERS);
   }
 
   /** The Node became Ready, and nobody says otherwise. */

@@ -5,8 +5,9 @@ import type { Mark } from '../marks.js';
 import type { Sighting, SignalTally, Tally } from '../reading/ledger.js';
 import { matchText, parseEntry, textOf } from '../reading/normalise.js';
 import type { Signal } from '../reading/read.js';
-import { timeOf, uptimeOf } from '../reading/timestamps.js';
-import { isAfter, type Progress } from './progress.js';
+import { secondsBetween, uptimeOf } from '../reading/timestamps.js';
+import { isAfter } from './boots.js';
+import type { Progress } from './progress.js';
 
 /** A network plugin that is not up this long after the Node registered is no longer just starting. */
 const SETTLING_SECONDS = 75;
@@ -16,13 +17,9 @@ const LASTING_REPEATS = 8;
 /** Fewer failed calls than this, on a Node that became Ready, are a blip. */
 const BLIP_REPEATS = 3;
 
-function secondsBetween(earlier: string, later: string): number | null {
-  const [from, to] = [timeOf(earlier), timeOf(later)];
-  return from === null || to === null ? null : (to - from) / 1000;
-}
-
-function hasLasted({ first, last, count }: Tally, seconds: number): boolean {
-  const span = secondsBetween(first.text, last.text);
+export function hasLasted({ first, last, count }: Tally, seconds: number): boolean {
+  const [from, to] = [uptimeOf(first.text), uptimeOf(last.text)];
+  const span = secondsBetween(first.text, last.text) ?? (from === null || to === null ? null : to - from);
   return span === null ? count >= LASTING_REPEATS : span >= seconds;
 }
 
@@ -59,8 +56,8 @@ function hasRecovered(signal: Signal, { last }: Tally, progress: Progress): bool
   return [...progress.marks].some(([mark, anywhere]) => {
     if (!cancels(mark, signal, progress)) return false;
     const here = last.source.marks.get(mark);
-    if (here && isAfter(here.last, last)) return true;
-    if (here?.last.line === last.line && mark.passes && followsInLine(mark, signal, last)) return true;
+    if (here && (isAfter(here.last, last) || isAfter(here.first, last))) return true;
+    if (here?.last.order === last.order && mark.passes && followsInLine(mark, signal, last)) return true;
     // In no known order, only a join outweighs a failure that would have prevented it.
     const joined = mark.name === 'registered' || mark.name === 'ready';
     return isAfter(anywhere.last, last) ?? (joined && !outlives && !here);
