@@ -13,6 +13,8 @@ const ESCAPES: Record<string, string> = { n: '\n', r: '\r', t: '\t', b: '\b', f:
 
 const INSTANCE = /"InstanceId"\s{0,16}:\s{0,16}"(i-\w+)"/;
 const AS_YAML = /^(?:\w+:.*\r?\n(?: .*\r?\n){0,8}){1,16}(?:Output|StandardOutputContent): /;
+/** A console holds 64 KB. Anything much longer is a paste that only starts with one. */
+const LONGEST_YAML = 256 * 1024;
 /** `--query Output` prints the bare value: a JSON string, or with `--output text` perhaps base64. */
 const BARE = /^"[^\n]*$|^(?:i-[0-9a-f]{8,17}\t)?[A-Za-z0-9+/=\r\n]{16,}(?:\t\S*)?$/;
 
@@ -36,11 +38,11 @@ export function isEmptyConsoleReply(text: string): boolean {
 
 /** The logs, and the text around them with its lines where they were, unless that was only JSON. */
 export async function readAwsOutput(text: string): Promise<Part[]> {
-  if (AS_YAML.test(text)) {
+  if (text.length < LONGEST_YAML && AS_YAML.test(text) && !/^(?!\w+:| |$)/m.test(text)) {
     const reply = (await import('yaml')).default.parseDocument(text);
     const [output, host] = [reply.get('Output') ?? reply.get('StandardOutputContent'), reply.get('InstanceId')];
-    const isAlone = reply.errors.every(({ code }) => code === 'MISSING_CHAR') && !/^(?!\w+:| |\r?$)/m.test(text);
-    if (isAlone && typeof output === 'string' && typeof host === 'string') return [{ text: decoded(output), host }];
+    const isSound = reply.errors.every(({ code }) => code === 'MISSING_CHAR');
+    if (isSound && typeof output === 'string' && typeof host === 'string') return [{ text: decoded(output), host }];
   }
   if (!holdsJsonOutput(text)) return [{ text: bareOutput(text.trim()) ?? text }];
 

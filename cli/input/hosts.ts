@@ -6,11 +6,11 @@ const EC2_HOST = String.raw`(?:i-[0-9a-f]{8,17}|ip(?:-\d{1,3}){4})\b\S*`;
 const OTHER_HOST = String.raw`(?!(?:INFO|WARN|WARNING|ERROR|DEBUG|stdout|stderr) )\w[\w.-]*(?= (?:[^\s[]+\[\d+\]|kernel): )`;
 /** A syslog or `aws logs tail` prefix, or the start of a Node's description. */
 const HOST = new RegExp(
-  String.raw`^(?:${DATE}(\d\d:\d\d:\d\d)\S* (${EC2_HOST}|${OTHER_HOST})|Name: +(\S+)\r?\nRoles:)`,
-  'gm',
+  String.raw`(?:${DATE}\d\d:\d\d:\d\d\S* (${EC2_HOST}|${OTHER_HOST})|Name: +(\S+)\r?\nRoles:)`,
+  'y',
 );
 /** For a kubelet's log without such prefixes. */
-const REGISTERING = /^()()[^\n]{0,160}Attempting to register node\\?"? (?:node=\\?")?([\w.-]+)/gm;
+const REGISTERING = /[^\n]{0,160}Attempting to register node\\?"? (?:node=\\?")?([\w.-]+)/y;
 /** What an image calls itself until it is given a name. */
 const PLACEHOLDER = /^(?:localhost|ubuntu|debian|fedora|linux|archlinux|packer.*)$/;
 /** Between two names, these show one disk: a new host name, or the next boot after an image was built. */
@@ -26,29 +26,35 @@ interface Run {
   start: number;
   /** Where the last line that has the name starts. */
   last: number;
-  firstTime: string | undefined;
-  lastTime: string | undefined;
 }
 
+const lineAt = (text: string, start: number): string => text.slice(start, start + 200).replace(/\n[^]*/, '');
 const formOf = (name: string): string => /^ip?-/.exec(name)?.[0] ?? 'chosen';
 const shortName = (name: string): string =>
   (/^(?:i-[0-9a-f]{8,17}|ip(?:-\d{1,3}){4}|[\d.]+$|[^.]+)/.exec(name)?.[0] ?? name).toLowerCase();
 
-function soonAfter(earlier?: string, later?: string): boolean {
-  const seconds = (Date.parse(`2000-01-01T${later}Z`) - Date.parse(`2000-01-01T${earlier}Z`)) / 1000;
+function soonAfter(earlierLine: string, laterLine: string): boolean {
+  const timeOf = (line: string): number => Date.parse(`2000-01-01T${/\d\d:\d\d:\d\d/.exec(line)?.[0]}Z`);
+  const seconds = (timeOf(laterLine) - timeOf(earlierLine)) / 1000;
   return seconds >= 0 && seconds <= NEAR_SECONDS;
 }
 
 function runsIn(text: string, pattern: RegExp): Run[] {
   const runs: Run[] = [];
-  let written;
-  for (const { index, 1: time, 2: host, 3: node = '' } of text.matchAll(pattern)) {
-    const name = host || node;
-    if (name !== written) runs.push({ name: shortName(name), start: index, last: 0, firstTime: time, lastTime: time });
-    written = name;
-    const run = runs[runs.length - 1] as Run;
-    run.last = index;
-    run.lastTime = time;
+  let [run, written, column]: [Run | undefined, string, number] = [undefined, '', 0];
+  for (let start = 0; start < text.length; start = text.indexOf('\n', start) + 1 || text.length) {
+    // Most lines have the name of the line before, in the same place.
+    if (run && text.startsWith(written, start + column)) {
+      run.last = start;
+      continue;
+    }
+    pattern.lastIndex = start;
+    const [prefix = '', host, node] = pattern.exec(text) ?? [];
+    const name = host ?? node;
+    if (name === undefined) continue;
+    [written, column] = [`${name} `, prefix.lastIndexOf(name)];
+    if (run?.name === shortName(name)) run.last = start;
+    else runs.push((run = { name: shortName(name), start, last: start }));
   }
   return runs;
 }
@@ -84,7 +90,7 @@ export class Hosts {
   /** For one log: a function that takes its blocks of whole lines in turn, and parts each among the machines. */
   splitter(): (block: string) => { machine: string; text: string }[] {
     let current: string | undefined;
-    let previous: Run | undefined;
+    let previous: { name: string; line: string } | undefined;
     let prefixed = false;
     return (block) => {
       let runs = runsIn(block, HOST);
@@ -103,19 +109,20 @@ export class Hosts {
         if (current !== undefined && machine !== current) {
           parts.push({ machine: current, text: block.slice(start, (start = unnamed ?? run.start)) });
         }
-        [current, previous, unnamed] = [machine, run, undefined];
+        [current, previous, unnamed] = [machine, { name: run.name, line: lineAt(block, run.last) }, undefined];
       }
-      if (previous) previous.last = block.length;
       return [...parts, { machine: current ?? '', text: block.slice(start) }];
     };
   }
 
   /** A new name follows another in one log: is it another machine, or the same one renamed? */
-  #meet(block: string, before: Run, run: Run, later: Run[]): void {
+  #meet(block: string, before: { name: string; line: string }, run: Run, later: Run[]): void {
     const near = block.slice(Math.max(0, run.start - NEAR_CHARACTERS), run.start + NEAR_CHARACTERS);
-    const overlaps = soonAfter(run.firstTime, later.find(({ name }) => name === before.name)?.firstTime);
+    const line = lineAt(block, run.start);
+    const back = later.find(({ name }) => name === before.name);
+    const overlaps = back !== undefined && soonAfter(line, lineAt(block, back.start));
     // A machine is renamed early in its boot, and its log goes on without a pause.
-    const goesOn = soonAfter(before.lastTime, run.firstTime) && !NODE_AGENT.test(block.slice(before.last));
+    const goesOn = soonAfter(before.line, line) && !NODE_AGENT.test(before.line);
     if (!SAME_DISK.test(near) && (overlaps || !goesOn)) return void this.machineOf(run.name, overlaps);
     const machine = this.machineOf(before.name);
     this.#machines.set(run.name, machine);
