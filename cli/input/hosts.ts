@@ -2,6 +2,7 @@
 import { LIMITS, LimitError } from './limits.js';
 
 const DATE = String.raw`(?:[A-Z][a-z]{2} +\d\d? |\d{4}-\d\d-\d\d[T ])`;
+const TIME = new RegExp(String.raw`^${DATE}(\d\d:\d\d:\d\d)`);
 const EC2_HOST = String.raw`(?:i-[0-9a-f]{8,17}|ip(?:-\d{1,3}){4})\b\S*`;
 const OTHER_HOST = String.raw`(?!(?:INFO|WARN|WARNING|ERROR|DEBUG|stdout|stderr) )\w[\w.-]*(?= (?:[^\s[]+\[\d+\]|kernel): )`;
 /** A syslog or `aws logs tail` prefix, or the start of a Node's description. */
@@ -34,7 +35,7 @@ const shortName = (name: string): string =>
   (/^(?:i-[0-9a-f]{8,17}|ip(?:-\d{1,3}){4}|[\d.]+$|[^.]+)/.exec(name)?.[0] ?? name).toLowerCase();
 
 function soonAfter(earlierLine: string, laterLine: string): boolean {
-  const timeOf = (line: string): number => Date.parse(`2000-01-01T${/\d\d:\d\d:\d\d/.exec(line)?.[0]}Z`);
+  const timeOf = (line: string): number => Date.parse(`2000-01-01T${TIME.exec(line)?.[1]}Z`);
   const seconds = (timeOf(laterLine) - timeOf(earlierLine)) / 1000;
   return seconds >= 0 && seconds <= NEAR_SECONDS;
 }
