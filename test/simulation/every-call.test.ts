@@ -4,7 +4,7 @@ import { runHistory } from './run.js';
 const scenario = {
   until: '24m',
   cluster: { grace: '3m' },
-  instances: [geoBlocked({ tags: { ...TAGS, ailment: 'geo' } }), healthy({ tags: { ...TAGS, ailment: 'none' } })],
+  instances: [geoBlocked({ tags: { ...TAGS, boot: 'geo' } }), healthy({ tags: { ...TAGS, boot: 'healthy' } })],
 };
 
 /** A crash has two chances at each port call, before it and after it. */

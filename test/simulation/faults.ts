@@ -1,6 +1,6 @@
 // Stands between the real core and the simulated ports, and makes them misbehave.
 import { ClusterError, ServiceError } from '../../lambda/core/util/errors.js';
-import { MINUTE, SECOND } from '../../lambda/core/util/time.js';
+import { MINUTE, SECOND } from './truth.js';
 
 /** The process died: this call and all its later ones do nothing. */
 export class Crash extends Error {}
@@ -58,13 +58,14 @@ export function withFaults(ports, { world, invocation, strikes }) {
     name.startsWith('cluster.')
       ? new ClusterError(strikes('coin') ? 'incomplete' : 'unreachable', 'injected')
       : new ServiceError(name, fault, 'injected');
+  const stale = ({ id }) => world.machine(id).describe(world.time - STALENESS) ?? [];
 
   return intercepted(ports, async (name, _args, proceed) => {
     // A request times out in seconds, so a termination cannot land minutes after it was sent.
     await checkpoint(name !== 'scaling.terminate');
     if (strikes('error')) throw failure(name, strikes('coin') ? 'throttled' : 'unavailable');
-    const isStale = name.startsWith('compute.') && name.toLowerCase().endsWith('instances') && strikes('staleRead');
-    const result = await (isStale ? asOf(world, world.time - STALENESS, proceed) : proceed());
+    const isStale = /^compute\..*instances/i.test(name) && strikes('staleRead');
+    const result = isStale ? mapInstances(await proceed(), stale) : await proceed();
     if (strikes('slow')) world.time += (strikes('coin') ? 1 : 9) * SECOND;
     await checkpoint(true);
     if (strikes('lostReply')) throw failure(name, 'unavailable');
@@ -72,9 +73,9 @@ export function withFaults(ports, { world, invocation, strikes }) {
   });
 }
 
-async function asOf(world, time, describe) {
-  const known = await describe();
-  return known.flatMap(({ id }) => world.machine(id).describe(time) ?? []);
+/** `flatMap` over the instances in a reply of EC2's, which is a list or one page. */
+export function mapInstances(reply, change) {
+  return Array.isArray(reply) ? reply.flatMap(change) : { ...reply, instances: reply.instances.flatMap(change) };
 }
 
 /** As after an etcd restore: only the oldest Node is left. */

@@ -1,5 +1,6 @@
 // npm run simulate [-- --seed N | --from N --seeds COUNT]
 import { parseArgs } from 'node:util';
+import { uniqBy } from 'es-toolkit';
 import { renderReplay } from '../../cli/views/replay.js';
 import { caseOf } from './cases.js';
 import { runSeed } from './run.js';
@@ -20,6 +21,7 @@ if (!Number.isInteger(from) || !Number.isInteger(count) || count < 1) {
 
 const totals = { instances: 0, terminations: 0, alerts: 0 };
 let failures = 0;
+const seedsByRule = {};
 for (let seed = from; seed < from + count; seed++) {
   const { violations, simulation, struck } = await runSeed(seed);
   if (values.seed !== undefined) {
@@ -32,7 +34,12 @@ for (let seed = from; seed < from + count; seed++) {
   for (const [fault, hits] of Object.entries(struck)) if (fault !== 'coin') totals[fault] = (totals[fault] ?? 0) + hits;
   if (violations.length > 0) {
     failures++;
-    console.log(`Seed ${seed} fails (npm run simulate -- --seed ${seed}):\n  ${violations.slice(0, 5).join('\n  ')}`);
+    const firstOfEach = uniqBy(violations, ({ rule }) => rule);
+    console.log(`Seed ${seed} fails (npm run simulate -- --seed ${seed}):`);
+    for (const { rule, where } of firstOfEach) {
+      console.log(`  ${rule}: ${where}`);
+      seedsByRule[rule] = (seedsByRule[rule] ?? 0) + 1;
+    }
   }
   if ((seed - from + 1) % 1000 === 0) console.error(`${seed - from + 1} of ${count}`);
 }
@@ -41,5 +48,6 @@ console.log(
     .map(([name, total]) => `${name}: ${total}`)
     .join(', '),
 );
+for (const [rule, seeds] of Object.entries(seedsByRule).sort()) console.log(`${seeds} seeds: ${rule}`);
 console.log(`${count - failures} passed, ${failures} failed`);
 process.exitCode = failures > 0 ? 1 : 0;

@@ -4,40 +4,46 @@ import { PASS_TIME } from '../../cli/simulator/simulation.js';
 import { ServiceError } from '../../lambda/core/util/errors.js';
 import { DeliveryError } from '../../lambda/core/notify/deliver.js';
 import { reconcile } from '../../lambda/core/reconcile/reconcile.js';
-import { pauseCluster, resumeCluster } from '../../lambda/core/store/controls.js';
-import { MINUTE, SECOND } from '../../lambda/core/util/time.js';
 import { simulate } from '../support/replay.js';
-import { judgeAftermath } from './aftermath.js';
+import { checkAlerts } from './alert-checks.js';
 import { caseOf, FAULTS_END } from './cases.js';
 import { Crash, garble, Invocation, withFaults, withRestoredCluster } from './faults.js';
-import { Witness } from './witness.js';
+import { TerminationChecker } from './termination-checks.js';
+import { MINUTE, SECOND, Truth } from './truth.js';
 
 const RESTORE_LASTS = 10 * MINUTE;
 
-export function runSeed(seed) {
+/** `mislead` changes the ports and settings that the core is given, to show that the checks can fail. */
+export function runSeed(seed, mislead) {
   const { scenario, faults, roll } = caseOf(seed);
   const strikes = (fault) => (fault === 'coin' ? roll() < 500 : faults[fault] > 0 && roll() < faults[fault]);
-  return runHistory(scenario, strikes, faults.restoredFrom);
+  return runHistory(scenario, strikes, { restoredFrom: faults.restoredFrom, mislead });
 }
 
-export async function runHistory(scenario, plannedFaults, restoredFrom = Infinity) {
+export async function runHistory(
+  scenario,
+  plannedFaults,
+  { restoredFrom = Infinity, mislead = (given) => given } = {},
+) {
   const simulation = simulate(scenario);
-  const { world, table } = simulation;
+  const { world } = simulation;
+  const { pauses, until } = simulation.scenario;
   const isRestored = (time) => restoredFrom * SECOND <= time && time < restoredFrom * SECOND + RESTORE_LASTS;
-  const witness = new Witness(simulation, isRestored);
+  const truth = new Truth(simulation, scenario.cluster, isRestored);
+  const checker = new TerminationChecker(truth);
   const struck = {};
   const strikes = (fault) => {
     const hit = world.time < FAULTS_END * MINUTE && plannedFaults(fault);
-    if (hit) struck[fault] = (struck[fault] ?? 0) + 1;
-    return hit;
+    if (!hit) return false;
+    struck[fault] = (struck[fault] ?? 0) + 1;
+    truth.faultTimes.push(world.time);
+    return true;
   };
 
   async function setPaused(paused) {
-    const at = world.clock.now();
-    await (paused
-      ? pauseCluster(table, 'demo', { by: 'a test', reason: 'a race', at, until: null })
-      : resumeCluster(table, 'demo', at));
-    Object.assign(witness, { paused }, !paused && { resumedAt: world.time });
+    simulation.scenario.pauses = [paused ? { from: world.time } : { to: world.time }];
+    await simulation.applyPauses();
+    Object.assign(checker, { paused }, !paused && { resumedAt: world.time });
   }
 
   // The worst moment for the world to move: after the verdict and the claim, just before the termination.
@@ -45,23 +51,24 @@ export async function runHistory(scenario, plannedFaults, restoredFrom = Infinit
   async function onClaim(machine) {
     if (!strikes('raceAtClaim')) return;
     if (strikes('coin')) machine.spec.registerAt = Math.min(machine.spec.registerAt ?? Infinity, world.time);
-    else if (!witness.paused) await setPaused((racedPause = true));
+    else if (!checker.paused) await setPaused((racedPause = true));
   }
 
   function startPass() {
-    const [{ ports, settings }] = simulation.reconcilers;
+    const [reconciler] = simulation.reconcilers;
+    const observed = checker.observe(withRestoredCluster(reconciler.ports, world, isRestored), onClaim);
+    const { ports, settings } = mislead({ ports: observed, settings: reconciler.settings }, world);
     const invocation = new Invocation();
-    const real = witness.observe(withRestoredCluster(ports, world, isRestored), onClaim);
     const startedAt = world.time;
     invocation.ends = reconcile(
-      withFaults(real, { world, invocation, strikes }),
+      withFaults(ports, { world, invocation, strikes }),
       settings,
       world.clock.now() + PASS_TIME,
     ).then(
-      (summary) => witness.passEnded(summary, startedAt),
+      (summary) => checker.passEnded(summary, startedAt),
       (error) => {
         if (!(error instanceof Crash || error instanceof ServiceError))
-          witness.violations.push(`the pass threw ${error.stack}`);
+          checker.violations.push({ rule: 'a pass threw', where: error.stack });
       },
     );
     return invocation;
@@ -80,11 +87,11 @@ export async function runHistory(scenario, plannedFaults, restoredFrom = Infinit
   let frozen = [];
   let eventsTakenTo = -1;
   const delayedEvents = [];
-  for (let minute = 0; minute <= simulation.scenario.until; minute += MINUTE) {
+  for (let minute = 0; minute <= until; minute += MINUTE) {
     if (world.time > minute) continue;
     world.time = minute;
-    const shouldPause = simulation.scenario.pauses.some(({ from, to }) => from <= minute && minute < to);
-    if (shouldPause !== witness.paused && !(racedPause && strikes('coin'))) {
+    const shouldPause = pauses.some(({ from, to }) => from <= minute && minute < to);
+    if (shouldPause !== checker.paused && !(racedPause && strikes('coin'))) {
       await setPaused(shouldPause);
       racedPause = false;
     }
@@ -99,5 +106,5 @@ export async function runHistory(scenario, plannedFaults, restoredFrom = Infinit
     frozen = [...new Set([...frozen, ...running])].filter((invocation) => invocation.frozen);
     await simulation.notify();
   }
-  return { violations: [...witness.violations, ...judgeAftermath(simulation)], simulation, struck };
+  return { violations: [...checker.violations, ...checkAlerts(truth)], simulation, struck };
 }
