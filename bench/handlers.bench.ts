@@ -11,7 +11,8 @@ const RUNS = 9;
 
 /** Text that survives minifying, and that only this part has. SDK clients are found by their service id instead. */
 const MARKS = {
-  kubernetes: 'certificate-authority-data',
+  kubernetes: 'CertificateSigningRequestList',
+  'client-node': 'KUBERNETES_SERVICE_HOST',
   diagnosis: 'artifact-geo-blocked',
   slack: 'chat.postMessage',
   'configuration parser': 'ignores it',
@@ -43,7 +44,7 @@ const env = {
 };
 
 function partsOf(code: string): string[] {
-  const services = [...code.matchAll(/serviceId:[\w$]+\?\.serviceId\?\?"([^"]+)"/g)].map(([, service]) => service);
+  const services = [...code.matchAll(/serviceId:[\w$]+\?\.serviceId\?\?["`]([\w ]+)/g)].map(([, service]) => service);
   return [...new Set(services), ...Object.keys(MARKS).filter((part) => code.includes(MARKS[part]))].sort();
 }
 

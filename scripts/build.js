@@ -2,8 +2,7 @@
 import { mkdir, readdir, rename, rm, stat, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { build } from 'esbuild';
-import { literalSchemaKeys, onlyKubeConfig } from './tree-shaking.js';
+import { build } from 'rolldown';
 
 const ROOT = fileURLToPath(new URL('..', import.meta.url));
 const HANDLERS = ['intake', 'reconciler', 'notifier', 'reader'];
@@ -11,41 +10,44 @@ const HANDLERS = ['intake', 'reconciler', 'notifier', 'reader'];
 const KEEP_OLD_CHUNKS_MS = 10 * 60_000;
 
 const COMMON = {
-  absWorkingDir: ROOT,
-  bundle: true,
-  minify: true,
+  cwd: ROOT,
   platform: 'node',
-  target: 'node20.19',
-  format: 'esm',
+  transform: { target: 'node20.19' },
   // The SDK's ES modules tree-shake; its CommonJS builds do not.
-  mainFields: ['module', 'main'],
-  // Bundled CommonJS dependencies call require(), which an ES module lacks.
-  banner: { js: "import{createRequire as __cr}from'node:module';const require=__cr(import.meta.url);" },
-  plugins: [literalSchemaKeys, onlyKubeConfig],
+  resolve: { mainFields: ['module', 'main'] },
   write: false,
-  logLevel: 'warning',
 };
+
+const CLI = {
+  input: 'cli/main.ts',
+  // client-node's KubeConfig imports the generated client of every API, none of which joinwatch uses.
+  treeshake: { moduleSideEffects: [{ test: /@kubernetes[\\/]client-node/, sideEffects: false }] },
+  output: { dir: 'dist/cli', minify: true },
+};
+
+const handler = (name) => ({
+  input: `lambda/handlers/${name}.ts`,
+  transform: { target: 'node24' },
+  resolve: {
+    ...COMMON.resolve,
+    alias: { '@aws-sdk/credential-provider-node': join(ROOT, 'lambda/handlers/credentials.ts') },
+  },
+  output: { dir: `dist/handlers/${name}`, entryFileNames: 'index.mjs', codeSplitting: false, minify: true },
+});
 
 // One CommonJS file serves both require() and import, so an app that does both still gets one JoinWatch class.
-const FOR_IMPORT_AND_REQUIRE = {
-  format: 'cjs',
-  // People read these in stack traces.
-  minify: false,
-  external: ['aws-cdk-lib', 'constructs'],
-  define: { 'import.meta.url': '__moduleUrl' },
-  banner: { js: "'use strict';const __moduleUrl=require('node:url').pathToFileURL(__filename).href;" },
-};
+// It is not minified, because people read it in stack traces.
+const library = (input, entryFileNames) => ({
+  input,
+  external: /^(aws-cdk-lib|constructs)(\/|$)/,
+  output: { dir: 'dist', entryFileNames, format: 'cjs', strict: true, codeSplitting: false },
+});
 
 const TARGETS = [
-  { entryPoints: ['cli/main.ts'], outdir: 'dist/cli', splitting: true },
-  ...HANDLERS.map((name) => ({
-    entryPoints: [`lambda/handlers/${name}.ts`],
-    outfile: `dist/handlers/${name}/index.mjs`,
-    target: 'node24',
-    alias: { '@aws-sdk/credential-provider-node': './lambda/handlers/credentials.ts' },
-  })),
-  { entryPoints: ['lambda/index.ts'], outfile: 'dist/library.cjs', ...FOR_IMPORT_AND_REQUIRE },
-  { entryPoints: ['infra/index.ts'], outfile: 'dist/construct.cjs', ...FOR_IMPORT_AND_REQUIRE },
+  CLI,
+  ...HANDLERS.map(handler),
+  library('lambda/index.ts', 'library.cjs'),
+  library('infra/index.ts', 'construct.cjs'),
 ];
 
 const BIN = join(ROOT, 'dist/cli/main.js');
@@ -70,16 +72,13 @@ async function removeOldChunks(folder, current) {
 }
 
 async function buildTarget(target) {
-  const { outputFiles } = await build({ ...COMMON, ...target });
+  const folder = join(ROOT, target.output.dir);
+  const { output } = await build({ ...COMMON, ...target });
+  const outputFiles = output.map(({ fileName, code }) => ({ path: join(folder, fileName), text: code }));
   // The entry point goes last, so that the chunks that it names are there.
   await Promise.all(outputFiles.filter(({ path }) => path !== BIN).map(publish));
   await Promise.all(outputFiles.filter(({ path }) => path === BIN).map(publish));
-  if (target.splitting) await removeOldChunks(join(ROOT, target.outdir), outputFiles);
+  if (target === CLI) await removeOldChunks(folder, outputFiles);
 }
 
-for (const result of await Promise.allSettled(TARGETS.map(buildTarget))) {
-  if (result.status === 'fulfilled') continue;
-  // esbuild has printed its own errors.
-  if (!result.reason.errors) console.error(result.reason);
-  process.exitCode = 1;
-}
+await Promise.all(TARGETS.map(buildTarget));

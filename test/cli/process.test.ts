@@ -1,4 +1,4 @@
-// What only a real process shows. The program is bundled here, as the build does it.
+// What only a real process shows. The program is bundled here, with a chunk for each command.
 import { spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { closeSync, cpSync, openSync, truncateSync } from 'node:fs';
