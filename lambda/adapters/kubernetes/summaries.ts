@@ -8,16 +8,10 @@ import type { ClusterNode, NodeCondition, NodeEvent, SigningRequest, SystemPod }
 const MAX_MESSAGE_LENGTH = 400;
 const MAX_PROBLEMS = 6;
 
-const text = z
-  .string()
-  .nullish()
-  .transform((value) => value ?? '');
+const orElse = <T>(schema: z.ZodType<T>, empty: T) => schema.nullish().transform((value) => value ?? empty);
+const text = orElse(z.string(), '');
+const listOf = <T>(item: z.ZodType<T>) => orElse(z.array(item), []);
 const instant = z.string().transform(Date.parse).pipe(z.number());
-const listOf = <T>(item: z.ZodType<T>) =>
-  z
-    .array(item)
-    .nullish()
-    .transform((items) => items ?? []);
 
 const metadata = z.object({ name: z.string().min(1), creationTimestamp: instant });
 const condition = z.object({
@@ -117,8 +111,8 @@ export const signingRequestSummary: z.ZodType<SigningRequest> = z
       name: metadata.name,
       signer: spec.signerName,
       username: spec.username,
-      // Most requests have been issued and are dropped, so those are not worth parsing.
-      commonName: status.certificate ? null : commonNameOf(spec.request),
+      // Parsing takes a millisecond, and a cluster can hold thousands of finished or serving requests.
+      commonName: status.certificate || spec.username.startsWith('system:node:') ? null : commonNameOf(spec.request),
       status: VERDICTS.find((verdict) => held.includes(verdict)) ?? ('pending' as const),
       createdAt: metadata.creationTimestamp,
     };

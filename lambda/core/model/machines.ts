@@ -94,7 +94,7 @@ export const signingRequestSchema = z.object({
   name: z.string(),
   signer: z.string(),
   username: z.string(),
-  /** The common name asked for, such as `system:node:ip-10-0-0-1`. */
+  /** The common name asked for, such as `system:node:ip-10-0-0-1`. Null where a Node asks as itself. */
   commonName: z.string().nullable(),
   /** An `approved` request still waits for its signer, who makes it `issued`. */
   status: z.enum(['pending', 'approved', 'issued', 'denied', 'failed']),

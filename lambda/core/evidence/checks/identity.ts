@@ -36,16 +36,14 @@ export const instanceProfile: Check = {
     const { profileArn, lookups } = context;
     const role = profileArn && (await lookups.profileRole(profileArn));
     if (role) return pass(`The instance has the role ${role}.`);
-    const [detail, fix] = profileArn
-      ? [
-          `Instance profile ${nameOf(profileArn)} is deleted or holds no role`,
-          "Put the nodes' role in it. See what it holds",
-        ]
-      : ['The instance has no instance profile', "Name the nodes' profile in the launch template. Find it"];
+    const detail = profileArn
+      ? `Instance profile ${nameOf(profileArn)} is deleted or holds no role`
+      : 'The instance has no instance profile';
     if (!needsAwsIdentity(context) && !profileArn) return notChecked(`${detail}; its installer may need none.`);
     const unsure = await mightWorkAround(context, 'ownCredentials');
     const proves = unsure === '' && needsAwsIdentity(context);
-    return fail('instance-credentials-missing', proves, `${detail}.${unsure}`, `${fix}: ${showProfile(context)}`);
+    const advice = `Launch it with a profile that holds the nodes' role. See what there is: ${showProfile(context)}`;
+    return fail('instance-credentials-missing', proves, `${detail}.${unsure}`, advice);
   },
 };
 
@@ -84,13 +82,8 @@ function judgeEntry(context: RoleContext, { type, hasGrants, policies }: AccessE
   const types = entryTypes(context);
   if (types.includes(type)) {
     if (!isAutoMode(context) || policies.includes(AUTO_NODE_POLICY)) return pass(`${detail}.`);
-    const advice = `Associate it: ${associatePolicy(context)}`;
-    return fail(
-      'node-forbidden',
-      !hasGrants,
-      `${detail}, without the ${AUTO_NODE_POLICY} that Auto Mode needs.`,
-      advice,
-    );
+    const lacks = `${detail}, without the ${AUTO_NODE_POLICY} that Auto Mode needs.`;
+    return fail('node-forbidden', !hasGrants, lacks, `Associate it: ${associatePolicy(context)}`);
   }
   const wrong = `${detail}, and this instance needs ${types[0]}.`;
   if (type === 'STANDARD' && !hasGrants) {
@@ -131,11 +124,8 @@ async function judgeAwsAuth(context: RoleContext, entriesToo: boolean): Promise<
     if (mappingOf(role))
       return unmapped(context, `aws-auth lists ${role} with its path, which never matches.`, howToMap);
     const hint = profileArn && mappingOf(profileArn) ? ' It lists the instance profile where the role belongs.' : '';
-    return unmapped(
-      context,
-      `${role} ${entriesToo ? 'has no access entry and ' : ''}is not in aws-auth.${hint}`,
-      howToMap,
-    );
+    const detail = `${role} ${entriesToo ? 'has no access entry and ' : ''}is not in aws-auth.${hint}`;
+    return unmapped(context, detail, howToMap);
   }
   const maps = `aws-auth maps ${withoutPath(role)}`;
   if (!mapping.username.startsWith('system:node:') || !mapping.groups.includes('system:nodes')) {
