@@ -1,4 +1,8 @@
 // Dollars, from the requests that the simulated account counts and the list prices below.
+import { Stack } from 'aws-cdk-lib';
+import { Template } from 'aws-cdk-lib/assertions';
+import { sum, sumBy } from 'es-toolkit';
+import { JoinWatch } from '../infra/index.js';
 import { beforePass, healthy, outcomeOf, simulate } from '../test/support/replay.js';
 import { atMost } from './support/targets.js';
 
@@ -12,14 +16,19 @@ const PRICE = {
   gigabyteSecond: 0.0000133334,
   logGigabyte: 0.5,
   metricMonth: 0.3,
-  alarmMonth: 0.1,
+  alarmMetricMonth: 0.1,
   dashboardMonth: 3,
 };
 
 /** What the simulation cannot count. */
 const ASSUMED = {
   intakeGigabyteSeconds: 0.25 * 0.05,
-  idlePassGigabyteSeconds: 1 * 0.3,
+  /** The reconciler has 1 GB, so its seconds are gigabyte-seconds. This leaves out the requests below. */
+  idlePassSeconds: 0.3,
+  /** The least and the most: for any request of a sweep, and on top for a full page of 1,000 instances or 500 Nodes. */
+  instancePageSeconds: [1, 3],
+  nodePageSeconds: [0.1, 0.5],
+  requestSeconds: [0.1, 0.5],
   passGigabyteSecondsPerLaunch: 1 * 0.01,
   logGigabytesPerInvocation: 1e-6,
   /** Lambda polls each queue on five connections, for 20 s at a time. */
@@ -41,13 +50,12 @@ async function count(instances: object[]) {
     return intake(events);
   };
   await outcomeOf(simulation);
-  const sum = (each: (events: number) => number) =>
-    [...windows.values()].reduce((total, events) => total + each(events), 0);
+  const total = (each: (events: number) => number) => sumBy([...windows.values()], each);
   return {
     ...simulation.table.usage,
-    events: sum((events) => events),
-    batches: sum((events) => Math.ceil(events / 100)),
-    receives: sum((events) => Math.ceil(events / 10)),
+    events: total((events) => events),
+    batches: total((events) => Math.ceil(events / 100)),
+    receives: total((events) => Math.ceil(events / 10)),
   };
 }
 
@@ -75,21 +83,46 @@ for (const [pace, launches, spread] of [
   );
 }
 
+/** CloudWatch may bill an alarm once, or once for each metric that it reads. */
+function alarmCounts(clusters: string[]): number[] {
+  const stack = new Stack();
+  new JoinWatch(stack, 'JoinWatch', { clusters: clusters.map((name) => ({ name })) });
+  const alarms = Object.values(Template.fromStack(stack).findResources('AWS::CloudWatch::Alarm'));
+  const metrics = alarms.map(({ Properties }) => Properties.Metrics?.filter((one) => one.MetricStat).length ?? 1);
+  return [alarms.length, sum(metrics)];
+}
+
+const [withOne, withTwo] = [alarmCounts(['a']), alarmCounts(['a', 'b'])];
+const clusterAlarms = (end: number) => (withTwo[end] - withOne[end]) * PRICE.alarmMetricMonth;
+const stackAlarms = (end: number) => withOne[end] * PRICE.alarmMetricMonth - clusterAlarms(end);
+const range = (dollars: (end: number) => number) => `${dollars(0).toFixed(2)} to ${dollars(1).toFixed(2)}`;
+
 console.log('Idle, in dollars a month');
-const passes = MINUTES_A_MONTH * (invocation + ASSUMED.idlePassGigabyteSeconds * PRICE.gigabyteSecond);
-// Heartbeat and Blind are the metrics of an idle cluster; it has two alarms, and the stack four.
-const monitoring = 2 * PRICE.metricMonth + 2 * PRICE.alarmMonth;
 for (const nodes of [1, 100, 5000]) {
   const simulation = simulate({ until: '2h', instances: nodes > 1 ? [healthy({ count: nodes - 1 })] : [] });
   const { usage } = simulation.table;
   // Only the second hour counts.
-  await beforePass(simulation, 61, () => Object.assign(usage, { readUnits: 0, writeUnits: 0 })).run();
-  const table = ((usage.writeUnits * PRICE.writeUnit + usage.readUnits * PRICE.readUnit) * MINUTES_A_MONTH) / 60;
+  await beforePass(simulation, 61, () => {
+    Object.assign(usage, { readUnits: 0, writeUnits: 0 });
+    simulation.world.calls = {};
+  }).run();
+  const requests = (pattern: RegExp) =>
+    sum(Object.entries(simulation.world.calls).map(([action, count]) => (pattern.test(action) ? count : 0)));
+  const sweepSeconds = (end: number) =>
+    requests(/^(ec2|autoscaling|kubernetes):/) * ASSUMED.requestSeconds[end] +
+    requests(/^ec2:DescribeInstances/) * Math.min(1, nodes / 1000) * ASSUMED.instancePageSeconds[end] +
+    requests(/^kubernetes:ListNodes/) * Math.min(1, nodes / 500) * ASSUMED.nodePageSeconds[end];
+  const hours = MINUTES_A_MONTH / 60;
+  const table = (usage.writeUnits * PRICE.writeUnit + usage.readUnits * PRICE.readUnit) * hours;
+  const passes = MINUTES_A_MONTH * (invocation + ASSUMED.idlePassSeconds * PRICE.gigabyteSecond);
+  const sweeps = (end: number) => sweepSeconds(end) * hours * PRICE.gigabyteSecond;
+  // Heartbeat and Blind are the metrics of an idle cluster.
+  const monitoring = (end: number) => 2 * PRICE.metricMonth + clusterAlarms(end);
   console.log(
-    `  a cluster of ${nodes}: ${(table + passes + monitoring).toFixed(2)} (DynamoDB ${table.toFixed(2)}, Lambda ${passes.toFixed(2)}, CloudWatch ${monitoring.toFixed(2)})`,
+    `  a cluster of ${nodes}: ${range((end) => table + passes + sweeps(end) + monitoring(end))} (DynamoDB ${table.toFixed(2)}, passes ${passes.toFixed(2)}, sweeps ${range(sweeps)}, CloudWatch ${range(monitoring)})`,
   );
 }
 const polling = ASSUMED.pollsPerMinute * MINUTES_A_MONTH * (PRICE.queueRequest + PRICE.fifoRequest);
 console.log(
-  `  the stack: ${(polling + 4 * PRICE.alarmMonth + PRICE.dashboardMonth).toFixed(2)} (the dashboard ${PRICE.dashboardMonth.toFixed(2)}, queue polling ${polling.toFixed(2)})`,
+  `  the stack: ${range((end) => polling + stackAlarms(end) + PRICE.dashboardMonth)} (the dashboard ${PRICE.dashboardMonth.toFixed(2)}, queue polling ${polling.toFixed(2)}, alarms ${range(stackAlarms)})`,
 );
