@@ -1,33 +1,35 @@
 // Log events as CloudWatch Logs exports them: the console's CSV, Logs Insights' JSON, and the AWS CLI's.
 import { parse } from 'csv-parse/sync';
-import { attempt } from 'es-toolkit';
 import { visit } from 'jsonc-parser';
 import { InputError, messageOf } from '../../lambda/core/util/errors.js';
 import { EC2_NAME } from './machines.js';
 import { countLines } from './text.js';
 import type { Part } from './unwrap.js';
 
-interface LogEvent {
-  /** Where the message starts in the file, from 0. */
-  line: number;
-  fields: Record<string, string>;
-}
+type Fields = Record<string, string>;
+/** `line` is where the message starts, from 0. */
+type Take = (fields: Fields, line: number) => void;
 
 const HAS_TIME = /^.{0,40}\d\d:\d\d:\d\d|^\[ *\d+\.\d+\]/;
 
-const fieldName = (written: string): string => written.replace(/^@|Name$/g, '').toLowerCase();
+const fieldName = (written: string): string => written.toLowerCase().replace(/[@_ ]|name *$/g, '');
 
-/** Reads what there is of a file that is cut short. */
-function jsonEvents(text: string): LogEvent[] {
-  const events: LogEvent[] = [];
-  const open: LogEvent[] = [];
-  let key = '';
+/** Reads what there is of JSON that is cut short. Returns where it ends. */
+function readJson(text: string, take: Take): number {
+  const open: { fields: Fields; line: number }[] = [];
   // `get-query-results` gives an event as a list of { field, value }.
   const asPairs = /"field"\s*:\s*"@message"/.test(text);
-  const begin = (): void => void open.push({ line: 0, fields: {} });
-  const end = (): void => void events.push(...open.splice(-1));
+  let [key, end] = ['', text.length];
+  const begin = (): void => void open.push({ fields: {}, line: 0 });
+  const close = (offset: number): void => void (end = offset + 1);
+  const finish = (offset: number): void => {
+    for (const { fields, line } of open.splice(-1)) take(fields, line);
+    close(offset);
+  };
   visit(text, {
-    ...(asPairs ? { onArrayBegin: begin, onArrayEnd: end } : { onObjectBegin: begin, onObjectEnd: end }),
+    ...(asPairs ? { onArrayBegin: begin } : { onObjectBegin: begin }),
+    onArrayEnd: asPairs ? finish : close,
+    onObjectEnd: asPairs ? close : finish,
     onObjectProperty(name) {
       if (!asPairs || name !== 'value') key = fieldName(name);
     },
@@ -38,42 +40,59 @@ function jsonEvents(text: string): LogEvent[] {
       if (event && key === 'message') event.line = line;
     },
   });
-  return events;
+  return end;
 }
 
-function csvEvents(text: string, label: string): LogEvent[] {
-  const events: LogEvent[] = [];
-  const plain = text.replaceAll('\r\n', '\n');
-  const [error] = attempt(() =>
-    parse<Record<string, string>>(plain, {
-      columns: (header: string[]) => header.map((name) => fieldName(name.trim())),
-      delimiter: /[,;\t]/.exec(plain)?.[0] ?? ',',
-      relax_quotes: true,
-      relax_column_count_less: true,
-      skip_empty_lines: true,
-      on_record: (fields, { lines }) =>
-        void events.push({ line: lines - 1 - countLines(Object.values(fields).join('')), fields }),
-    }),
-  );
-  if (error) throw new InputError(`${label} starts as a CloudWatch export, but is damaged: ${messageOf(error)}`);
-  return events;
+function readCsv(text: string, take: Take): number {
+  const isCutInQuotes = text.split('"').length % 2 === 0;
+  let names: string[] | undefined;
+  parse(text.replaceAll('\r\n', '\n') + (isCutInQuotes ? '"' : ''), {
+    delimiter: /[,;\t|]/.exec(text)?.[0] ?? ',',
+    relax_quotes: true,
+    relax_column_count: true,
+    ltrim: true,
+    on_record(row: string[], { lines }) {
+      const fields = Object.fromEntries((names ??= row.map(fieldName)).map((name, at) => [name, row[at] ?? '']));
+      // A row without a time is no event, but may be a log that was pasted after them.
+      const isEvent = /^\d[\d\s:./TZ+-]*$/.test(fields.timestamp ?? '');
+      if (lines > 1) take(isEvent ? fields : { message: row.join(', ') }, lines - 1 - countLines(row.join('')));
+      return null;
+    },
+  });
+  return text.length;
 }
 
 /** A message with no time of its own gets its event's, since an export is often newest first. */
-function lineOf({ message = '', timestamp = '' }: LogEvent['fields']): string {
+function lineOf({ message = '', timestamp = '' }: Fields): string {
   const time = new Date(/^\d+$/.test(timestamp) ? Number(timestamp) : `${timestamp.replace(/Z$/, '')}Z`).toJSON();
   return (time && !HAS_TIME.test(message) ? `${time} ${message}` : message).trimEnd();
 }
 
-/** One log for each machine that a stream is named after, with every message on its line of the file. */
-export function readCloudWatch(text: string, label: string): Part[] {
+/**
+ * One log for each machine that a stream is named after, with every message on its line of the file, and the text
+ * around the export. `findStart` gives the start of the next export, or -1.
+ */
+export function readCloudWatch(text: string, label: string, findStart: (text: string) => number): Part[] {
   const logs = new Map<string | undefined, { text: string; lines: number }>();
-  for (const { line, fields } of /^\s*(?:```\w*\s*)?[[{]/.test(text) ? jsonEvents(text) : csvEvents(text, label)) {
-    if (fields.message === undefined) continue;
+  let [rest, linesBefore] = [text, 0];
+  const take: Take = (fields, line) => {
+    if (!fields.message?.trim()) return;
     const host = EC2_NAME.exec(fields.logstream ?? '')?.[0];
     const log = logs.get(host) ?? { text: '', lines: 0 };
-    const added = `${'\n'.repeat(Math.max(0, line - log.lines))}${lineOf(fields)}\n`;
+    const added = `${'\n'.repeat(Math.max(0, linesBefore + line - log.lines))}${lineOf(fields)}\n`;
     logs.set(host, { text: log.text + added, lines: log.lines + countLines(added) });
+  };
+  try {
+    while (rest !== '') {
+      const start = findStart(rest);
+      let length = start < 0 ? rest.length : start;
+      if (start === 0) length = (/^\s*[[{]/.test(rest) ? readJson : readCsv)(rest, take);
+      else take({ message: rest.slice(0, length) }, 0);
+      linesBefore += countLines(rest.slice(0, length));
+      rest = rest.slice(length);
+    }
+  } catch (error) {
+    throw new InputError(`${label} starts as a CloudWatch export, but is damaged: ${messageOf(error)}`);
   }
   return logs.size === 0 ? [{ text }] : [...logs].map(([host, log]) => ({ host, text: log.text }));
 }

@@ -13,9 +13,9 @@ import type { Place } from './walk.js';
 /** A wrapper has to show within this many characters of the start. */
 const HEAD_CHARACTERS = 256 * 1024;
 const BUNDLE = /^\s*(?:```\w*\s+)?\{\s*"(?:kind"\s*:\s*"joinwatch-evidence"|cluster"\s*:\s*"[^"]*",\s*"collectedAt")/;
-const CLOUDWATCH_CSV = /^(?=[^\n]{0,200}timestamp)(?:"?[\w@ .]{1,40}"?[,;\t] ?){0,12}"?@?message"?(?:[,;\t]|\r?\n)/i;
+const CLOUDWATCH_CSV = /^(?=.{0,200}timestamp)(?:[\w@ ."]{1,40}[,;\t|]){0,12}[ "@]{0,3}message[ "]{0,2}(?:[,;\t|]|$)/im;
 const CLOUDWATCH_JSON =
-  /^\s*(?:```\w*\s+)?(?:\{\s*"(?:events|results)"\s*:|\[\s*\{[^]{0,2000}?"(?:@message|logStreamName|ingestionTime)")/;
+  /^ {0,8}(?:\{\s*"(?:events|results)"\s*:|\[\s*\{)(?=[^]{0,2000}?"(?:@message|logStreamName|ingestionTime)")/m;
 const TIME_STAMP = /\d\d:\d\d:\d\d|^\[ *\d+\.\d+\]/m;
 const MAX_REPLIES = 100;
 
@@ -44,7 +44,7 @@ export async function unwrap({ name, label, named }: Place, source: Chunks<strin
   }
   if (!named && isNoLogByContent(name, head)) return { skipped: 'not a log' };
 
-  const [isBundle, isExport] = [BUNDLE.test(head), CLOUDWATCH_CSV.test(head) || CLOUDWATCH_JSON.test(head)];
+  const [isBundle, isExport] = [BUNDLE.test(head), startOfExport(head) >= 0];
   if (!isBundle && !isExport && !mayHoldAwsOutput(head) && !head.includes(REPLY_HEADER)) {
     return [{ text: start.chunks }];
   }
@@ -60,8 +60,14 @@ export async function unwrap({ name, label, named }: Place, source: Chunks<strin
     const host = bundle.instanceId;
     return [{ text: '', host, bundle, gaps: bundle.gaps }, ...bundle.sources.map((log) => ({ ...log, host }))];
   }
-  if (isExport) return (await import('./cloudwatch.js')).readCloudWatch(text, label);
+  if (isExport) return (await import('./cloudwatch.js')).readCloudWatch(text, label, startOfExport);
   return (await readAwsOutput(text)).flatMap(readReplies);
+}
+
+/** A title or the command may come first. */
+function startOfExport(text: string): number {
+  const head = text.slice(0, 4096);
+  return (CLOUDWATCH_JSON.exec(head) ?? CLOUDWATCH_CSV.exec(head))?.index ?? -1;
 }
 
 /** The collector's replies in a text, after what stands around them. */

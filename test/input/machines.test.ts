@@ -63,6 +63,19 @@ it.each([
     ID_B,
     pretty({ results: insights.map((row) => Object.entries(row).map(([field, value]) => ({ field, value }))) }),
   ],
+  [
+    'in two pages',
+    ID_A,
+    ID_B,
+    plain(['$ aws logs', pretty({ events: events.slice(2) }), pretty({ events: events.slice(0, 2) })]),
+  ],
+  [
+    'in CSV under a title',
+    ID_A,
+    ID_B,
+    plain(['Export, March', '```', ...csv(' , ').slice(0, 1), ...csv(',').slice(1), '```']),
+  ],
+  ['in CSV that is cut short', ID_A, ID_B, plain(csv(',')) + '1741082411000,"cut'],
   ['in CSV', ID_A, ID_B, plain(csv(','))],
   ['in CSV from a spreadsheet', ID_A, ID_B, plain(csv(';')).replaceAll('\n', '\r\n')],
   [
@@ -122,6 +135,11 @@ it.each([
 ])('takes a machine that %s for one', async (_name, start) => {
   const { machines } = await read(file(plain([start, ...prefixed(B, healthy(B))])));
   expect(machines).toEqual({ 'node.log': '' });
+});
+
+it.each([pretty({ events }), plain(csv(','))])('keeps a log that is pasted after an export', async (text) => {
+  const { texts } = await read(file(`${text}\nKernel panic, not syncing\n`));
+  expect(Object.values(texts).join('')).toContain('Kernel panic, not syncing');
 });
 
 it('refuses more host names than it can diagnose', async () => {
