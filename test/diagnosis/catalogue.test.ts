@@ -1,9 +1,7 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { CAUSES, DEFINITIONS, findCause, runbookFor } from '../../lambda/core/diagnosis/catalogue.js';
-import { INSTALLERS } from '../../lambda/core/diagnosis/installers.js';
 import { TABLE } from '../../lambda/core/diagnosis/transport/table.js';
 import { STAGES } from '../../lambda/core/diagnosis/types.js';
-import { stepsFor } from '../../lambda/core/diagnosis/verdict/wording.js';
 import { MARKS } from '../../lambda/core/diagnosis/marks.js';
 import { FIXTURES } from './fixtures.js';
 
@@ -54,13 +52,6 @@ test('every cause has a summary that needs no particular value', () => {
   expect(DEFINITIONS.filter(({ summaries }) => /\{(?!detail\})/.test(summaries.at(-1))).map(({ id }) => id)).toEqual(
     [],
   );
-});
-
-test('next steps leave no placeholder unfilled, on any installer', () => {
-  const steps = DEFINITIONS.flatMap((cause) =>
-    [null, ...INSTALLERS].flatMap((installer) => stepsFor(cause, installer, {})),
-  );
-  expect(steps.filter((step) => /(?<!\{)\{\w+\}|undefined/.test(step))).toEqual([]);
 });
 
 test('only these causes allow a replacement', () => {

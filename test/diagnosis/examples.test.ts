@@ -16,6 +16,7 @@ const SHOWING = {
   'pause-pull': 'Pulling registry.k8s.io/pause:3.9',
   'proxy-in-use': 'https_proxy=http://proxy.example.com:8080',
   'pull-without-credentials': 'no basic auth credentials',
+  'tls-bootstrap': '[kubelet-start] Waiting for the kubelet to perform the TLS Bootstrap',
   registering: ATTEMPT,
 };
 
@@ -23,7 +24,7 @@ const SHOWING = {
 function logWith(line, { needs, settles, lasts, earlyBoot }) {
   const before = [...(needs ? [SHOWING[needs[0]]] : []), ...(settles ? [REGISTERED] : [])];
   if (earlyBoot) return log(`[   95.000000] ${line}`);
-  if (!settles && !lasts) return log(...before, line);
+  if (!settles && !lasts) return log(...before.flatMap((text) => [text, '']), line);
   return log(...before.map((text) => at(0, text)), ...[100, 400, 700].map((second) => at(second, line)));
 }
 

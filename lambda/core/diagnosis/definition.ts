@@ -1,7 +1,7 @@
 // The vocabulary in which causes are written. Every pattern ignores case; one that starts with ^ is tested against
 // the message alone, any other against "program: message".
-import type { Installer } from './installers.js';
 import type { MarkName } from './marks.js';
+import type { Step } from './steps.js';
 import type { Replaceability, Stage } from './types.js';
 
 /** What one line is worth: a proof gives high confidence, a sign medium, a hint low. */
@@ -56,8 +56,8 @@ export interface CauseDefinition extends Cause {
   stage: Stage;
   /** The first one whose {values} are all known is used. {detail} is always known. */
   summaries: readonly string[];
-  /** The installer's steps come first, then `any`. */
-  steps: { any: readonly string[] } & Partial<Record<Installer, readonly string[]>>;
+  /** The likeliest fix first. Plain text fits every machine. */
+  steps: readonly (Step | string)[];
   signatures: readonly Signature[];
   /** Causes of which this one is a consequence or a vaguer form. */
   yieldsTo?: readonly string[];

@@ -1,6 +1,7 @@
 // Lines that name no fault, but show how far the machine got and what kind of machine it is.
 import { INSTALLERS, PROFILES, type Installer } from './installers.js';
 import { NODE_EXISTED, READY, REGISTERED } from './registration.js';
+import { SETUP_SIGNS, type SetupSign } from './setup.js';
 import type { Stage } from './types.js';
 
 interface MarkDefinition {
@@ -245,12 +246,13 @@ const DEFINED = {
   },
 } as const satisfies Record<string, MarkDefinition>;
 
-export type MarkName = keyof typeof DEFINED | Installer;
+export type MarkName = keyof typeof DEFINED | Installer | SetupSign;
 export type Mark = MarkDefinition & { name: MarkName };
 
 export const MARKS: readonly Mark[] = [
   ...Object.entries(DEFINED).map(([name, mark]) => ({ ...mark, name: name as MarkName })),
   ...INSTALLERS.map((name) => ({ name, patterns: [PROFILES[name].pattern] })),
+  ...Object.entries(SETUP_SIGNS).map(([name, pattern]) => ({ name: name as SetupSign, patterns: [pattern] })),
 ];
 
 /** Where a kubelet or a controller says what the Node is called. */

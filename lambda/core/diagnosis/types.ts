@@ -52,6 +52,13 @@ export interface Facts {
     group?: string;
     nodeName?: string;
     installer?: string;
+    /** The kOps instance group. */
+    instanceGroup?: string;
+    nodeClaim?: string;
+    /** These three choose the next steps, and take the names in setup.ts. */
+    os?: string;
+    owner?: string;
+    cloud?: string;
   };
 }
 

@@ -1,4 +1,5 @@
 import { hint, proof, sign, type CauseDefinition } from '../definition.js';
+import { LOOPBACK, TRY_API } from '../steps.js';
 
 export const apiUnreachable: CauseDefinition = {
   id: 'api-unreachable',
@@ -8,22 +9,26 @@ export const apiUnreachable: CauseDefinition = {
   replace: 'no',
   yieldsTo: ['dns-failure', 'proxy-misconfigured', 'apiserver-config-invalid', 'etcd-unhealthy'],
   summaries: ['The machine cannot reach {endpoint}: {detail}', 'The machine cannot reach the Kubernetes API: {detail}'],
-  steps: {
-    eks: [
-      'Check endpoint access and the cluster security group: `aws eks describe-cluster --name {cluster} --query cluster.resourcesVpcConfig --region {region}`',
-    ],
-    kops: ['Workers need ports 443 and 3988 (kops-controller) on the control plane.'],
-    k3s: ['Agents need port 6443 on the servers. 127.0.0.1:6444 is only the agent’s own balancer in front of them.'],
-    rke2: [
-      'Agents need ports 9345 and 6443 on the servers. 127.0.0.1:6444 is only the agent’s own balancer in front of them.',
-    ],
-    k0s: ['Workers need ports 6443 and 8132 on the controllers, and controllers need 9443.'],
-    talos: ['Workers need ports 6443 and 50001 on the control plane.'],
-    any: [
-      'Try it on the instance: `curl -k -m 5 https://{endpoint}/readyz`',
-      'Check the security groups, network ACLs and routes between the instance and that address.',
-    ],
-  },
+  steps: [
+    {
+      installer: ['eks'],
+      say: 'Check endpoint access and the cluster security group: `aws eks describe-cluster --name {cluster} --query cluster.resourcesVpcConfig --region {region}`',
+    },
+    { installer: ['kops'], say: 'Workers need ports 443 and 3988 (kops-controller) on the control plane.' },
+    {
+      installer: ['k3s'],
+      say: 'Agents need port 6443 on the server that K3S_URL names. 127.0.0.1:6444 is only the agent’s own balancer in front of it.',
+    },
+    {
+      installer: ['rke2'],
+      say: 'Agents need ports 9345 and 6443 on the servers. 127.0.0.1:6444 is only the agent’s own balancer in front of them.',
+    },
+    { installer: ['k0s'], say: 'Workers need ports 6443 and 8132 on the controllers, and controllers need 9443.' },
+    { os: ['talos'], say: 'Workers need ports 6443 and 50001 on the control plane.' },
+    'Allow this machine to reach the control plane’s port in its security group or firewall, and check the network ACLs and routes between them.',
+    { ...TRY_API, unless: LOOPBACK },
+    { os: ['windows'], unless: LOOPBACK, say: 'Try it on the machine: `curl.exe -k -m 5 https://{endpoint}/readyz`' },
+  ],
   signatures: [
     ...sign(
       { wrapper: true },

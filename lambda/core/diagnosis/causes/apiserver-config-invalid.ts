@@ -1,5 +1,6 @@
-import { APISERVER_LOG, BAD_OPTION, KUBELETS_OWN } from '../common.js';
+import { BAD_OPTION, KUBELETS_OWN } from '../common.js';
 import { proof, sign, type CauseDefinition } from '../definition.js';
+import { APISERVER_LOG } from '../steps.js';
 
 /** Bare, as the API server prints it; the kubelet adds its name or its source file. */
 const BARE_ERROR =
@@ -13,15 +14,23 @@ export const apiserverConfigInvalid: CauseDefinition = {
   meaning: 'kube-apiserver exits on its own flags or files.',
   replace: 'no',
   summaries: ['kube-apiserver exits on {flag}: {detail}', 'kube-apiserver exits on its configuration: {detail}'],
-  steps: {
-    kops: [
-      'Fix spec.kubeAPIServer, and keep its files under /srv/kubernetes/kube-apiserver: `kops edit cluster --name {cluster}`',
-    ],
-    kubeadm: [
-      'Fix /etc/kubernetes/manifests/kube-apiserver.yaml, and mount each file that a flag names with extraVolumes.',
-    ],
-    any: [APISERVER_LOG, 'Remove or correct the flag or file that it names.'],
-  },
+  steps: [
+    {
+      when: /no such file/i,
+      say: 'The API server runs in a container, and sees only the directories that are mounted there. Put the file in one (/srv/kubernetes/kube-apiserver on kOps), or mount it (extraVolumes on kubeadm).',
+    },
+    {
+      when: /unknown (?:shorthand )?flag|feature gate/i,
+      say: 'Remove it, or spell it as this version does. Flags and feature gates are dropped between minor versions.',
+    },
+    { otherwise: true, say: 'Remove or correct the flag or file that it names.' },
+    {
+      installer: ['kops'],
+      say: 'Its settings are in spec.kubeAPIServer and spec.fileAssets: `kops edit cluster --name {cluster}`',
+    },
+    { installer: ['kubeadm'], say: 'Its flags are in /etc/kubernetes/manifests/kube-apiserver.yaml.' },
+    APISERVER_LOG,
+  ],
   signatures: [
     ...proof({ with: APISERVER }, [BAD_OPTION, 'kube-apiserver[900]: Error: unknown flag: --logtostderr']),
     ...proof({ needs: ['apiserver-starting'], except: KUBELETS_OWN }, [

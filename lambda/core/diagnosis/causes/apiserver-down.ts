@@ -1,5 +1,5 @@
-import { APISERVER_LOG } from '../common.js';
 import { hint, sign, type CauseDefinition } from '../definition.js';
+import { APISERVER_LOG, LOOPBACK, TRY_API } from '../steps.js';
 
 export const apiserverDown: CauseDefinition = {
   id: 'apiserver-down',
@@ -15,13 +15,28 @@ export const apiserverDown: CauseDefinition = {
     'Nothing healthy answers at {endpoint}: {detail}',
     'The API server or join endpoint does not answer: {detail}',
   ],
-  steps: {
-    any: [
-      'Try it on the instance: `curl -k -m 5 https://{endpoint}/readyz`',
-      APISERVER_LOG,
-      'Check that the load balancer has a healthy target, and that the address is still the control plane’s.',
-    ],
-  },
+  steps: [
+    {
+      when: /:9443\b/i,
+      say: 'Port 9443 is the join API of the first k0s controller. Wait until that one is up, then start this one again.',
+    },
+    { ...APISERVER_LOG, unless: /:9443\b|:3988\b/i },
+    {
+      installer: ['kops'],
+      when: /:3988\b/i,
+      say: 'Port 3988 is kops-controller. See whether it runs: `kubectl -n kube-system get pods -l k8s-app=kops-controller`',
+    },
+    { ...TRY_API, unless: LOOPBACK },
+    {
+      unless: LOOPBACK,
+      otherwise: true,
+      say: 'Check that the load balancer has a healthy target, and that the address is still the control plane’s.',
+    },
+    {
+      installer: ['eks'],
+      say: 'AWS runs this API server. See its state: `aws eks describe-cluster --name {cluster} --query "cluster.[status,endpoint,health]" --region {region}`',
+    },
+  ],
   signatures: [
     ...sign({ except: /localhost:8080/i }, [
       /The connection to the server \S+ was refused/,

@@ -11,12 +11,11 @@ export const artifactChecksumMismatch: CauseDefinition = {
   replace: 'sibling',
   yieldsTo: FAILED_DOWNLOADS,
   summaries: ['{url} was downloaded, but has the wrong hash: {detail}', 'A download has the wrong hash: {detail}'],
-  steps: {
-    any: [
-      'Hash it yourself, and compare with the published and the configured hash: `curl -fsSL {url} | sha256sum`',
-      'Update the pinned hash with the version, or purge the mirror or cache that serves other bytes.',
-    ],
-  },
+  steps: [
+    'Hash it from another machine, and compare with the published and the configured hash: `curl -fsSL {url} | sha256sum`',
+    'If the configured hash is not the published one, update it with the version.',
+    'If only this machine gets other bytes, purge the mirror, proxy or cache on its way, or replace the machine.',
+  ],
   signatures: [
     ...proof(
       { except: EMPTY_FILE_HASH },

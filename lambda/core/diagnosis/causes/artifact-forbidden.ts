@@ -1,5 +1,5 @@
-import { KOPS_MIRROR, TRY_IT } from '../common.js';
 import { sign, type CauseDefinition } from '../definition.js';
+import { FIND_URL, KOPS_MIRROR, TRY_IT } from '../steps.js';
 
 export const artifactForbidden: CauseDefinition = {
   id: 'artifact-forbidden',
@@ -9,13 +9,19 @@ export const artifactForbidden: CauseDefinition = {
   replace: 'address-and-sibling',
   yieldsTo: ['artifact-geo-blocked'],
   summaries: ['The download of {url} was refused: {detail}', 'A download was refused: {detail}'],
-  steps: {
-    kops: [KOPS_MIRROR],
-    any: [
-      TRY_IT,
-      'Try the same URL from another network. If it works there, this address is blocked; if not, the path is probably wrong.',
-    ],
-  },
+  steps: [
+    {
+      when: /pkgs\.k8s\.io\/(?!core:|addons:)/i,
+      say: 'pkgs.k8s.io answers 403 for a path that does not exist. It has one repository for each minor version, such as https://pkgs.k8s.io/core:/stable:/v1.33/deb/',
+    },
+    TRY_IT,
+    FIND_URL,
+    {
+      otherwise: true,
+      say: 'Try the same URL from another network. If it works there, this address is blocked: get another, or use a mirror. If not, the path is wrong or the host refuses everyone.',
+    },
+    KOPS_MIRROR,
+  ],
   signatures: [
     ...sign({ wrapper: true }, [
       /<Code>(?:AccessDenied|SecurityPolicyViolated|AllAccessDisabled|UserProjectAccountProblem)<\/Code>|Anonymous caller does not have storage\.|Your client does not have permission to get URL/,

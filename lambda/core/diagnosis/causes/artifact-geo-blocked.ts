@@ -1,5 +1,5 @@
-import { KOPS_MIRROR } from '../common.js';
 import { proof, type CauseDefinition } from '../definition.js';
+import { KOPS_MIRROR } from '../steps.js';
 
 export const artifactGeoBlocked: CauseDefinition = {
   id: 'artifact-geo-blocked',
@@ -12,13 +12,14 @@ export const artifactGeoBlocked: CauseDefinition = {
     'The download of {url} was refused because of where this machine’s public address is thought to be.',
     'A download was refused because of where this machine’s public address is thought to be: {detail}',
   ],
-  steps: {
-    kops: [KOPS_MIRROR],
-    any: [
-      'Get another public address: replace the instance if it has its own, or change the NAT gateway’s.',
-      'Mirror the files and images, so that joining does not depend on how an address is geolocated.',
-    ],
-  },
+  steps: [
+    'Get another public address: replace the machine if it has its own, or change the NAT gateway’s.',
+    KOPS_MIRROR,
+    {
+      not: ['kops'],
+      say: 'Mirror the files and images, so that joining does not depend on how an address is geolocated.',
+    },
+  ],
   signatures: [
     ...proof(
       { exclusive: true },

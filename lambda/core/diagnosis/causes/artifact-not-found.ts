@@ -1,5 +1,5 @@
-import { TRY_IT } from '../common.js';
 import { hint, sign, type CauseDefinition } from '../definition.js';
+import { FIND_URL, TRY_IT } from '../steps.js';
 
 export const artifactNotFound: CauseDefinition = {
   id: 'artifact-not-found',
@@ -8,13 +8,27 @@ export const artifactNotFound: CauseDefinition = {
   meaning: 'A file or repository answers 404 or 410, or its host is retired.',
   replace: 'no',
   summaries: ['{url} does not exist: {detail}', 'A file that the bootstrap needs does not exist: {detail}'],
-  steps: {
-    kops: ['Check that this kOps release supports the versions in `kops get assets --name {cluster}`'],
-    any: [
-      TRY_IT,
-      'Check the version and architecture in the URL. apt.kubernetes.io and yum.kubernetes.io are retired: use pkgs.k8s.io.',
-    ],
-  },
+  steps: [
+    {
+      when: /(?:apt|yum)\.kubernetes\.io|packages\.cloud\.google\.com\/(?:apt|yum)/i,
+      say: 'The Kubernetes repositories at apt.kubernetes.io, yum.kubernetes.io and packages.cloud.google.com are retired. Use pkgs.k8s.io.',
+    },
+    {
+      when: /mirrorlist|Invalid release/i,
+      say: 'The mirrors have dropped this release of the OS. Use a supported image, or the distribution’s archive.',
+    },
+    {
+      installer: ['k3s', 'rke2'],
+      say: 'Name a full version in the installer’s environment (INSTALL_K3S_VERSION or INSTALL_RKE2_VERSION), so that it need not resolve a channel.',
+    },
+    {
+      installer: ['kops'],
+      say: 'Check that this kOps release supports the versions in `kops get assets --name {cluster}`',
+    },
+    TRY_IT,
+    FIND_URL,
+    { otherwise: true, say: 'Check the version and architecture in the URL.' },
+  ],
   signatures: [
     ...sign(
       [

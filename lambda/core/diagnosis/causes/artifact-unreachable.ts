@@ -1,5 +1,5 @@
-import { KOPS_MIRROR, TRY_IT } from '../common.js';
 import { hint, type CauseDefinition } from '../definition.js';
+import { FIND_URL, KOPS_MIRROR, TRY_IT } from '../steps.js';
 
 export const artifactUnreachable: CauseDefinition = {
   id: 'artifact-unreachable',
@@ -12,13 +12,19 @@ export const artifactUnreachable: CauseDefinition = {
     'The download from {host} did not complete: {detail}',
     'A download did not complete: {detail}',
   ],
-  steps: {
-    kops: [KOPS_MIRROR],
-    any: [
-      TRY_IT,
-      'Check the way out: a NAT gateway for a private subnet, a public address for a public one, and egress on ports 80 and 443.',
-    ],
-  },
+  steps: [
+    {
+      when: /\b(?:429|5\d\d) [A-Z]|(?:error|HTTP|code):? (?:429|5\d\d)\b/i,
+      say: 'The host answers, but with an error. Retry with a back-off, or use another mirror.',
+    },
+    TRY_IT,
+    FIND_URL,
+    {
+      otherwise: true,
+      say: 'Check the way out: a NAT gateway for a private subnet, a public address for a public one, and egress on ports 80 and 443.',
+    },
+    KOPS_MIRROR,
+  ],
   signatures: [
     ...hint({ wrapper: true }, [
       /All downloads failed; sleeping|^\[ERROR\] +Download failed|== (?:Failed to (?:download|curl)|Download failed)/,

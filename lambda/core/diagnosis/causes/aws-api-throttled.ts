@@ -7,10 +7,14 @@ export const awsApiThrottled: CauseDefinition = {
   meaning: 'An AWS API throttled the bootstrap.',
   replace: 'sibling',
   summaries: ['AWS throttled {action}: {detail}', 'An AWS API throttled the bootstrap: {detail}'],
-  steps: {
-    eks: ['Put the endpoint, CA and service CIDR in the user data, so that no node has to call DescribeCluster.'],
-    any: ['Launch in smaller batches, and find the busiest caller in CloudTrail by its throttling error code.'],
-  },
+  steps: [
+    {
+      installer: ['eks'],
+      not: ['auto-mode'],
+      say: 'Put the endpoint, CA and service CIDR in the user data, so that no node has to call DescribeCluster.',
+    },
+    'Launch in smaller batches, and find the busiest caller in CloudTrail by its throttling error code.',
+  ],
   signatures: [
     ...proof(
       [

@@ -10,13 +10,18 @@ export const awsApiUnreachable: CauseDefinition = {
     'The machine cannot reach the AWS endpoint {host}: {detail}',
     'The machine cannot reach an AWS API: {detail}',
   ],
-  steps: {
-    any: [
-      'Try it on the instance: `curl -sS -m 5 https://{host}/`',
-      'Give the subnet a route through a NAT gateway, or VPC endpoints for ec2, sts, eks, ecr.api, ecr.dkr and s3.',
-      'Check that the security groups of the instance and of each endpoint allow port 443.',
-    ],
-  },
+  steps: [
+    { os: ['linux'], say: 'Try it on the machine: `curl -sS -m 5 https://{host}/`' },
+    { os: ['windows'], say: 'Try it on the machine: `Test-NetConnection {host} -Port 443`' },
+    'Give the subnet a route through a NAT gateway, or VPC endpoints for ec2, sts, eks, ecr.api, ecr.dkr and s3.',
+    'Check that the security groups of the instance and of each endpoint allow port 443, and that any proxy lets the call through.',
+    {
+      installer: ['eks'],
+      not: ['auto-mode'],
+      when: /DescribeCluster|\/\/eks\./i,
+      say: 'Put the endpoint, CA and service CIDR in the user data, so that no node has to call the EKS API.',
+    },
+  ],
   signatures: [
     ...proof(
       { exclusive: true },

@@ -1,5 +1,5 @@
-import { CONSOLE } from '../common.js';
 import { hint, proof, sign, type CauseDefinition } from '../definition.js';
+import { CONSOLE } from '../steps.js';
 
 export const bootFailure: CauseDefinition = {
   id: 'boot-failure',
@@ -8,13 +8,23 @@ export const bootFailure: CauseDefinition = {
   meaning: 'A kernel panic, emergency mode, or a filesystem that will not mount.',
   replace: 'sibling',
   summaries: ['The operating system did not finish booting: {detail}'],
-  steps: {
-    any: [
-      CONSOLE,
-      'Check that the AMI suits the instance type, and that each extra mount in /etc/fstab has `nofail`.',
-      'If the AMI changed lately, go back to the last one that booted.',
-    ],
-  },
+  steps: [
+    {
+      os: ['linux'],
+      when: /mergency|maintenance|Failed to mount|waiting for device|Local File Systems/i,
+      say: 'Find the mount or unit that failed just before this line. Attach its volume, or give it `nofail` in /etc/fstab, by UUID, since NVMe device names change.',
+    },
+    {
+      when: /GPT|GRUB|bootable|boot disk|UEFI|BdsDxe/i,
+      say: 'The boot loader failed. Check that the image suits the instance type’s boot mode and disks, and try a type without an instance store.',
+    },
+    {
+      when: /VFS|root (?:file system )?device/i,
+      say: 'The kernel found no root filesystem. Boot the image’s own kernel, and check that it has the driver for the disk (NVMe on Nitro).',
+    },
+    CONSOLE,
+    { not: ['auto-mode'], say: 'If the image changed lately, go back to the last one that booted.' },
+  ],
   signatures: [
     ...proof({ fatal: true }, [
       /(?:end )?Kernel panic - not syncing: /,
@@ -136,5 +146,7 @@ export const bootFailure: CauseDefinition = {
       /Failed to start .{0,40}Ignition \((?:disks|mount|files)\)/,
       '[FAILED] Failed to start Ignition (disks).',
     ]),
+    // The collector's own line.
+    ...proof({ fatal: true, wrapper: true }, [/^system state: emergency mode/, 'system state: emergency mode']),
   ],
 };

@@ -1,5 +1,5 @@
-import { BOOTSTRAP_LOG } from '../common.js';
 import { proof, sign, type CauseDefinition } from '../definition.js';
+import { BOOTSTRAP_LOG } from '../steps.js';
 
 export const bootstrapConfigMismatch: CauseDefinition = {
   id: 'bootstrap-config-mismatch',
@@ -8,13 +8,26 @@ export const bootstrapConfigMismatch: CauseDefinition = {
   meaning: 'The bootstrap agent’s configuration is stale or unusable, such as a nodeup config hash mismatch.',
   replace: 'no',
   summaries: ['The bootstrap agent cannot use its configuration: {detail}'],
-  steps: {
-    kops: [
-      'Bring the launch templates in line with the state store: `kops update cluster --name {cluster} --yes`',
-      'Then replace the instances: `kops rolling-update cluster --name {cluster} --yes`',
-    ],
-    any: [BOOTSTRAP_LOG, 'Generate the user data again, with the installer version that the cluster runs.'],
-  },
+  steps: [
+    {
+      when: /karpenter\.sh\/unregistered/i,
+      say: 'Make the kubelet register with the taint karpenter.sh/unregistered:NoExecute. Custom user data must add it itself.',
+    },
+    {
+      installer: ['kops'],
+      say: 'With the kOps release that the cluster should run, preview `kops update cluster --name {cluster}`, then apply it with --yes.',
+    },
+    {
+      installer: ['kops'],
+      say: 'Replace the instances that were launched before that. Preview it with `kops rolling-update cluster --name {cluster}`',
+    },
+    BOOTSTRAP_LOG,
+    {
+      otherwise: true,
+      not: ['kops', 'auto-mode'],
+      say: 'Generate the user data again, with the installer version that the cluster runs.',
+    },
+  ],
   signatures: [
     ...proof(
       [

@@ -1,5 +1,5 @@
-import { USER_DATA } from '../common.js';
 import { hint, sign, type CauseDefinition } from '../definition.js';
+import { USER_DATA } from '../steps.js';
 
 export const bootstrapNeverRan: CauseDefinition = {
   id: 'bootstrap-never-ran',
@@ -8,18 +8,27 @@ export const bootstrapNeverRan: CauseDefinition = {
   meaning: 'The machine booted, and nothing started a join.',
   replace: 'no',
   summaries: ['The machine booted, but nothing started a join: {detail}'],
-  steps: {
-    talos: [
-      'Give the machine its configuration as user data, or with `talosctl apply-config --insecure -n {node} -f worker.yaml`',
-    ],
-    eks: [
-      'With a custom AMI in a launch template, EKS adds no bootstrap: the user data must hold the NodeConfig or call bootstrap.sh.',
-    ],
-    any: [
-      USER_DATA,
-      'Check that cloud-init ran it: `cloud-init status --long`. Images need `cloud-init clean` before they are baked.',
-    ],
-  },
+  steps: [
+    {
+      os: ['talos'],
+      say: 'Give the machine its configuration as user data, or with `talosctl apply-config --insecure -n {node} -f worker.yaml`',
+    },
+    {
+      installer: ['eks'],
+      not: ['auto-mode'],
+      say: 'With a custom AMI in a launch template, EKS adds no bootstrap: the user data must hold the NodeConfig or call the bootstrap script.',
+    },
+    USER_DATA,
+    {
+      not: ['talos', 'auto-mode'],
+      say: 'Check that the user data holds the join command, and that nothing exits before it.',
+    },
+    {
+      os: ['linux'],
+      not: ['flatcar'],
+      say: 'Check that cloud-init ran it: `cloud-init status --long`. Images need `cloud-init clean` before they are baked.',
+    },
+  ],
   signatures: [
     ...sign(
       { wrapper: true, unless: ['kubelet-running'] },

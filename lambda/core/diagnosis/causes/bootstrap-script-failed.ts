@@ -1,5 +1,5 @@
-import { BOOTSTRAP_LOG, USER_DATA } from '../common.js';
 import { hint, proof, sign, type CauseDefinition } from '../definition.js';
+import { BOOTSTRAP_LOG, USER_DATA } from '../steps.js';
 
 /** The operating system's own scripts, which grumble on healthy machines. */
 const SYSTEM_SCRIPTS =
@@ -12,13 +12,39 @@ export const bootstrapScriptFailed: CauseDefinition = {
   meaning: 'A script ran and failed for a reason of its own.',
   replace: 'no',
   summaries: ['A bootstrap script failed: {detail}'],
-  steps: {
-    any: [
-      BOOTSTRAP_LOG,
-      USER_DATA,
-      'Run the failing command by hand on the instance, and fix it in the launch template.',
-    ],
-  },
+  steps: [
+    {
+      when: /InvalidInstanceType|eni-max-pods/i,
+      say: 'The image does not know this instance type. Use a newer AMI, or pass --use-max-pods false and set --max-pods yourself.',
+    },
+    {
+      when: /bad interpreter|r': command not found/i,
+      say: 'Save the script with LF line ends, and check its #! line.',
+    },
+    {
+      when: /(?:command|\d: \S+) not found/i,
+      say: 'Install the missing command before the script calls it, or call it by its full path.',
+    },
+    { when: /must specify a region/i, say: 'Give the AWS CLI a region: set AWS_DEFAULT_REGION in the script.' },
+    {
+      installer: ['cluster-api'],
+      cloud: ['aws'],
+      when: /Boothooks/i,
+      say: 'This boothook fetches the real user data from Secrets Manager. Check that the image has the AWS CLI, and that the role and subnet can reach that service.',
+    },
+    {
+      os: ['linux'],
+      when: /during build/i,
+      say: 'Read the failed command’s output: `tail -n 50 /var/log/cfn-init-cmd.log`',
+    },
+    BOOTSTRAP_LOG,
+    USER_DATA,
+    {
+      otherwise: true,
+      os: ['linux', 'windows'],
+      say: 'Run the failing command by hand on the machine, and fix it where the user data is written.',
+    },
+  ],
   signatures: [
     ...proof(
       { wrapper: true, except: SYSTEM_SCRIPTS },

@@ -8,19 +8,38 @@ export const certificateExpired: CauseDefinition = {
   replace: 'no',
   yieldsTo: ['clock-skew'],
   summaries: ['A certificate expired at {expiry}: {detail}', 'A certificate has expired: {detail}'],
-  steps: {
-    kubeadm: [
-      'On the control plane: `kubeadm certs check-expiration`, then `kubeadm certs renew all` and restart its pods.',
-    ],
-    k3s: ['On each server, stop k3s, run `k3s certificate rotate`, and start it.'],
-    rke2: ['On each server, stop RKE2, run `rke2 certificate rotate`, and start it.'],
-    kops: [
-      'Replace the control-plane machines, which renews their certificates: `kops rolling-update cluster --name {cluster} --instance-group-roles control-plane --cloudonly --force --yes`',
-    ],
-    any: [
-      'Check `date -u`, then the certificate: `openssl s_client -connect {endpoint} </dev/null | openssl x509 -noout -dates`',
-    ],
-  },
+  steps: [
+    {
+      os: ['linux'],
+      say: 'Check the clock first, since one that runs ahead makes good certificates look expired: `date -u`',
+    },
+    {
+      os: ['windows'],
+      say: 'Check the clock first, since one that runs ahead makes good certificates look expired: `w32tm /query /status`',
+    },
+    'See whether it is the server’s certificate: `openssl s_client -connect {address} </dev/null | openssl x509 -noout -dates`',
+    'If it is this machine’s own certificate, or one saved in its image, replace only this machine.',
+    {
+      installer: ['kubeadm'],
+      say: 'If it is the control plane’s, run `kubeadm certs check-expiration` there, then `kubeadm certs renew all`, and restart its pods.',
+    },
+    {
+      installer: ['k3s'],
+      say: 'If it is a server’s, stop k3s on each in turn, run `k3s certificate rotate`, and start it.',
+    },
+    {
+      installer: ['rke2'],
+      say: 'If it is a server’s, stop RKE2 on each in turn, run `rke2 certificate rotate`, and start it.',
+    },
+    {
+      installer: ['kops'],
+      say: 'Only if it is the control plane’s, preview `kops rolling-update cluster --name {cluster} --instance-group-roles control-plane --cloudonly --force`. Applying that skips validation and takes the API down for a while.',
+    },
+    {
+      not: ['kubeadm', 'k3s', 'rke2', 'kops', 'eks'],
+      say: 'If it is the control plane’s or etcd’s, renew it with the installer that issued it.',
+    },
+  ],
   signatures: [
     ...proof(
       { exclusive: true },

@@ -11,12 +11,38 @@ export const cgroupMismatch: CauseDefinition = {
     'The kubelet uses the {kubeletDriver} cgroup driver, and the runtime uses {runtimeDriver}.',
     'The kubelet cannot use this machine’s cgroups: {detail}',
   ],
-  steps: {
-    any: [
-      'Compare the drivers: `containerd config dump | grep SystemdCgroup; grep -r cgroupDriver /etc/kubernetes /var/lib/kubelet/config.yaml`',
-      'Use systemd for both. Check that the kubelet supports the cgroup version: `stat -fc %T /sys/fs/cgroup`',
-    ],
-  },
+  steps: [
+    {
+      when: /docker cgroup driver/i,
+      say: 'Use systemd for both: cgroupDriver in the kubelet’s configuration, and "exec-opts": ["native.cgroupdriver=systemd"] in /etc/docker/daemon.json.',
+    },
+    {
+      when: /cgroupsPath|slice/i,
+      say: 'The runtime uses systemd and the kubelet cgroupfs. Set cgroupDriver: systemd in the kubelet’s configuration.',
+    },
+    {
+      when: /cgroup v1/i,
+      say: 'Use an image that boots with cgroup v2, or set failCgroupV1: false in the kubelet’s configuration until then.',
+    },
+    {
+      os: ['linux'],
+      not: ['k0s', 'k3s', 'rke2'],
+      unless: /docker/i,
+      say: 'Compare the drivers: `containerd config dump | grep SystemdCgroup; grep -r cgroupDriver /etc/kubernetes /var/lib/kubelet/config.yaml`',
+    },
+    {
+      otherwise: true,
+      os: ['linux'],
+      installer: ['k0s'],
+      say: 'Compare SystemdCgroup in /etc/k0s/containerd.toml and its imports with the worker profile’s cgroupDriver.',
+    },
+    {
+      otherwise: true,
+      os: ['linux'],
+      say: 'Check that the kubelet supports the cgroup version, and that its controllers are on: `stat -fc %T /sys/fs/cgroup; cat /proc/cgroups`',
+    },
+    { otherwise: true, say: 'Use the systemd driver for both the kubelet and the runtime.' },
+  ],
   signatures: [
     ...proof(
       { exclusive: true },

@@ -7,13 +7,26 @@ export const clockSkew: CauseDefinition = {
   meaning: 'The machine’s clock is wrong, so certificates are not yet valid or signatures have expired.',
   replace: 'sibling',
   summaries: ['A clock is wrong: {detail}'],
-  steps: {
-    talos: ['Check time sync: `talosctl -n {node} time`'],
-    any: [
-      'Compare the clock with a good one, here and on the control plane: `date -u; chronyc tracking`',
-      'Sync with 169.254.169.123, and start the bootstrap after time-sync.target.',
-    ],
-  },
+  steps: [
+    {
+      os: ['talos'],
+      say: 'Check time sync, and that machine.time.servers can be reached on UDP port 123: `talosctl -n {node} time`',
+    },
+    {
+      os: ['linux'],
+      say: 'Compare the clock with a good one, here and on the control plane: `date -u; chronyc tracking`',
+    },
+    { os: ['windows'], say: 'Compare the clock with a good one: `w32tm /query /status`' },
+    {
+      cloud: ['aws'],
+      not: ['auto-mode'],
+      say: 'Sync with 169.254.169.123, and start the bootstrap only after the clock is set.',
+    },
+    {
+      os: ['auto-mode'],
+      say: 'AWS keeps this machine’s clock, so check the clock of whatever issued the certificate or token.',
+    },
+  ],
   signatures: [
     ...proof(
       { exclusive: true },

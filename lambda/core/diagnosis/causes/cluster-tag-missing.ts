@@ -8,12 +8,13 @@ export const clusterTagMissing: CauseDefinition = {
   replace: 'no',
   outlives: 'registration',
   summaries: ['The AWS cloud provider finds no usable cluster tag on the instance: {detail}'],
-  steps: {
-    any: [
-      'Tag the instance: `aws ec2 create-tags --resources {instance} --tags Key=kubernetes.io/cluster/{cluster},Value=owned --region {region}`',
-      'Add the same tag to the group or launch template, propagated at launch.',
-    ],
-  },
+  steps: [
+    {
+      not: ['auto-mode'],
+      say: 'Tag the instance: `aws ec2 create-tags --resources {instance} --tags Key=kubernetes.io/cluster/{cluster},Value=owned --region {region}`',
+    },
+    'Add the same tag where new instances get theirs, and to the subnets and one security group. Keep only one cluster’s tag.',
+  ],
   signatures: [
     ...proof([
       /failed to find ClusterID|no ClusterID found|Found multiple cluster tags|clusterID tags did not match/,

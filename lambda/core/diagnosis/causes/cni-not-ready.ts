@@ -9,16 +9,35 @@ export const cniNotReady: CauseDefinition = {
   outlives: 'registration',
   yieldsTo: ['ip-exhausted', 'image-pull-failed', 'iam-permission-denied', 'node-uninitialized'],
   summaries: ['The Node’s network plugin does not initialise: {detail}'],
-  steps: {
-    eks: [
-      'Check that the add-on is installed: `aws eks describe-addon --cluster-name {cluster} --addon-name vpc-cni --region {region}`',
-      'Read ipamd’s log on the instance: `tail -n 50 /var/log/aws-routed-eni/ipamd.log`',
-    ],
-    any: [
-      'Find the plugin’s pod, and kube-proxy’s, on this Node: `kubectl get pods -A -o wide --field-selector spec.nodeName={node}`',
-      'If there is none, install a network plugin or let it tolerate the Node’s taints. If it crashes, read its log.',
-    ],
-  },
+  steps: [
+    {
+      when: /\.0\.1\]?:443/i,
+      say: 'The plugin cannot reach the API through its service address. Check that kube-proxy runs on this Node, and that the Node’s security group may reach the control plane.',
+    },
+    {
+      when: /CRD-backed allocation pool/i,
+      say: 'cilium-operator hands out the addresses. See why it does not: `kubectl -n kube-system logs deployment/cilium-operator`',
+    },
+    {
+      installer: ['eks'],
+      not: ['auto-mode'],
+      say: 'Check that the add-on is installed, before any node group: `aws eks describe-addon --cluster-name {cluster} --addon-name vpc-cni --region {region}`',
+    },
+    {
+      os: ['linux'],
+      when: /:50051|IPAM-?D|IPAM daemon|aws-node/i,
+      say: 'ipamd needs the EC2 API and AmazonEKS_CNI_Policy. See which it lacks: `tail -n 50 /var/log/aws-routed-eni/ipamd.log`',
+    },
+    {
+      not: ['auto-mode'],
+      say: 'Find the plugin’s pod, and kube-proxy’s, on this Node: `kubectl get pods -A -o wide --field-selector spec.nodeName={node}`',
+    },
+    {
+      otherwise: true,
+      not: ['auto-mode'],
+      say: 'If there is none, install a network plugin or let it tolerate the Node’s taints. If it crashes, read its log.',
+    },
+  ],
   signatures: [
     ...sign(
       { settles: true },

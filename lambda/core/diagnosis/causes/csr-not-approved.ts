@@ -8,12 +8,28 @@ export const csrNotApproved: CauseDefinition = {
   meaning: 'The kubelet’s client certificate signing request is pending or denied.',
   replace: 'no',
   summaries: ['The kubelet’s client certificate request was not approved and signed: {detail}'],
-  steps: {
-    any: [
-      'List the requests: `kubectl get csr --sort-by .metadata.creationTimestamp`',
-      'Check that kube-controller-manager runs with a signing key, and that system:bootstrappers is bound to system:certificates.k8s.io:certificatesigningrequests:nodeclient.',
-    ],
-  },
+  steps: [
+    'List the requests, and who made them: `kubectl get csr --sort-by .metadata.creationTimestamp`',
+    {
+      when: /kubelet-serving/i,
+      say: 'A serving request needs an approver. EKS approves only those of system:node:NAME, so remove any mapping that gives the node role another user name.',
+    },
+    {
+      otherwise: true,
+      not: ['eks'],
+      say: 'If they are Pending, bind the group system:bootstrappers to the ClusterRole system:certificates.k8s.io:certificatesigningrequests:nodeclient.',
+    },
+    {
+      otherwise: true,
+      installer: ['kubeadm'],
+      say: 'On the control plane, this restores that binding: `kubeadm init phase bootstrap-token`',
+    },
+    {
+      otherwise: true,
+      not: ['eks'],
+      say: 'If they are Approved but not Issued, check that kube-controller-manager runs with a signing key.',
+    },
+  ],
   signatures: [
     ...proof(
       { except: SERVING_CSR },
@@ -48,6 +64,15 @@ export const csrNotApproved: CauseDefinition = {
     ...sign([
       /recognized csr .{0,120}but subject access review was not approved/,
       'recognized csr "csr-x7k2p" as [nodeclient] but subject access review was not approved',
+    ]),
+    // Until its request is signed, a bootstrapping kubelet has no identity.
+    ...proof({ needs: ['tls-bootstrap'], unless: ['registered'], shallow: true }, [
+      /Unable to register node.{0,300}User "system:anonymous"/,
+      '"Unable to register node with API server" err="nodes is forbidden: User \\"system:anonymous\\" cannot create resource"',
+    ]),
+    ...hint([
+      /failed while waiting for TLS bootstrap/,
+      'kubelet-wait-bootstrap: failed while waiting for TLS bootstrap: context canceled',
     ]),
   ],
 };

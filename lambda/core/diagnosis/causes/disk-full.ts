@@ -10,13 +10,19 @@ export const diskFull: CauseDefinition = {
   replace: 'no',
   outlives: 'registration',
   summaries: ['A filesystem is full: {detail}'],
-  steps: {
-    bottlerocket: ['Enlarge the data volume (/dev/xvdb), not the OS volume, in the launch template.'],
-    any: [
-      'Find the full filesystem: `df -h; df -i`',
-      'Enlarge the volume in the launch template, and check that the partition grows at boot: `lsblk`',
-    ],
-  },
+  steps: [
+    {
+      os: ['linux'],
+      say: 'Find the full filesystem, and what fills it: `df -h; df -i; du -xh -d 2 / | sort -h | tail`',
+    },
+    { os: ['windows'], say: 'Find the full volume: `Get-Volume`' },
+    { os: ['bottlerocket'], say: 'Enlarge the data volume (/dev/xvdb), not the OS volume.' },
+    { os: ['auto-mode'], say: 'Raise ephemeralStorage.size in the NodeClass.' },
+    {
+      not: ['bottlerocket', 'auto-mode'],
+      say: 'Enlarge the volume for new machines, and check that its partition grows at boot.',
+    },
+  ],
   signatures: [
     ...proof(
       { except: NOT_DISK_SPACE },

@@ -11,18 +11,31 @@ export const dnsFailure: CauseDefinition = {
     'The name {name} does not resolve: {detail}',
     'A name does not resolve: {detail}',
   ],
-  steps: {
-    kops: [
-      'dns-controller writes the records once the control plane is up: `kubectl -n kube-system logs deployment/dns-controller`',
-    ],
-    eks: [
-      'A private endpoint needs enableDnsSupport, enableDnsHostnames and AmazonProvidedDNS in the VPC’s DHCP options.',
-    ],
-    any: [
-      'Try it on the instance: `getent hosts {name}; cat /etc/resolv.conf`',
-      'Check the name’s spelling, the VPC’s DHCP options, and that any private hosted zone is attached to this VPC.',
-    ],
-  },
+  steps: [
+    {
+      when: /203\.0\.113\.123|not setup yet|dns-controller/i,
+      say: 'dns-controller writes the records once the control plane is up: `kubectl -n kube-system logs deployment/dns-controller`',
+    },
+    {
+      installer: ['kops'],
+      when: /\.k8s\.local/i,
+      say: 'No DNS server knows a gossip name: kOps writes it to /etc/hosts. Update the cluster with a current kOps, or move it to dns=none.',
+    },
+    {
+      installer: ['eks'],
+      when: /\.eks\.amazonaws|^[^.]*(?:\.\d+){3}:53/i,
+      say: 'A private endpoint resolves only in the cluster’s VPC, with enableDnsSupport, enableDnsHostnames and AmazonProvidedDNS. Check that the user data names this cluster’s endpoint.',
+    },
+    {
+      os: ['linux'],
+      say: 'Try it on the machine, and check that its first name server answers: `getent hosts {name}; cat /etc/resolv.conf`',
+    },
+    { os: ['windows'], say: 'Try it on the machine: `Resolve-DnsName {name}`' },
+    {
+      otherwise: true,
+      say: 'Check the name’s spelling, the name servers that DHCP hands out, and that any private zone is attached to this network.',
+    },
+  ],
   signatures: [
     ...proof({ with: /dial|connect|time|placeholder|not setup/i, exclusive: true }, [
       /(?<placeholder>203\.0\.113\.123)/,

@@ -7,15 +7,27 @@ export const etcdUnhealthy: CauseDefinition = {
   meaning: 'etcd has no quorum, or this member cannot join it.',
   replace: 'no',
   summaries: ['etcd has no quorum, or this member cannot join: {detail}'],
-  steps: {
-    kops: ['Read etcd-manager’s log, and check that its volume is attached: `tail -n 100 /var/log/etcd.log`'],
-    k0s: ['List the members: `k0s etcd member-list`'],
-    talos: ['List the members: `talosctl -n {node} etcd members`'],
-    any: [
-      'From a working member: `etcdctl member list -w table; etcdctl endpoint health --cluster`',
-      'Take a snapshot, remove members whose machines are gone, open ports 2379 and 2380 between members, and join one at a time.',
-    ],
-  },
+  steps: [
+    {
+      when: /cluster ID mis/i,
+      say: 'The members have formed different clusters. Take a snapshot, then clear the data of the stray member only, and add it to the cluster that holds your data.',
+    },
+    { when: /database space exceeded/i, say: 'Compact and defragment the database, then `etcdctl alarm disarm`' },
+    {
+      installer: ['kops'],
+      say: 'Read etcd-manager’s log, and check that its volume is attached: `tail -n 100 /var/log/etcd.log`',
+    },
+    { installer: ['k0s'], say: 'List the members: `k0s etcd member-list`' },
+    { os: ['talos'], say: 'List the members: `talosctl -n {node} etcd members`' },
+    {
+      not: ['k0s', 'talos'],
+      say: 'From a working member: `etcdctl member list -w table; etcdctl endpoint health --cluster`',
+    },
+    {
+      otherwise: true,
+      say: 'Join one member at a time, with the peer port (2380) open between them. Take a snapshot, then remove members whose machines are gone.',
+    },
+  ],
   signatures: [
     ...proof(
       [

@@ -11,14 +11,44 @@ export const hostPreflightFailed: CauseDefinition = {
   meaning: 'Swap, a sysctl, a kernel module, a port in use, a missing binary or leftover files stop the join.',
   replace: 'no',
   summaries: ['The host is not fit to join: {detail}'],
-  steps: {
-    kubeadm: [
-      'List every failed check: `kubeadm join phase preflight`. After an earlier attempt, clean up with `kubeadm reset`',
-    ],
-    k3s: ['Check the kernel and host: `k3s check-config`'],
-    k0s: ['Check the kernel and host: `k0s sysinfo`'],
-    any: ['Fix what the line names in the image or early in user data. See `swapon --show; lsmod; ss -ltnp`'],
-  },
+  steps: [
+    {
+      os: ['linux'],
+      when: /swap/i,
+      say: 'Turn swap off before the join with `swapoff -a`, and take it out of /etc/fstab and the user data. To keep it, set failSwapOn: false.',
+    },
+    {
+      os: ['linux'],
+      when: /nm-cloud-setup/i,
+      say: 'Disable it in the image, or reboot after `systemctl disable nm-cloud-setup.service nm-cloud-setup.timer`',
+    },
+    {
+      os: ['linux'],
+      when: /bridge-nf|br_netfilter|ip_forward/i,
+      say: 'Before the join, and for good in /etc/modules-load.d and /etc/sysctl.d: `modprobe br_netfilter; sysctl -w net.bridge.bridge-nf-call-iptables=1 net.ipv4.ip_forward=1`',
+    },
+    {
+      os: ['linux'],
+      when: /in use/i,
+      say: 'Find what holds the port, often a kubelet from an earlier attempt, and stop it: `ss -ltnp`',
+    },
+    {
+      when: /not found in (?:system path|\$PATH)/i,
+      say: 'Install the missing program in the image, or in the user data before the join.',
+    },
+    {
+      when: /distro|distribution|os-release/i,
+      say: 'The installer does not know this operating system. Use a newer installer, or an image that it supports.',
+    },
+    {
+      installer: ['kubeadm'],
+      when: /already exists|not empty|in use/i,
+      say: 'If this machine holds nothing that you need, clear what an earlier join left: `kubeadm reset`',
+    },
+    { otherwise: true, say: 'Fix what the line names, in the image or early in the user data.' },
+    { otherwise: true, installer: ['k3s'], say: 'Check the kernel and host: `k3s check-config`' },
+    { otherwise: true, installer: ['k0s'], say: 'Check the kernel and host: `k0s sysinfo`' },
+  ],
   signatures: [
     ...proof({ except: OTHER_PREFLIGHT_CHECKS }, [
       /\[ERROR (?!\])[\w./:-]{2,120}\]:/,

@@ -8,13 +8,24 @@ export const imdsUnreachable: CauseDefinition = {
   replace: 'sibling',
   yieldsTo: ['proxy-misconfigured'],
   summaries: ['The machine could not read its instance metadata: {detail}'],
-  steps: {
-    any: [
-      'Check that the endpoint is on, and the hop limit 2 if containers need it: `aws ec2 describe-instances --instance-ids {instance} --query "Reservations[].Instances[].MetadataOptions" --region {region}`',
-      'A 401 means that tokens (IMDSv2) are required and the caller sends none: update it.',
-      'Keep 169.254.169.254 out of proxies and host firewall rules.',
-    ],
-  },
+  steps: [
+    {
+      cloud: ['aws'],
+      when: /\b401\b|Unauthorized/i,
+      say: 'The instance requires tokens (IMDSv2), and the caller sends none. Use an image or script that does, or set HttpTokens to optional until then.',
+    },
+    {
+      when: /network is unreachable|no route to host/i,
+      say: 'The machine has no route to 169.254.169.254. Check that its interface came up and got a DHCP lease, and that nothing in the image blocks that.',
+    },
+    {
+      otherwise: true,
+      cloud: ['aws'],
+      say: 'Check that the endpoint is on, and the hop limit 2 if containers need it: `aws ec2 describe-instances --instance-ids {instance} --query "Reservations[].Instances[].MetadataOptions" --region {region}`',
+    },
+    { cloud: ['openstack'], say: 'Check that the network’s metadata agent runs, or boot with a config drive.' },
+    { not: ['auto-mode'], say: 'Keep 169.254.169.254 out of proxies and host firewall rules.' },
+  ],
   signatures: [
     ...proof(
       [

@@ -11,12 +11,25 @@ export const instanceCredentialsMissing: CauseDefinition = {
   replace: 'sibling',
   yieldsTo: ['clock-skew'],
   summaries: ['The machine found no usable AWS credentials: {detail}'],
-  steps: {
-    any: [
-      'See whether a profile is attached: `aws ec2 describe-iam-instance-profile-associations --filters Name=instance-id,Values={instance} --region {region}`',
-      'Name an instance profile in the launch template, and check that it holds a role that trusts ec2.amazonaws.com.',
-    ],
-  },
+  steps: [
+    {
+      when: /InvalidAccessKeyId|InvalidClientTokenId|ExpiredToken|security token/i,
+      say: 'AWS refused the credentials. Those of a new role need some seconds, so retry; otherwise remove any fixed keys from the image and user data.',
+    },
+    {
+      cloud: ['aws'],
+      say: 'See whether a profile is attached: `aws ec2 describe-iam-instance-profile-associations --filters Name=instance-id,Values={instance} --region {region}`',
+    },
+    {
+      otherwise: true,
+      cloud: ['aws'],
+      say: 'Launch with an instance profile, and check that it holds a role that trusts ec2.amazonaws.com.',
+    },
+    {
+      not: ['aws'],
+      say: 'Only EC2 has instance profiles. Give the bootstrap keys of its own (S3_ACCESS_KEY_ID and S3_SECRET_ACCESS_KEY on kOps).',
+    },
+  ],
   signatures: [
     ...sign({ needs: ['pull-without-credentials'] }, [
       /while getting AWS credentials NoCredentialProviders/,

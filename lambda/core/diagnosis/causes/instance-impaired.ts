@@ -8,12 +8,22 @@ export const instanceImpaired: CauseDefinition = {
   replace: 'yes',
   outlives: 'registration',
   summaries: ['The instance or its host is faulty: {detail}'],
-  steps: {
-    any: [
-      'Confirm it: `aws ec2 describe-instance-status --instance-ids {instance} --region {region}`',
-      'Replace the instance, or stop and start it to move it to another host.',
-    ],
-  },
+  steps: [
+    {
+      cloud: ['aws'],
+      say: 'Confirm it: `aws ec2 describe-instance-status --instance-ids {instance} --region {region}`',
+    },
+    { not: ['karpenter'], say: 'Replace the instance, or stop and start it to move it to another host.' },
+    {
+      owner: ['karpenter'],
+      say: 'Delete its NodeClaim, so that another instance takes its place: `kubectl delete nodeclaim {nodeClaim}`',
+    },
+    {
+      not: ['auto-mode'],
+      when: /\bena\b|NETDEV/i,
+      say: 'If its successors fail alike, move to an image with a newer kernel and ENA driver.',
+    },
+  ],
   signatures: [
     ...proof(
       [

@@ -11,18 +11,32 @@ export const ipExhausted: CauseDefinition = {
     'The subnet {subnet} has no free address or prefix: {detail}',
     'The network plugin finds no free address: {detail}',
   ],
-  steps: {
-    any: [
-      'See what is left: `aws ec2 describe-subnets --subnet-ids {subnet} --query "Subnets[].AvailableIpAddressCount" --region {region}`',
-      'Add subnets or a secondary CIDR, or lower WARM_IP_TARGET. Prefix delegation needs free, unbroken /28 blocks.',
-    ],
-  },
+  steps: [
+    {
+      when: /prefix|InsufficientCidr/i,
+      say: 'Prefix delegation needs free, unbroken /28 blocks, which a subnet with free addresses may lack. Reserve some, use a new subnet, or turn ENABLE_PREFIX_DELEGATION off.',
+    },
+    {
+      when: /in range|CIDRNotAvailable|CIDRs left|node CIDR|in pools|affine blocks/i,
+      say: 'The pod range is used up. Enlarge the cluster’s pod CIDR or pool, or give each Node a smaller block.',
+    },
+    {
+      otherwise: true,
+      cloud: ['aws'],
+      say: 'Add subnets or a secondary CIDR, or lower WARM_IP_TARGET. Prefix delegation also needs free, unbroken /28 blocks.',
+    },
+    {
+      cloud: ['aws'],
+      say: 'See what is left: `aws ec2 describe-subnets --subnet-ids {subnet} --query "Subnets[].AvailableIpAddressCount" --region {region}`',
+    },
+    { otherwise: true, not: ['aws'], say: 'Enlarge the range from which the network plugin takes addresses.' },
+  ],
   signatures: [
     ...proof(
       [
         /InsufficientFreeAddressesInSubnet|InsufficientCidr|sufficient free Ipv4 addresses|does not have enough free (?:addresses|cidr)/,
         'api error InsufficientFreeAddressesInSubnet',
-        'Recently we had InsufficientCidr error hence will wait for 2m0s before retrying',
+        'api error InsufficientCidrBlocks',
         "InvalidParameterValue: There aren't sufficient free Ipv4 addresses or prefixes",
         'The specified subnet does not have enough free addresses to satisfy the request.',
       ],

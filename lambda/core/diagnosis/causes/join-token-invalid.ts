@@ -8,16 +8,33 @@ export const joinTokenInvalid: CauseDefinition = {
   meaning: 'A join token is expired, missing, malformed or refused.',
   replace: 'no',
   summaries: ['The join token was not accepted: {detail}'],
-  steps: {
-    kubeadm: ['Tokens last 24 hours by default. Make a new one: `kubeadm token create --print-join-command`'],
-    k3s: ['Use the token in the server’s /var/lib/rancher/k3s/server/node-token.'],
-    rke2: ['Use the token in the server’s /var/lib/rancher/rke2/server/node-token.'],
-    k0s: ['Make a new token for the right role: `k0s token create --role worker`'],
-    talos: [
-      'Generate the machine configuration from this cluster’s secrets: `talosctl gen config --with-secrets secrets.yaml`',
-    ],
-    any: ['Put a current token in the launch template, or fetch one at boot so that it cannot go stale.'],
-  },
+  steps: [
+    {
+      installer: ['kubeadm'],
+      when: /kubeadm-certs|message authentication/i,
+      say: 'The uploaded certificates last two hours. Upload them again, and join with the new key: `kubeadm init phase upload-certs --upload-certs`',
+    },
+    {
+      when: /Activation/i,
+      say: 'Make a new activation, and put its code and id in the NodeConfig: `aws ssm create-activation --iam-role {role} --region {region}`',
+    },
+    {
+      otherwise: true,
+      installer: ['kubeadm'],
+      say: 'Tokens last 24 hours by default. Make a new one: `kubeadm token create --print-join-command`. If a new one is refused too, check that kube-controller-manager runs, since it signs them.',
+    },
+    { installer: ['k3s'], say: 'Use the token in the server’s /var/lib/rancher/k3s/server/node-token.' },
+    { installer: ['rke2'], say: 'Use the token in the server’s /var/lib/rancher/rke2/server/node-token.' },
+    { installer: ['k0s'], say: 'Make a new token for the right role: `k0s token create --role worker`' },
+    {
+      os: ['talos'],
+      say: 'Generate the machine configuration from this cluster’s secrets: `talosctl gen config {cluster} https://CONTROL_PLANE:6443 --with-secrets secrets.yaml`',
+    },
+    {
+      otherwise: true,
+      say: 'Put the cluster’s current token in the user data, or fetch one at boot so that it cannot go stale.',
+    },
+  ],
   signatures: [
     ...proof(
       { exclusive: true },

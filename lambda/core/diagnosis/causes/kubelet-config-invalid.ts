@@ -1,7 +1,7 @@
 import { BAD_OPTION, KUBELETS_OWN } from '../common.js';
 import { hint, proof, sign, type CauseDefinition } from '../definition.js';
+import { KUBELET_LOG } from '../steps.js';
 
-const KUBELET_LOG = 'Read the kubelet’s log: `{kubeletLog}`';
 const OTHER_PROGRAMS =
   /kube-apiserver|apiserver\b.{0,12}(?:Error|flag)|kube-controller|kube-scheduler|kube-proxy|\betcd\b|kubectl|helm/i;
 /** Printed in full by a healthy kubelet too, until kubeadm has written them. */
@@ -15,14 +15,44 @@ export const kubeletConfigInvalid: CauseDefinition = {
   replace: 'no',
   yieldsTo: ['certificate-expired'],
   summaries: ['The kubelet exits on {flag}: {detail}', 'The kubelet exits on its configuration: {detail}'],
-  steps: {
-    'eks-al2': ['Fix --kubelet-extra-args in the user data.'],
-    'eks-al2023': ['Fix spec.kubelet.flags or spec.kubelet.config in the NodeConfig.'],
-    bottlerocket: ['Fix settings.kubernetes in the user data: `apiclient get settings.kubernetes`'],
-    kops: ['Fix spec.kubelet or the group’s nodeLabels: `kops edit cluster --name {cluster}`'],
-    kubeadm: ['See the flags that kubeadm wrote: `cat /var/lib/kubelet/kubeadm-flags.env`'],
-    any: [KUBELET_LOG, 'Remove or correct what it names. Flags and feature gates are dropped between minor versions.'],
-  },
+  steps: [
+    {
+      when: /node-labels|set the following labels/i,
+      say: 'A kubelet may not give itself labels such as node-role.kubernetes.io/*. Use node.kubernetes.io/* or your own prefix, or label the Node after it joins.',
+    },
+    {
+      when: /unknown (?:shorthand )?flag|feature gate/i,
+      say: 'Remove it, or move the setting to the kubelet’s configuration file. Flags and feature gates are dropped between minor versions.',
+    },
+    {
+      when: /unknown command/i,
+      say: 'A flag’s value holds a space, so the rest is taken for a command. Quote it. In --hostname-override, the space comes from several domain names in the DHCP options.',
+    },
+    {
+      when: /no client provided|No api server defined/i,
+      say: 'The kubelet was started without --kubeconfig. Add the flag, or use an image whose bootstrap passes it.',
+    },
+    { otherwise: true, say: 'Remove or correct what the line names.' },
+    { installer: ['eks-al2'], say: 'The kubelet’s flags are in --kubelet-extra-args in the user data.' },
+    {
+      installer: ['eks-al2023'],
+      say: 'The kubelet’s settings are in spec.kubelet.flags and spec.kubelet.config of the NodeConfig.',
+    },
+    {
+      os: ['bottlerocket'],
+      say: 'The kubelet’s settings come from the user data: `apiclient get settings.kubernetes`',
+    },
+    {
+      installer: ['kops'],
+      say: 'The kubelet’s settings are in spec.kubelet and spec.nodeLabels: `kops edit instancegroup {instanceGroup} --name {cluster}`, or `kops edit cluster --name {cluster}`',
+    },
+    {
+      os: ['linux'],
+      installer: ['kubeadm'],
+      say: 'See the flags that kubeadm wrote: `cat /var/lib/kubelet/kubeadm-flags.env`',
+    },
+    KUBELET_LOG,
+  ],
   signatures: [
     ...proof({ with: /server\.go/, except: OTHER_PROGRAMS, unless: ['apiserver-starting'] }, [
       BAD_OPTION,

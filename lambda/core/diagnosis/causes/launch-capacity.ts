@@ -1,5 +1,5 @@
-import { ACTIVITIES } from '../common.js';
 import { proof, sign, type CauseDefinition } from '../definition.js';
+import { LAUNCHES } from '../steps.js';
 
 export const launchCapacity: CauseDefinition = {
   id: 'launch-capacity',
@@ -8,13 +8,16 @@ export const launchCapacity: CauseDefinition = {
   meaning: 'EC2 has no capacity for the request, or a quota or Spot limit is reached.',
   replace: 'no',
   summaries: ['EC2 could not supply the instance: {detail}'],
-  steps: {
-    any: [
-      ACTIVITIES,
-      'Allow more instance types and Availability Zones, or fall back from Spot to On-Demand.',
-      'If a limit is named, compare it with `aws service-quotas list-service-quotas --service-code ec2 --region {region}`',
-    ],
-  },
+  steps: [
+    {
+      cloud: ['aws'],
+      when: /quota|limit|CountExceeded/i,
+      say: 'Ask for a higher quota, or stop what uses it up: `aws service-quotas list-service-quotas --service-code ec2 --region {region}`',
+    },
+    { when: /MaxPrice|Spot request price/i, say: 'Raise the maximum Spot price, or remove it.' },
+    { otherwise: true, say: 'Allow more instance types and zones, or fall back from Spot to On-Demand.' },
+    ...LAUNCHES,
+  ],
   signatures: [
     ...proof(
       { exclusive: true },

@@ -1,5 +1,5 @@
-import { ACTIVITIES } from '../common.js';
 import { hint, proof, sign, type CauseDefinition } from '../definition.js';
+import { LAUNCHES } from '../steps.js';
 
 const LAUNCHING =
   /launch|CreateFleet|RunInstances|(?:creat(?:e|ing)|run) (?:\w+ )?(?:instance|machine|nodeclaim)|number of instances|fleet error|Auto ?Scaling|NodeGroup|Asg[A-Z]/i;
@@ -12,13 +12,35 @@ export const launchRejected: CauseDefinition = {
   meaning: 'EC2 refused the launch or killed the instance at once: KMS key, AMI, profile, template or a full subnet.',
   replace: 'no',
   summaries: ['EC2 rejected the launch: {detail}'],
-  steps: {
-    any: [
-      ACTIVITIES,
-      'Check that the AMI, key pair, security groups, subnet and instance profile in the launch template exist.',
-      'For an encrypted volume, let the launching role (AWSServiceRoleForAutoScaling, or the autoscaler’s) use the KMS key.',
-    ],
-  },
+  steps: [
+    {
+      when: /Client error on launch|KMS/i,
+      say: 'Let the launching role (AWSServiceRoleForAutoScaling, or the autoscaler’s) use the volume’s KMS key. If the template names none, it is the account’s default: `aws ec2 get-ebs-default-kms-key-id --region {region}`',
+    },
+    {
+      when: /Instance ?Profile/i,
+      say: 'Check that the instance profile exists. A new one is refused for some seconds, so wait after creating it: `aws iam get-instance-profile --instance-profile-name {profile}`',
+    },
+    {
+      when: /key ?pair/i,
+      say: 'Create the key pair again, or make a launch template version without it: `aws ec2 describe-key-pairs --region {region}`',
+    },
+    {
+      when: /smaller than snapshot/i,
+      say: 'Make the volume in the block device mapping at least as large as the AMI’s snapshot.',
+    },
+    { when: /free ?addresses/i, say: 'Free addresses in the subnet, or add a subnet with room.' },
+    {
+      when: /not authorized|UnauthorizedOperation/i,
+      say: 'Allow the launching role the action that it is denied, and iam:PassRole on the node role.',
+    },
+    {
+      otherwise: true,
+      cloud: ['aws'],
+      say: 'Check that the AMI, key pair, security groups, subnet and instance profile that the launch names exist.',
+    },
+    ...LAUNCHES,
+  ],
   signatures: [
     ...proof(
       { exclusive: true },

@@ -1,5 +1,5 @@
-import { CONSOLE } from '../common.js';
 import { hint, proof, sign, type CauseDefinition } from '../definition.js';
+import { CONSOLE } from '../steps.js';
 
 export const networkDown: CauseDefinition = {
   id: 'network-down',
@@ -8,13 +8,15 @@ export const networkDown: CauseDefinition = {
   meaning: 'The machine’s own network interface got no link, address or route.',
   replace: 'sibling',
   summaries: ['The machine’s own network did not come up: {detail}'],
-  steps: {
-    any: [
-      CONSOLE,
-      'Check that the image has the ENA driver, and no saved MAC address or interface name from its build.',
-      'From the serial console: `ip address; ip route; networkctl status`',
-    ],
-  },
+  steps: [
+    CONSOLE,
+    {
+      os: ['linux'],
+      say: 'Check that the image has the network driver (ENA on EC2), and no saved MAC address or interface name from its build.',
+    },
+    { os: ['linux'], say: 'From the serial console: `ip address; ip route; networkctl status`' },
+    'Check that the subnet’s DHCP works for other machines, and that the primary interface is attached.',
+  ],
   signatures: [
     ...proof(
       [

@@ -1,5 +1,5 @@
-import { CONTROLLER_LOG } from '../common.js';
 import { proof, sign, type CauseDefinition, type Wording } from '../definition.js';
+import { CONTROLLER_LOG } from '../steps.js';
 
 const NODE_DELETED: Wording[] = [
   [
@@ -23,13 +23,19 @@ export const nodeDeletedByCcm: CauseDefinition = {
     'The Node {node} registered, and the cloud controller deleted it because it could not find the instance.',
     'The Node registered, and the cloud controller deleted it because it could not find the instance.',
   ],
-  steps: {
-    any: [
-      CONTROLLER_LOG,
-      'Name the Node after the instance’s private DNS name or id, or start the kubelet with --provider-id=aws:///ZONE/{instance}.',
-      'Check the instance’s cluster tag and the controller’s version and region, then restart the kubelet to register again.',
-    ],
-  },
+  steps: [
+    {
+      cloud: ['aws'],
+      not: ['auto-mode'],
+      say: 'Name the Node after the instance’s private DNS name or id, or start the kubelet with --provider-id=aws:///ZONE/{instance}.',
+    },
+    { not: ['aws'], say: 'Name the Node as the cloud names its server, or start the kubelet with --provider-id.' },
+    ...CONTROLLER_LOG,
+    {
+      not: ['auto-mode'],
+      say: 'Check the instance’s cluster tag, and that the controller is current and in the right region. Then restart the kubelet to register again.',
+    },
+  ],
   signatures: [
     ...proof({ needs: ['cloud-lookup-failed', 'instance-running'] }, ...NODE_DELETED),
     ...sign({ needs: ['node-initialising', 'kubelet-running'], unless: ['instance-gone'] }, ...NODE_DELETED),

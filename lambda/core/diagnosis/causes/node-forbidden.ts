@@ -12,18 +12,37 @@ export const nodeForbidden: CauseDefinition = {
   replace: 'no',
   yieldsTo: ['node-name-mismatch', 'version-skew', 'csr-not-approved', 'join-token-invalid', 'certificate-expired'],
   summaries: ['The API refuses the user {user}: {detail}', 'The API refuses the node: {detail}'],
-  steps: {
-    eks: [
-      'Map the node role to the groups system:bootstrappers and system:nodes, or give it an access entry of type EC2_LINUX.',
-    ],
-    kubeadm: [
-      'Restore the bootstrap roles and cluster-info on the control plane: `kubeadm init phase bootstrap-token`',
-    ],
-    any: [
-      'See what it may do: `kubectl auth can-i --list --as {user}`',
-      'A kubelet must be system:node:NAME in the group system:nodes, and the API server needs --authorization-mode=Node,RBAC.',
-    ],
-  },
+  steps: [
+    {
+      when: /system:anonymous/i,
+      say: 'The kubelet sends no credentials that the API server knows. Check that its kubeconfig names a client certificate or token of this cluster.',
+    },
+    {
+      when: /"(?:kubelet|worker)-config-/i,
+      say: 'Let the group system:bootstrappers read the ConfigMap that it names, or join without that worker profile.',
+    },
+    {
+      otherwise: true,
+      installer: ['eks'],
+      not: ['auto-mode'],
+      say: 'Map the node role to the groups system:bootstrappers and system:nodes, or give it an access entry for nodes.',
+    },
+    {
+      os: ['auto-mode'],
+      say: 'The NodeClass’s role needs an access entry of type EC2, with the access policy AmazonEKSAutoNodePolicy.',
+    },
+    {
+      otherwise: true,
+      installer: ['kubeadm'],
+      say: 'Restore the bootstrap roles and cluster-info on the control plane: `kubeadm init phase bootstrap-token`',
+    },
+    'See what it may do: `kubectl auth can-i --list --as {user}`',
+    {
+      otherwise: true,
+      not: ['eks'],
+      say: 'A kubelet must be system:node:NAME in the group system:nodes, and the API server needs --authorization-mode=Node,RBAC.',
+    },
+  ],
   signatures: [
     ...proof(
       { except: PASSING_REFUSALS },

@@ -10,18 +10,35 @@ export const nodeNameMismatch: CauseDefinition = {
     'The kubelet calls itself {node}, but its credential is for {credential}.',
     'The kubelet’s name does not fit its credential: {detail}',
   ],
-  steps: {
-    eks: [
-      'The credential carries the instance’s private DNS name, or its id if the role is mapped with {{SessionName}}. Check the mapping, the VPC’s DHCP domain name, and that the cluster role may call ec2:DescribeInstances.',
-    ],
-    kops: [
-      'Make the host name match the credential, or upgrade kOps, which then sets it: `kops upgrade cluster --name {cluster}`',
-    ],
-    any: [
-      'Compare `hostname; hostname -f` with `openssl x509 -noout -subject -in /var/lib/kubelet/pki/kubelet-client-current.pem`',
-      'Set --hostname-override to the credential’s name, or issue the credential for the name in use.',
-    ],
-  },
+  steps: [
+    {
+      when: /"system:node:"|\{\{\w+\}\}/i,
+      say: 'The credential has no node name. Issue it for system:node:NAME. On EKS, let the cluster role call ec2:DescribeInstances, which fills the name in.',
+    },
+    {
+      when: /(?:node "|system:node:)i-[\da-f]{8}/i,
+      say: 'The credential holds the instance id. Name the Node by its id too, or map the role to system:node:{{EC2PrivateDNSName}} and not {{SessionName}}.',
+    },
+    {
+      otherwise: true,
+      installer: ['eks'],
+      say: 'The credential holds the instance’s private DNS name. Check that the VPC’s DHCP options give the machine the same domain.',
+    },
+    {
+      installer: ['kops'],
+      say: 'A newer kOps sets the name itself. Install one, then preview `kops update cluster --name {cluster}`',
+    },
+    {
+      not: ['auto-mode'],
+      say: 'Start the kubelet with --hostname-override={credential}, or issue the credential for the name in use.',
+    },
+    {
+      os: ['linux'],
+      not: ['eks'],
+      say: 'Compare `hostname; hostname -f` with the name in the kubelet’s client certificate.',
+    },
+    { os: ['talos'], say: 'Check the host name, which names the Node: `talosctl -n {node} get hostname`' },
+  ],
   signatures: [
     ...proof(
       { exclusive: true },

@@ -10,16 +10,19 @@ export const nodeNameTaken: CauseDefinition = {
     'The name {node} already belongs to another machine: {detail}',
     'This machine’s name already belongs to another: {detail}',
   ],
-  steps: {
-    k3s: [
-      'Delete the old password: `kubectl -n kube-system delete secret {node}.node-password.k3s`, or join with --with-node-id.',
-    ],
-    rke2: ['Delete the old password: `kubectl -n kube-system delete secret {node}.node-password.rke2`'],
-    any: [
-      'See whose it is: `kubectl get node {node} -o wide`. Delete that Node only if its machine is gone.',
-      'Give each machine a unique host name.',
-    ],
-  },
+  steps: [
+    {
+      installer: ['k3s'],
+      say: 'If the machine that had the name is gone, delete its password: `kubectl -n kube-system delete secret {node}.node-password.k3s`',
+    },
+    {
+      installer: ['rke2'],
+      say: 'If the machine that had the name is gone, delete its password: `kubectl -n kube-system delete secret {node}.node-password.rke2`',
+    },
+    'See whose it is: `kubectl get node {node} -o wide`. Delete that Node only if its machine is gone.',
+    { installer: ['k3s', 'rke2'], say: 'Give each machine a unique host name, or join with --with-node-id.' },
+    { not: ['k3s', 'rke2'], say: 'Give each machine a unique host name.' },
+  ],
   signatures: [
     ...proof(
       { exclusive: true },

@@ -11,16 +11,44 @@ export const nodeUnauthorized: CauseDefinition = {
     'The cluster does not accept the role {role}: {detail}',
     'The cluster does not accept this machine’s identity: {detail}',
   ],
-  steps: {
-    kops: ['See why it was refused: `kubectl -n kube-system logs -l k8s-app=kops-controller --tail 50`'],
-    eks: [
-      'Look for the node role in `aws eks list-access-entries --cluster-name {cluster} --region {region}` and `kubectl -n kube-system get configmap aws-auth -o yaml`',
-      'Add it if it is missing: `aws eks create-access-entry --cluster-name {cluster} --principal-arn {roleArn} --type EC2_LINUX --region {region}`',
-    ],
-    any: [
-      'Check that the cluster knows the instance’s role (not its profile), and that the user data names this cluster.',
-    ],
-  },
+  steps: [
+    {
+      installer: ['kops'],
+      say: 'See why it was refused: `kubectl -n kube-system logs -l k8s-app=kops-controller --tail 50`',
+    },
+    {
+      installer: ['kops'],
+      when: /from STS/i,
+      say: 'STS refused the machine’s signed request. Check its clock, and that nodeup and kops-controller are of one kOps release.',
+    },
+    {
+      installer: ['eks'],
+      say: 'Look for the node role in `aws eks list-access-entries --cluster-name {cluster} --region {region}` and `kubectl -n kube-system get configmap aws-auth -o yaml`',
+    },
+    {
+      installer: ['eks'],
+      os: ['linux', 'bottlerocket'],
+      say: 'Add it if it is missing, with type EC2 if Nodes are named by instance id: `aws eks create-access-entry --cluster-name {cluster} --principal-arn {roleArn} --type EC2_LINUX --region {region}`',
+    },
+    {
+      installer: ['eks'],
+      os: ['windows'],
+      say: 'Add it if it is missing: `aws eks create-access-entry --cluster-name {cluster} --principal-arn {roleArn} --type EC2_WINDOWS --region {region}`',
+    },
+    {
+      os: ['auto-mode'],
+      say: 'The NodeClass’s role needs an access entry of type EC2, with the access policy AmazonEKSAutoNodePolicy.',
+    },
+    {
+      cloud: ['aws'],
+      not: ['eks', 'kops', 'kubeadm', 'k3s', 'rke2', 'k0s', 'talos'],
+      say: 'On EKS, give the instance’s role (not its profile) an access entry, or a line in the aws-auth ConfigMap.',
+    },
+    {
+      not: ['auto-mode'],
+      say: 'Check that the user data names this cluster, and that the image holds no credentials of another.',
+    },
+  ],
   signatures: [
     ...proof(
       { exclusive: true },

@@ -1,5 +1,5 @@
-import { CONTROLLER_LOG } from '../common.js';
 import { sign, type CauseDefinition } from '../definition.js';
+import { CONTROLLER_LOG } from '../steps.js';
 
 export const nodeUninitialized: CauseDefinition = {
   id: 'node-uninitialized',
@@ -10,13 +10,18 @@ export const nodeUninitialized: CauseDefinition = {
   outlives: 'readiness',
   yieldsTo: ['node-deleted-by-ccm', 'cluster-tag-missing', 'iam-permission-denied'],
   summaries: ['No cloud controller has initialised the Node: {detail}'],
-  steps: {
-    any: [
-      'Confirm it: `kubectl get node {node} -o jsonpath="{.spec.providerID} {.spec.taints}"`',
-      CONTROLLER_LOG,
-      'Run a cloud controller that tolerates the taint, or remove --cloud-provider=external from the kubelet.',
-    ],
-  },
+  steps: [
+    'Confirm it: `kubectl get node {node} -o jsonpath="{.spec.providerID} {.spec.taints}"`',
+    ...CONTROLLER_LOG,
+    {
+      installer: ['eks'],
+      say: 'EKS runs the controller. Check that the cluster role may call ec2:DescribeInstances, and that the Node has its instance’s name.',
+    },
+    {
+      not: ['eks'],
+      say: 'Run a cloud controller that tolerates the taint, or remove --cloud-provider=external from the kubelet.',
+    },
+  ],
   signatures: [
     ...sign(
       { except: /register-with-taints|tolerations|op=Exists|remov/i },

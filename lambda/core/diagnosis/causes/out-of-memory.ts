@@ -11,12 +11,14 @@ export const outOfMemory: CauseDefinition = {
   replace: 'no',
   outlives: 'registration',
   summaries: ['The kernel killed {process} for lack of memory.', 'The machine ran out of memory: {detail}'],
-  steps: {
-    any: [
-      'See what was killed: `journalctl -k -b --grep "Killed process"`',
-      'Use an instance type with more memory, or run less in user data.',
-    ],
-  },
+  steps: [
+    {
+      when: /cgroup out of memory/i,
+      say: 'A cgroup’s limit killed it, not the machine’s. Raise kubeReserved, or stop enforcing it with enforceNodeAllocatable.',
+    },
+    { os: ['linux'], say: 'See what was killed: `journalctl -k -b --grep "Killed process"`' },
+    'Use an instance type with more memory, or run less at boot.',
+  ],
   signatures: [
     ...proof({ with: JOIN_PROGRAMS }, [
       /Kill(?:ed)? process \d+ \((?<process>[^)]{1,40})\)/,

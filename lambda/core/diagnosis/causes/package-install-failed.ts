@@ -1,5 +1,6 @@
 import { FAILED_DOWNLOADS } from '../common.js';
 import { hint, proof, sign, type CauseDefinition } from '../definition.js';
+import { BOOTSTRAP_LOG } from '../steps.js';
 
 export const packageInstallFailed: CauseDefinition = {
   id: 'package-install-failed',
@@ -9,13 +10,30 @@ export const packageInstallFailed: CauseDefinition = {
   replace: 'sibling',
   yieldsTo: [...FAILED_DOWNLOADS, 'artifact-checksum-mismatch', 'dns-failure'],
   summaries: ['The package manager failed: {detail}'],
-  steps: {
-    any: [
-      'Read the package manager’s output: `{bootstrapLog}`',
-      'For a lock, wait for it: `apt-get -o DPkg::Lock::Timeout=300 install`. For a key or version, update the repository definition.',
-      'Bake the packages into the image, so that joining needs no mirror.',
-    ],
-  },
+  steps: [
+    {
+      when: /\block/i,
+      say: 'Another process, often unattended-upgrades, holds the lock at boot. Wait for it, as `apt-get -o DPkg::Lock::Timeout=300` does, or disable it in the image.',
+    },
+    {
+      when: /dpkg was interrupted|exit status 100/i,
+      say: 'If an earlier install was cut short, finish it before the next: `dpkg --configure -a`',
+    },
+    {
+      when: /GPG|PGP|signature|signed|Public key/i,
+      say: 'Fetch the repository’s current signing key in the user data.',
+    },
+    {
+      when: /was not found|locate package|no installation cand|No (?:match|package)|find a match/i,
+      say: 'Check the package’s name and version, and that the lists were updated from the right repository first.',
+    },
+    {
+      when: /repositories failed|baseurl|metadata|mirrors|metalink/i,
+      say: 'Check that the machine can reach the repository. Amazon Linux serves its own from S3, so an S3 endpoint’s policy must allow those buckets.',
+    },
+    BOOTSTRAP_LOG,
+    'Bake the packages into the image, so that joining needs no mirror.',
+  ],
   signatures: [
     ...proof(
       { except: /Waiting for cache lock/i },

@@ -10,13 +10,16 @@ export const proxyMisconfigured: CauseDefinition = {
     'A proxy refused or intercepted the request to {host}: {detail}',
     'A proxy refused or intercepted traffic: {detail}',
   ],
-  steps: {
-    any: [
-      'See the proxy settings in use: `systemctl show containerd kubelet -p Environment; grep -i proxy /etc/environment`',
-      'Put the API endpoint, 169.254.169.254, localhost, and the VPC and service ranges in NO_PROXY.',
-      'Check that the proxy is reachable, accepts the credentials and allows {host}.',
-    ],
-  },
+  steps: [
+    'Unless it should go through the proxy, add {host} to NO_PROXY. If it should, allow it there.',
+    {
+      os: ['linux'],
+      say: 'See the proxy settings in use: `systemctl show containerd kubelet -p Environment; grep -i proxy /etc/environment`',
+    },
+    { os: ['bottlerocket'], say: 'See the proxy settings in use: `apiclient get settings.network`' },
+    'Keep the API endpoint, 169.254.169.254, localhost, and the VPC and service ranges in NO_PROXY.',
+    'Check that the proxy is reachable, and accepts the credentials.',
+  ],
   signatures: [
     ...proof(
       { exclusive: true },

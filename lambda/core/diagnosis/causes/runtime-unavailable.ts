@@ -8,14 +8,49 @@ export const runtimeUnavailable: CauseDefinition = {
   replace: 'no',
   outlives: 'registration',
   summaries: ['The container runtime does not serve the kubelet: {detail}'],
-  steps: {
-    k3s: ['Read the embedded runtime’s log: `tail -n 50 /var/lib/rancher/k3s/agent/containerd/containerd.log`'],
-    rke2: ['Read the embedded runtime’s log: `tail -n 50 /var/lib/rancher/rke2/agent/containerd/containerd.log`'],
-    any: [
-      'See why it is down: `journalctl -u containerd -b -n 50; crictl info`',
-      'Check that /etc/containerd/config.toml parses and does not list "cri" in disabled_plugins. Kubernetes 1.26 and later need containerd 1.6 or later.',
-    ],
-  },
+  steps: [
+    {
+      not: ['k0s', 'k3s', 'rke2'],
+      when: /unknown service runtime|API is not implemented/i,
+      say: 'Take "cri" out of disabled_plugins in containerd’s config.toml, and restart it. Kubernetes 1.26 and later also need containerd 1.6 or later.',
+    },
+    {
+      installer: ['k3s'],
+      say: 'Read the embedded runtime’s log: `tail -n 50 /var/lib/rancher/k3s/agent/containerd/containerd.log`',
+    },
+    {
+      installer: ['rke2'],
+      say: 'Read the embedded runtime’s log: `tail -n 50 /var/lib/rancher/rke2/agent/containerd/containerd.log`',
+    },
+    {
+      installer: ['k0s'],
+      say: 'k0s runs its own containerd, on /run/k0s/containerd.sock. See why it is down: `journalctl -u k0sworker -b --grep component=containerd -n 50`',
+    },
+    { installer: ['k0s'], say: 'Check that /etc/k0s/containerd.toml and the files in /etc/k0s/containerd.d parse.' },
+    {
+      os: ['linux'],
+      when: /docker/i,
+      say: 'See why it is down, and check that /etc/docker/daemon.json parses: `journalctl -u docker -b -n 50`',
+    },
+    {
+      os: ['linux'],
+      not: ['k0s', 'k3s', 'rke2'],
+      unless: /docker/i,
+      say: 'See why it is down: `journalctl -u containerd -u crio -b -n 50`',
+    },
+    {
+      otherwise: true,
+      os: ['linux'],
+      not: ['k0s', 'k3s', 'rke2'],
+      say: 'Check that /etc/containerd/config.toml parses, and keeps the CRI plugin on: `containerd config dump`',
+    },
+    { os: ['talos'], say: 'See why it is down: `talosctl -n {node} logs cri`' },
+    { os: ['windows'], say: 'See whether it runs: `Get-Service containerd`' },
+    {
+      os: ['bottlerocket'],
+      say: 'See why it is down: `enter-admin-container`, then `sudo sheltie journalctl -u containerd -b -n 50`',
+    },
+  ],
   signatures: [
     ...proof(
       [

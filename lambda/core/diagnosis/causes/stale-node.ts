@@ -1,5 +1,5 @@
-import { CONTROLLER_LOG } from '../common.js';
 import { proof, sign, type CauseDefinition } from '../definition.js';
+import { CONTROLLER_LOG } from '../steps.js';
 
 export const staleNode: CauseDefinition = {
   id: 'stale-node',
@@ -9,12 +9,7 @@ export const staleNode: CauseDefinition = {
   replace: 'no',
   outlives: 'readiness',
   summaries: ['A Node remains although its instance is gone: {detail}'],
-  steps: {
-    any: [
-      'Confirm that the instance is terminated, then `kubectl delete node {node}`',
-      `${CONTROLLER_LOG} It should delete such Nodes itself.`,
-    ],
-  },
+  steps: ['Confirm that the instance is terminated, then `kubectl delete node {node}`', ...CONTROLLER_LOG],
   signatures: [
     ...proof({ needs: ['instance-gone'] }, [
       /Kubelet stopped posting node status|NodeStatusUnknown/,

@@ -8,23 +8,39 @@ export const tlsUntrusted: CauseDefinition = {
   replace: 'no',
   yieldsTo: ['proxy-misconfigured'],
   summaries: ['The certificate of {host} is not trusted: {detail}', 'A certificate is not trusted: {detail}'],
-  steps: {
-    eks: [
-      'Compare the CA and endpoint in the user data with `aws eks describe-cluster --name {cluster} --query "cluster.[endpoint,certificateAuthority]" --region {region}`',
-    ],
-    kubeadm: [
-      'Get the current CA hash: `kubeadm token create --print-join-command`. Add a missing name to apiServer.certSANs.',
-    ],
-    k3s: [
-      'Take the token from the server’s /var/lib/rancher/k3s/server/node-token, and add a missing name with --tls-san.',
-    ],
-    rke2: [
-      'Take the token from the server’s /var/lib/rancher/rke2/server/node-token, and add a missing name to tls-san.',
-    ],
-    any: [
-      'See who issued it, and for which names: `openssl s_client -connect {endpoint} </dev/null | openssl x509 -noout -issuer -ext subjectAltName`',
-    ],
-  },
+  steps: [
+    {
+      when: /is valid for|is not valid for|IP SANs/i,
+      say: 'Join by a name that the certificate holds, or add this one to it (certSANs on kubeadm and Talos, tls-san on k3s and RKE2).',
+    },
+    {
+      installer: ['kubeadm'],
+      when: /pinned|hash/i,
+      say: 'Put the current CA hash in the user data: `kubeadm token create --print-join-command`',
+    },
+    {
+      otherwise: true,
+      installer: ['eks'],
+      not: ['auto-mode'],
+      say: 'Check that the name, CA and endpoint in the user data are all of one cluster: `aws eks describe-cluster --name {cluster} --query "cluster.[endpoint,certificateAuthority]" --region {region}`',
+    },
+    {
+      otherwise: true,
+      installer: ['k3s'],
+      say: 'Take the token, which holds the CA’s hash, from the server’s /var/lib/rancher/k3s/server/node-token.',
+    },
+    {
+      otherwise: true,
+      installer: ['rke2'],
+      say: 'Take the token, which holds the CA’s hash, from the server’s /var/lib/rancher/rke2/server/node-token.',
+    },
+    {
+      otherwise: true,
+      not: ['eks', 'k3s', 'rke2'],
+      say: 'Give the machine the CA that signed the server’s certificate. One from an earlier cluster may be left in the image or user data.',
+    },
+    'See who issued it, and for which names: `openssl s_client -connect {address} </dev/null | openssl x509 -noout -issuer -ext subjectAltName`',
+  ],
   signatures: [
     ...proof(
       { exclusive: true },

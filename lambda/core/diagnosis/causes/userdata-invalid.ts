@@ -1,5 +1,5 @@
-import { USER_DATA } from '../common.js';
 import { hint, proof, sign, type CauseDefinition } from '../definition.js';
+import { USER_DATA } from '../steps.js';
 
 /** Ignition says these of user data that is meant for another agent, and carries on. */
 const NOT_FOR_IGNITION = /not a config \((?:empty|found )/i;
@@ -12,20 +12,50 @@ export const userdataInvalid: CauseDefinition = {
     'This operating system cannot parse the user data: MIME given to Ignition, bad TOML, NodeConfig or cloud-config.',
   replace: 'no',
   summaries: ['The operating system could not use the user data: {detail}'],
-  steps: {
-    bottlerocket: [
-      'Bottlerocket takes TOML only: no MIME and no shell script. Check that the AMI family matches the AMI.',
-    ],
-    'eks-al2023': [
-      'AL2023 takes a NodeConfig, not bootstrap.sh. Check it: `nodeadm config check -c file://nodeconfig.yaml`',
-    ],
-    flatcar: ['Ignition takes one JSON document, never MIME. Check it: `ignition-validate config.ign`'],
-    kops: [
-      'On Flatcar, remove additionalUserData, which makes the user data MIME: `kops edit instancegroup --name {cluster}`',
-    ],
-    talos: ['Check the machine configuration: `talosctl validate --mode cloud --config worker.yaml`'],
-    any: [USER_DATA, 'Check that its format is the one this image reads. For cloud-init: `cloud-init schema --system`'],
-  },
+  steps: [
+    {
+      installer: ['kops'],
+      when: /invalid character '[CM]'/i,
+      say: 'Remove additionalUserData, which makes the user data MIME, and Ignition cannot read that: `kops edit instancegroup {instanceGroup} --name {cluster}`',
+    },
+    {
+      not: ['kops'],
+      when: /invalid character '[CM]'/i,
+      say: 'The user data is a MIME message, and Ignition takes one JSON document. Remove the extra parts (additionalUserData on kOps).',
+    },
+    {
+      when: /config version/i,
+      say: 'Write the Ignition config in a spec version that this image supports, or use a newer image.',
+    },
+    {
+      when: /bootstrap\.sh has been removed/i,
+      say: 'Replace the call of bootstrap.sh with a NodeConfig that gives the cluster’s name, endpoint, CA and service CIDR.',
+    },
+    {
+      when: /unacceptable character/i,
+      say: 'Remove the character that is not UTF-8 from the cloud-config. cloud-init drops the whole document for it.',
+    },
+    {
+      os: ['bottlerocket'],
+      when: /PATCH|deserializ|data model/i,
+      say: 'Correct the setting that it names. If the user data has not changed, go back to the last Bottlerocket release that took it.',
+    },
+    {
+      otherwise: true,
+      os: ['bottlerocket'],
+      say: 'Bottlerocket takes TOML only: no MIME and no shell script. Check that the AMI family matches the AMI.',
+    },
+    USER_DATA,
+    { installer: ['eks-al2023'], say: 'Check the NodeConfig: `nodeadm config check -c file://nodeconfig.yaml`' },
+    { installer: ['flatcar'], say: 'Check the Ignition config: `ignition-validate config.ign`' },
+    { os: ['talos'], say: 'Check the machine configuration: `talosctl validate --mode cloud --config worker.yaml`' },
+    {
+      os: ['linux'],
+      when: /\.py\[|cloud.config|cloud-init/i,
+      say: 'Find what cloud-init rejects: `cloud-init schema --system`',
+    },
+    { otherwise: true, not: ['bottlerocket'], say: 'Check that its format is the one that this image reads.' },
+  ],
   signatures: [
     ...proof(
       { fatal: true, exclusive: true },

@@ -7,13 +7,21 @@ export const versionSkew: CauseDefinition = {
   meaning: 'The machine runs a version that the control plane does not support.',
   replace: 'no',
   summaries: ['This machine’s version does not fit the control plane’s: {detail}'],
-  steps: {
-    kubeadm: ['Join with the kubeadm minor version that last made or upgraded the cluster: `kubeadm version -o short`'],
-    any: [
-      'Compare `kubelet --version` on the instance with `kubectl version`',
-      'Pin the image or packages to the control plane’s minor version. A kubelet may be older, never newer.',
-    ],
-  },
+  steps: [
+    {
+      when: /exec plugin/i,
+      say: 'Update the credential plugin (the AWS CLI or aws-iam-authenticator) and the apiVersion in the kubelet’s kubeconfig together, or use a current image.',
+    },
+    {
+      installer: ['kubeadm'],
+      say: 'Join with the kubeadm minor version that last made or upgraded the cluster: `kubeadm version -o short`',
+    },
+    { os: ['linux', 'windows'], say: 'Compare `kubelet --version` on the machine with `kubectl version`' },
+    {
+      otherwise: true,
+      say: 'Pin the image or packages to the control plane’s minor version. A kubelet may be older, never newer.',
+    },
+  ],
   signatures: [
     ...proof(
       { exclusive: true, except: /kubelet-config-[a-z]/i },

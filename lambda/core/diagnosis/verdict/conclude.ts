@@ -2,6 +2,8 @@
 import { findDefinition, runbookFor } from '../catalogue.js';
 import { HINT, PROOF } from '../definition.js';
 import type { Ledger } from '../reading/ledger.js';
+import { setupOf } from '../setup.js';
+import { BOOTSTRAP_LOG } from '../steps.js';
 import type { DiagnoseOptions, Diagnosis, Facts } from '../types.js';
 import { markEarlierBoots } from './boots.js';
 import { citeCandidate, safe } from './citations.js';
@@ -12,20 +14,20 @@ import { Progress } from './progress.js';
 import { stagesOf } from './stages.js';
 import { findValues, valuesOf, type Values } from './values.js';
 import { weigh, yieldsTo, type Candidate } from './weigh.js';
-import { fillStep, stepsFor, summarise } from './wording.js';
+import { stepsFor, summarise, withoutRepeats } from './wording.js';
 
 const MOST_ALTERNATIVES = 3;
 const SIGNS_OF_A_NODE = ['registered', 'ready', 'node-existed'] as const;
 
 function knownValues({ known = {} }: Facts): Values {
-  const { instanceId: instance, nodeName: node, cluster, region, group } = known;
-  const stated = Object.entries({ instance, node, cluster, region, group });
+  const { instanceId: instance, nodeName: node, cluster, region, group, instanceGroup, nodeClaim } = known;
+  const stated = Object.entries({ instance, node, cluster, region, group, instanceGroup, nodeClaim });
   return Object.fromEntries(stated.flatMap(([name, value]) => (value ? [[name, safe(value)]] : [])));
 }
 
 function valuesFor({ observations, checks: [check] }: Candidate): Values {
   const detail = check && safe(check.detail);
-  return { ...(detail && { ...findValues(detail), detail }), ...valuesOf(observations) };
+  return { ...(detail && { ...findValues(detail), detail, evidence: detail }), ...valuesOf(observations) };
 }
 
 function summaryOf(candidate: Candidate, values: Values, { rules }: DiagnoseOptions): string {
@@ -67,10 +69,11 @@ export function conclude(ledger: Ledger, facts: Facts, options: DiagnoseOptions)
     nodeNames,
   };
   const background: Values = { node: nodeNames.at(-1), ...knownValues(facts) };
+  const setup = setupOf(installer, facts, (sign) => progress.has(sign), registered && facts.failure !== 'vanished');
 
   if (!best) {
     const stages = stagesOf(progress, null);
-    const answer = withoutCause(ledger, progress, stages, background);
+    const answer = withoutCause(ledger, progress, stages, setup, background);
     return { ...answer, alternatives: [], runbook: runbookFor(answer.cause, options), stages, ...machine };
   }
 
@@ -91,9 +94,7 @@ export function conclude(ledger: Ledger, facts: Facts, options: DiagnoseOptions)
   const corroboration = [...needed.slice(0, 1), ...vaguer.slice(0, 1).map(({ tally }) => tally)];
   const evidence = citeCandidate(best, corroboration, facts.checks ?? []);
   const advice = best.checks.flatMap((check) => (check.advice ? [safe(check.advice)] : []));
-  const steps = definition
-    ? stepsFor(definition, installer, values)
-    : [fillStep('Read the bootstrap’s log: `{bootstrapLog}`', installer, values)];
+  const steps = stepsFor(definition?.steps ?? [BOOTSTRAP_LOG], setup, values);
   return {
     cause: best.cause,
     confidence: confidenceOf(best, others),
@@ -108,7 +109,7 @@ export function conclude(ledger: Ledger, facts: Facts, options: DiagnoseOptions)
         confidence: confidenceOf(other),
         summary: summaryOf(other, { ...background, ...valuesFor(other) }, options),
       })),
-    nextSteps: [...new Set([...advice, ...steps])],
+    nextSteps: withoutRepeats([...advice, ...steps]),
     runbook: runbookFor(best.cause, options),
     stages: stagesOf(progress, definition?.stage ?? 'bootstrap', evidence[0]),
     ...machine,

@@ -1,11 +1,13 @@
 // The two answers that name no cause: `none`, which needs proof of success, and `unknown`.
 import type { Ledger } from '../reading/ledger.js';
+import type { Setup } from '../setup.js';
+import { BOOTSTRAP_LOG, CONSOLE, CONTROLLER_LOG, KUBELET_LOG, type Step } from '../steps.js';
 import type { Diagnosis, Difference, Failure, StageResult } from '../types.js';
 import { isAfter } from './boots.js';
 import { abridge, cite, citeTallies, safe } from './citations.js';
 import type { Progress } from './progress.js';
 import type { Values } from './values.js';
-import { fillStep } from './wording.js';
+import { stepsFor } from './wording.js';
 
 type Answer = Pick<Diagnosis, 'cause' | 'confidence' | 'summary' | 'evidence' | 'nextSteps'>;
 
@@ -16,14 +18,15 @@ const WHAT_FAILED: Record<Failure, string> = {
   vanished: 'The Node registered and then vanished',
 };
 
-const CONSOLE =
-  'Read the console: `aws ec2 get-console-output --instance-id {instance} --latest --output text --region {region}`';
-const BOOTSTRAP = 'Read the bootstrap’s log: `{bootstrapLog}`';
-const KUBELET = 'Read the kubelet’s log from its start, where the first error is: `{kubeletLog}`';
 const NODE = 'Look at the Node and its events: `kubectl describe node {node}`';
-const CONTROLLER = 'Read the cloud controller’s log, and the network plugin’s on this Node.';
-const COLLECT =
-  'Or gather all of it: run the script from `joinwatch collector` on the machine, and give its output to `joinwatch diagnose -`';
+const NETWORK_PLUGIN: Step = {
+  not: ['auto-mode'],
+  say: 'Find the network plugin’s pod, and read its log: `kubectl get pods -A -o wide --field-selector spec.nodeName={node}`',
+};
+const COLLECT: Step = {
+  os: ['linux'],
+  say: 'Or gather all of it: run the script from `joinwatch collector` on the machine, and give its output to `joinwatch diagnose -`',
+};
 
 export function describeChanges(changes: Difference[] = []): string[] {
   if (changes.length === 0) return [];
@@ -52,7 +55,13 @@ function success(ledger: Ledger, progress: Progress): Answer | null {
   };
 }
 
-export function withoutCause(ledger: Ledger, progress: Progress, stages: StageResult[], values: Values): Answer {
+export function withoutCause(
+  ledger: Ledger,
+  progress: Progress,
+  stages: StageResult[],
+  setup: Setup,
+  values: Values,
+): Answer {
   const healthy = success(ledger, progress);
   if (healthy) return healthy;
   const { failure, changes, checks = [] } = progress.facts;
@@ -61,10 +70,10 @@ export function withoutCause(ledger: Ledger, progress: Progress, stages: StageRe
   const lastGood = furthest && progress.passed().get(furthest);
   const logs =
     progress.has('registered') || failure === 'vanished'
-      ? [NODE, CONTROLLER, KUBELET]
+      ? [NODE, ...(failure === 'vanished' ? CONTROLLER_LOG : [NETWORK_PLUGIN]), KUBELET_LOG]
       : progress.has('kubelet-running')
-        ? [KUBELET, BOOTSTRAP]
-        : [BOOTSTRAP, KUBELET, CONSOLE];
+        ? [KUBELET_LOG, BOOTSTRAP_LOG]
+        : [BOOTSTRAP_LOG, KUBELET_LOG, CONSOLE];
   const unanswered = checks.flatMap(({ status, advice }) => (status === 'not-checked' && advice ? [safe(advice)] : []));
   return {
     cause: 'unknown',
@@ -79,9 +88,6 @@ export function withoutCause(ledger: Ledger, progress: Progress, stages: StageRe
       ...describeChanges(changes),
     ].join(' '),
     evidence: suspects.length === 0 && lastGood ? [cite(lastGood)] : suspects,
-    nextSteps: [
-      ...[...logs, COLLECT].map((step) => fillStep(step, progress.installer, values)),
-      ...[...new Set(unanswered)].slice(0, 2),
-    ],
+    nextSteps: [...stepsFor([...logs, COLLECT], setup, values), ...[...new Set(unanswered)].slice(0, 2)],
   };
 }

@@ -1,5 +1,5 @@
 // What the marks say, across all sources.
-import { INSTALLERS, type Installer } from '../installers.js';
+import { INSTALLERS, PROFILES, type Installer } from '../installers.js';
 import type { Mark, MarkName } from '../marks.js';
 import type { BootLog, Sighting, Tally } from '../reading/ledger.js';
 import { timeOf } from '../reading/timestamps.js';
@@ -64,7 +64,10 @@ export class Progress {
 
   get installer(): Installer | null {
     const stated = INSTALLERS.find((name) => name === this.facts.known?.installer);
-    return INSTALLERS.find((name) => this.has(name) && (name !== 'flatcar' || !stated)) ?? stated ?? null;
+    // Auto Mode runs Bottlerocket, and any installer's logs may show only what it is built on.
+    if (stated === 'eks-auto-mode') return stated;
+    const vaguer = stated ? ['flatcar', PROFILES[stated].builtOn] : [];
+    return INSTALLERS.find((name) => this.has(name) && !vaguer.includes(name)) ?? stated ?? null;
   }
 
   /** The line that shows each stage passed. */

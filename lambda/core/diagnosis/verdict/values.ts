@@ -2,12 +2,10 @@
 import type { Sighting } from '../reading/ledger.js';
 import { matchText, parseEntry, textOf, type Text } from '../reading/normalise.js';
 import { abridge, safe } from './citations.js';
+import { detailOf, LONGEST_DETAIL } from './detail.js';
 import type { Observation } from './weigh.js';
 
 export type Values = Partial<Record<string, string>>;
-
-const LONGEST_DETAIL = 260;
-const LEAD_IN = 150;
 
 /** For each value, the first pattern that matches gives it. */
 const FINDERS: Record<string, RegExp[]> = {
@@ -15,12 +13,13 @@ const FINDERS: Record<string, RegExp[]> = {
   endpoint: [
     /https?:\/\/(?:[^\s/@"]{1,200}@)?([\w.-]+(?::\d+)?)/,
     /dial tcp ([\w.-]+:\d+)/,
-    /to the server ([\w.-]+:\d+)/,
+    /to (?:the |API )server "?([\w.-]+:\d+)/i,
   ],
   host: [
     /https?:\/\/(?:[^\s/@"]{1,200}@)?([\w.-]+)/,
     /(?:connect(?:ing)? to|host=') ?([\w-]+\.[\w.-]+)/i,
     /dial tcp ([\d.]+):/,
+    /(?:to|from) ([\w-]+(?:\.[\w-]+)+) port \d/,
   ],
   name: [
     /lookup ([\w-]+\.?[\w.-]*\w)/,
@@ -29,8 +28,16 @@ const FINDERS: Record<string, RegExp[]> = {
   ],
   image: [/image[ =]"([^\s"]{1,300})"/i, /pull image ([^\s"]{1,300}\w)/i, /ref(?:erence)?[ =]"([^\s"]{1,300})"/],
   role: [/:assumed-role\/([\w+=,.@-]+)/, /:role\/(?:[\w-]+\/){0,8}([\w+=,.@-]+)/],
+  profile: [/Value \(([\w+=,.@-]+)\) for parameter iamInstanceProfile\.name/],
+  nodeClaim: [/"NodeClaim":\{"name":"([\w.-]+)"/],
+  policy: [/explicit deny in (an? [\w -]{1,30}?(?:policy|boundary))/],
   roleArn: [/\b(arn:aws[\w-]*:iam::\d+:role\/[\w+=,.@/-]+)/],
-  action: [/to perform:? ([\w-]+:\w+)/, /calling the (\w+) operation/, /operation error \w+: (\w+)/],
+  action: [
+    /(?:to perform:?|failed to call) ([\w-]+:\w+)/,
+    /calling the (\w+) operation/,
+    /operation error \w+: (\w+)/,
+    /\b(?:EC2|EKS|STS)[/:]+((?:Describe|Get|List)\w+)/i,
+  ],
   flag: [
     /(?:flag|not defined|flag syntax|needs an argument): (-[^\s"]{1,80})/,
     /invalid argument .{0,300}for "?(?:-\w, )?(--[\w-]+)/,
@@ -49,32 +56,27 @@ export function findValues(text: string): Values {
     const found = patterns.map((pattern) => pattern.exec(text)?.[1]).find(Boolean);
     if (found) values[name] = found;
   }
+  const { endpoint, image } = values;
+  if (endpoint) values.address = endpoint.includes(':') ? endpoint : `${endpoint}:443`;
+  if (image) values.registry = image.split('/')[0];
   return values;
 }
 
-/** The part of a message that holds the error, without the logging library's fields. */
-function detailOf({ message }: Text, matched = ''): string {
-  const said = message.replace(/^(?:level=\w+ msg=|"caller":"[^"]*","msg":)/, '');
-  if (said.length <= LONGEST_DETAIL) return said;
-  const at = said.indexOf(matched);
-  const start = at <= LEAD_IN ? 0 : said.indexOf(' ', at - LEAD_IN) + 1;
-  const from = start > at ? at : start;
-  const rest = said.slice(from);
-  return `${from > 0 ? '… ' : ''}${rest.length > LONGEST_DETAIL ? `${rest.slice(0, LONGEST_DETAIL)} …` : rest}`;
-}
-
-/** The first observation's values win. `detail` is its message. */
+/** The first observation's values win. `detail` is its message, and `evidence` is all of theirs. */
 export function valuesOf(observations: Observation[]): Values {
   const each = observations.slice(0, 5).map(({ signal, tally: { first } }): Values => {
     const text = textIn(first);
     const match = signal.pattern && matchText(signal.pattern, text);
     const captured = Object.entries(match?.groups ?? {}).filter(([, value]) => value);
+    const context = first.context ? textIn(first.context).message : '';
     return {
-      ...(first.context && findValues(textIn(first.context).message)),
+      ...findValues(context),
       ...findValues(text.message),
       ...Object.fromEntries(captured.map(([name, value]) => [name, abridge(value, LONGEST_DETAIL)])),
-      detail: detailOf(text, match?.[0]),
+      detail: detailOf(text.message, match?.[0]),
+      evidence: `${text.message} ${context}`,
     };
   });
-  return each.reduce((known, values) => ({ ...values, ...known }), {});
+  const evidence = each.map((values) => values.evidence).join(' ');
+  return each.reduce((known, values) => ({ ...values, ...known }), evidence ? { evidence } : {});
 }

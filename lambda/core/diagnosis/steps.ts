@@ -1,0 +1,84 @@
+// What a next step is, and the steps that several causes share.
+import type { Installer } from './installers.js';
+import type { Cloud, Os, Owner } from './setup.js';
+
+/** A step is given only if all of its conditions hold. A list is met by any one of its members. */
+export interface Step {
+  say: string;
+  os?: readonly Os[];
+  /** The installer, or one that it is built on. */
+  installer?: readonly Installer[];
+  owner?: readonly Owner[];
+  cloud?: readonly Cloud[];
+  not?: readonly (Os | Installer | Owner | Cloud)[];
+  /** The cause's evidence matches this, so the step is the likely fix. */
+  when?: RegExp;
+  /** The cause's evidence does not match this. */
+  unless?: RegExp;
+  /** A guess, left out if an earlier step's `when` matched. */
+  otherwise?: true;
+}
+
+export const LOOPBACK = /127\.0\.0\.1|localhost/;
+
+export const CONSOLE: Step = { say: 'Read the console: {console}' };
+export const BOOTSTRAP_LOG: Step = { not: ['auto-mode'], say: 'Read the bootstrap’s log: {bootstrapLog}' };
+export const KUBELET_LOG: Step = {
+  not: ['auto-mode'],
+  say: 'Read the kubelet’s log, and look for the first error after each start: {kubeletLog}',
+};
+export const APISERVER_LOG: Step = {
+  not: ['eks', 'windows'],
+  say: 'On a control-plane machine, see why the API server is not up: {apiserverLog}',
+};
+export const USER_DATA: Step = {
+  cloud: ['aws'],
+  not: ['auto-mode'],
+  say: 'Read the user data: `aws ec2 describe-instance-attribute --instance-id {instance} --attribute userData --query UserData.Value --output text --region {region} | base64 -d`',
+};
+export const TRY_IT: Step = {
+  os: ['linux'],
+  say: 'Try it on the machine, and read the response body: `curl -sSL -m 20 -r 0-999 -D - {url}`',
+};
+export const FIND_URL: Step = {
+  not: ['auto-mode'],
+  unless: /:\/\//,
+  say: 'Find which URL it was in the bootstrap’s log: {bootstrapLog}',
+};
+export const TRY_API: Step = { os: ['linux'], say: 'Try it on the machine: `curl -k -m 5 https://{endpoint}/readyz`' };
+export const KOPS_MIRROR: Step = {
+  installer: ['kops'],
+  say: 'Serve the files from your own bucket: set spec.assets.fileRepository, then `kops get assets --copy --name {cluster}`',
+};
+const NODE_CLAIM =
+  'Read the conditions and events of its NodeClaim, which `kubectl get nodeclaims -o wide` names: `kubectl describe nodeclaim {nodeClaim}`';
+
+export const LAUNCHES: Step[] = [
+  {
+    owner: ['auto-scaling'],
+    say: 'Read the failed launches: `aws autoscaling describe-scaling-activities --auto-scaling-group-name {group} --max-items 5 --region {region}`',
+  },
+  { owner: ['karpenter'], say: NODE_CLAIM },
+  {
+    owner: ['cluster-api'],
+    say: 'See which Machine failed, and why: `clusterctl describe cluster {cluster} --show-conditions all`',
+  },
+];
+
+export const CONTROLLER_LOG: Step[] = [
+  {
+    installer: ['eks'],
+    say: 'Read the cloud controller’s log, if controllerManager logging is on: `aws logs tail /aws/eks/{cluster}/cluster --log-stream-name-prefix cloud-controller-manager --since 1h --region {region}`',
+  },
+  {
+    cloud: ['aws'],
+    not: ['eks'],
+    say: 'Read the cloud controller’s log: `kubectl -n kube-system logs -l k8s-app=aws-cloud-controller-manager --tail 100`',
+  },
+  { not: ['aws'], say: 'Read the log of the cloud controller’s pod, in kube-system.' },
+];
+
+/** Nobody can log in to an Auto Mode instance, so these are the only ways to look further. */
+export const AUTO_MODE = [CONSOLE, NODE_CLAIM];
+export const NODE_DIAGNOSTIC =
+  'To fetch the Node’s logs, create a NodeDiagnostic named {node}, with a presigned S3 URL in spec.logCapture.destination.';
