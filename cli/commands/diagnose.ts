@@ -43,7 +43,6 @@ export async function run(paths: string[], options: Options): Promise<number> {
     printJson(shown.diagnosis);
     notes.forEach(progress);
   } else print([renderDiagnosis(shown.diagnosis, style), ...notes, footer(reading)].filter(Boolean).join('\n\n'));
-  if (page) progress(`Wrote ${options.html}`);
   return cause === 'none' ? 0 : 1;
 }
 

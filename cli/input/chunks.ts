@@ -52,6 +52,15 @@ export async function* counted(source: Chunks, count: (bytes: number) => void): 
   }
 }
 
+/** Passes the items on, and an error of the source as `explain` words it. */
+export async function* explaining<T>(source: Chunks<T>, explain: (error: unknown) => Error): AsyncGenerator<T> {
+  try {
+    yield* source;
+  } catch (error) {
+    throw explain(error);
+  }
+}
+
 export async function drain(source: Chunks): Promise<void> {
   for await (const chunk of source) void chunk;
 }

@@ -11,11 +11,14 @@ const NEVER_ENTERED = ['.git', 'node_modules'];
 
 export class UnreadableError extends InputError {}
 
+export const unreadable = (path: string, cause: unknown): Error =>
+  new UnreadableError(`cannot read ${path}: ${reasonFor(cause)}`, { cause });
+
 function attempt<T>(path: string, work: () => T): T {
   try {
     return work();
   } catch (error) {
-    throw new UnreadableError(`cannot read ${path}: ${reasonFor(error)}`, { cause: error });
+    throw unreadable(path, error);
   }
 }
 
@@ -64,7 +67,7 @@ export function listFolder(root: string, warn: (message: string) => void): Membe
       // Some network and Windows file systems number no inodes.
       const identity = stats.ino ? `${stats.dev}:${stats.ino}` : file;
       if (files.has(identity) && entry.isSymbolicLink()) continue;
-      files.set(identity, { path, file, size: stats.size, open: () => Promise.resolve(readChunks(file)) });
+      files.set(identity, { path, file, size: stats.size, open: () => readChunks(file) });
     }
   }
   return [...files.values()].sort(oldestFirst);

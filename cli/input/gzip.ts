@@ -10,21 +10,12 @@ const OUTPUT_BYTES = 512 * 1024;
 export async function* gunzip(source: Chunks): AsyncGenerator<Buffer> {
   const stream = createGunzip({ chunkSize: OUTPUT_BYTES });
   const unpacked: Buffer[] = [];
-  let failure: NodeJS.ErrnoException | undefined;
-  let ended = false;
   let wake = (): void => {};
   stream.on('data', (chunk: Buffer) => unpacked.push(chunk));
-  stream.on('error', (error) => {
-    failure = error;
-    wake();
-  });
-  stream.on('end', () => {
-    ended = true;
-    wake();
-  });
+  for (const event of ['end', 'error']) stream.on(event, () => wake());
 
   async function* step(input?: Buffer): AsyncGenerator<Buffer> {
-    if (!failure && !ended) {
+    if (!stream.errored && !stream.readableEnded) {
       await new Promise<void>((resolve) => {
         wake = resolve;
         if (input) stream.write(input, () => resolve());
@@ -32,6 +23,7 @@ export async function* gunzip(source: Chunks): AsyncGenerator<Buffer> {
       });
     }
     yield* unpacked.splice(0);
+    const failure: NodeJS.ErrnoException | null = stream.errored;
     if (!failure) return;
     throw new DamageError(
       failure.code === 'Z_BUF_ERROR' ? 'the gzip data is truncated' : `the gzip data is corrupt (${failure.message})`,
@@ -41,7 +33,7 @@ export async function* gunzip(source: Chunks): AsyncGenerator<Buffer> {
   try {
     for await (const chunk of source) {
       for (let at = 0; at < chunk.length; at += STEP_BYTES) yield* step(chunk.subarray(at, at + STEP_BYTES));
-      if (ended) break;
+      if (stream.readableEnded) break;
     }
     yield* step();
   } finally {

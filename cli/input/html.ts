@@ -1,13 +1,10 @@
 // `diagnose --html`, in bounded memory: each log's head and tail on the first reading, and on a second,
 // when the diagnosis is known, the lines around those that it cites.
-import { existsSync, statSync, writeFileSync } from 'node:fs';
-import { reasonFor } from '../../lambda/adapters/documents/file-errors.js';
 import { Excerpts } from '../../lambda/core/report/excerpts.js';
 import { renderReport } from '../../lambda/core/report/html.js';
 import { citationsOf } from '../../lambda/core/report/report.js';
 import { MAX_LOGS } from '../../lambda/core/report/selection.js';
-import { InputError } from '../../lambda/core/util/errors.js';
-import { readChunks } from './disk.js';
+import { refuseToOverwriteLog, saveFile } from '../live/files.js';
 import type { Finding } from './examine.js';
 import type { Input } from './inputs.js';
 import { readLogs, type LogSink } from './read.js';
@@ -42,18 +39,6 @@ export class HtmlReport {
       return { write: (text) => second.write(text), end };
     });
     const page = renderReport({ ...bundle, ...(title && { instanceId: title }), diagnosis, sources, gaps }, redactor);
-    try {
-      writeFileSync(this.path, page);
-    } catch (error) {
-      throw new InputError(`cannot write ${this.path}: ${reasonFor(error)}`, { cause: error });
-    }
+    saveFile(this.path, page, true);
   }
-}
-
-/** `--html *.log`, with the page's name forgotten, would otherwise destroy the first log. */
-export function refuseToOverwriteLog(path: string): void {
-  if (!existsSync(path) || !statSync(path).isFile() || /\.html?$/i.test(path)) return;
-  const [start] = readChunks(path);
-  if (!start || start.toString('latin1', 0, 15) === '<!doctype html>') return;
-  throw new InputError(`--html would overwrite ${path}, which is no report. Give another name, such as report.html.`);
 }

@@ -1,11 +1,10 @@
 // The command's arguments, opened so that each can be gone through more than once.
 import { createReadStream, fstatSync, type Stats } from 'node:fs';
 import { basename, resolve } from 'node:path';
-import { reasonFor } from '../../lambda/adapters/documents/file-errors.js';
 import { InputError } from '../../lambda/core/util/errors.js';
 import { standardInput } from '../terminal.js';
-import { peek, type Chunks } from './chunks.js';
-import { listFolder, readChunks, statOf, UnreadableError } from './disk.js';
+import { explaining, peek, type Chunks } from './chunks.js';
+import { listFolder, readChunks, statOf, unreadable } from './disk.js';
 import { formatOf, HEAD_BYTES } from './formats.js';
 import { LIMITS, MIB } from './limits.js';
 import type { Member } from './members.js';
@@ -60,14 +59,8 @@ async function openStandardInput(warn: (message: string) => void): Promise<Input
 }
 
 async function openPipe(named: Named, stream: AsyncIterable<Buffer>): Promise<Single> {
-  async function* read(): AsyncGenerator<Buffer> {
-    try {
-      yield* stream;
-    } catch (error) {
-      throw new UnreadableError(`cannot read ${named.label}: ${reasonFor(error)}`, { cause: error });
-    }
-  }
-  const start = await peek(read(), HEAD_BYTES);
+  const bytes = explaining(stream, (error) => unreadable(named.label, error));
+  const start = await peek(bytes, HEAD_BYTES);
   const { kind } = formatOf(Buffer.concat(start.head));
   const keep = kind === 'zip' ? LIMITS.heldZipBytes : kind === 'binary' || kind === 'unsupported' ? 0 : KEPT_BYTES;
   const { head, chunks } = keep ? await peek(start.chunks, keep) : start;

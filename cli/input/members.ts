@@ -6,7 +6,7 @@ export interface Member {
   path: string;
   size: number;
   /** Absent for a link or a device. */
-  open?: (() => Promise<Chunks>) | undefined;
+  open?: (() => Chunks) | undefined;
   /** Where it is on disk, if it is. */
   file?: string;
 }

@@ -1,6 +1,6 @@
 import { extract } from 'tar-stream';
 import { InputError, messageOf } from '../../lambda/core/util/errors.js';
-import { DamageError, drain, peek, type Chunks } from './chunks.js';
+import { DamageError, drain, explaining, type Chunks } from './chunks.js';
 import type { Member } from './members.js';
 
 /** Hands each member of a tar stream to `visit` in turn. Links and devices have no content. */
@@ -23,24 +23,18 @@ export async function readTar(source: Chunks, visit: (member: Member) => Promise
     extractor.end(undefined);
   }
 
-  async function* explained<T>(items: AsyncIterable<T>): AsyncGenerator<T> {
-    try {
-      yield* items;
-    } catch (error) {
-      if (sourceFailure instanceof InputError) throw sourceFailure;
-      const cut = /unexpected end/i.test(messageOf(error));
-      throw new DamageError(`the tar archive is ${cut ? 'truncated' : 'corrupt'}`, { cause: error });
-    }
+  function damage(cause: unknown): Error {
+    if (sourceFailure instanceof InputError) return sourceFailure;
+    const state = /unexpected end/i.test(messageOf(cause)) ? 'truncated' : 'corrupt';
+    return new DamageError(`the tar archive is ${state}`, { cause });
   }
 
   const feeding = feed();
   try {
-    for await (const entry of explained(extractor)) {
+    for await (const entry of explaining(extractor, damage)) {
       const { name, size, type } = entry.header;
-      const content = explained(entry as AsyncIterable<Buffer>);
-      // Through peek, so that a visitor who stops early does not close the whole archive.
-      const open = async (): Promise<Chunks> => (await peek(content, -1)).chunks;
-      if (type !== 'directory') await visit({ path: name, size, open: type === 'file' ? open : undefined });
+      const content = explaining(entry as AsyncIterable<Buffer>, damage);
+      if (type !== 'directory') await visit({ path: name, size, open: type === 'file' ? () => content : undefined });
       await drain(content);
     }
     await feeding;

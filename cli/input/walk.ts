@@ -70,7 +70,7 @@ class Walker {
     this.#allowance.takeMembers(parent.label);
     if (!open || isNoLogByName(name, this.visitor.known)) return this.visitor.skipped('not a log');
     const { counted, archives } = parent;
-    await this.item({ ...place, chunks: await open(), file, size, counted, archives, gzips: 0, prefix: `${name}/` });
+    await this.item({ ...place, chunks: open(), file, size, counted, archives, gzips: 0, prefix: `${name}/` });
   }
 
   async item(item: Item): Promise<void> {

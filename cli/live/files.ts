@@ -1,9 +1,9 @@
-// The files that live commands write. None replaces a file that the user did not mean to lose.
-import { writeFileSync } from 'node:fs';
+// The files that commands write. None replaces a file that the user did not mean to lose.
+import { existsSync, statSync, writeFileSync } from 'node:fs';
 import { InputError } from '../../lambda/core/util/errors.js';
 import { renderReport, type Report } from '../../lambda/core/report/html.js';
 import { reasonFor } from '../../lambda/adapters/documents/file-errors.js';
-import { refuseToOverwriteLog } from '../input/html.js';
+import { readChunks } from '../input/disk.js';
 import { progress } from '../terminal.js';
 
 export function alreadyThere(path: string): InputError {
@@ -25,4 +25,12 @@ export function reportWriter(path: string | undefined): ((report: Report) => voi
   if (path === undefined) return undefined;
   refuseToOverwriteLog(path);
   return (report) => saveFile(path, renderReport(report), true);
+}
+
+/** `--html *.log`, with the page's name forgotten, would otherwise destroy the first log. */
+export function refuseToOverwriteLog(path: string): void {
+  if (!existsSync(path) || !statSync(path).isFile() || /\.html?$/i.test(path)) return;
+  const [start] = readChunks(path);
+  if (!start || start.toString('latin1', 0, 15) === '<!doctype html>') return;
+  throw new InputError(`--html would overwrite ${path}, which is no report. Give another name, such as report.html.`);
 }

@@ -24,7 +24,8 @@ export function accessConflicts(cluster: WrittenCluster, index: number): Problem
   return problems;
 }
 
-function repeats(list: string, key: string, values: string[]): Problem[] {
+function repeats<Key extends string>(list: string, key: Key, items: Record<Key, string>[]): Problem[] {
+  const values = items.map((item) => item[key]);
   return values.flatMap((value, index) => {
     const first = values.indexOf(value);
     const message = `${quote(value)} is taken by ${list}[${first}]. Expected a unique ${key}.`;
@@ -35,7 +36,7 @@ function repeats(list: string, key: string, values: string[]): Problem[] {
 function* causeConflicts({ clusters, rules }: Config): Generator<Problem> {
   const builtIn = CAUSES.map(({ id }) => id);
   const own = rules.map(({ id }) => id);
-  yield* repeats('rules', 'id', own);
+  yield* repeats('rules', 'id', rules);
   for (const [index, id] of own.entries()) {
     const message = `${quote(id)} is a built-in cause. Expected an id of your own.`;
     if (builtIn.includes(id)) yield { path: ['rules', index, 'id'], message };
@@ -57,11 +58,7 @@ function* destinationConflicts({ clusters, destinations }: Config, written: numb
   const listed = destinations.slice(0, written);
   const implied = destinations.slice(written).map(({ name }) => name);
   const firstOwnTopic = listed.findIndex((each) => each.type === 'sns' && each.topicArn === undefined);
-  yield* repeats(
-    'destinations',
-    'name',
-    listed.map(({ name }) => name),
-  );
+  yield* repeats('destinations', 'name', listed);
 
   for (const [index, destination] of listed.entries()) {
     if (implied.includes(destination.name)) {
@@ -82,21 +79,15 @@ function* destinationConflicts({ clusters, destinations }: Config, written: numb
 
   for (const [index, name] of clusterNames.entries()) {
     if (destinations.some((destination) => destination.clusters?.includes(name) ?? true)) continue;
-    yield {
-      path: ['clusters', index],
-      message: `no destination takes its alerts. Expected one to list ${quote(name)}.`,
-    };
+    const message = `no destination takes its alerts. Expected one to list ${quote(name)}.`;
+    yield { path: ['clusters', index], message };
   }
 }
 
 /** The first `writtenDestinations` destinations come from the file; the rest are the defaults. */
 export function conflicts(config: Config, writtenDestinations: number): Problem[] {
   return [
-    ...repeats(
-      'clusters',
-      'name',
-      config.clusters.map(({ name }) => name),
-    ),
+    ...repeats('clusters', 'name', config.clusters),
     ...causeConflicts(config),
     ...destinationConflicts(config, writtenDestinations),
   ];

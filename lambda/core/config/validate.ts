@@ -1,4 +1,5 @@
 // Checks what a person wrote against a schema, and says what is wrong in their terms.
+import { partition } from 'es-toolkit';
 import * as z from 'zod';
 import { InputError } from '../util/errors.js';
 import { formatDuration, parseDuration } from '../util/time.js';
@@ -69,13 +70,8 @@ function explain(issue: z.core.$ZodRawIssue): string | undefined {
         .join('\n');
     }
     case 'invalid_union': {
-      const { discriminator, options, input } = issue as {
-        discriminator?: string;
-        options?: unknown[];
-        input: unknown;
-      };
-      if (discriminator === undefined || options === undefined) return undefined;
-      return oneOf(options, (input as Record<string, unknown>)[discriminator]);
+      const { discriminator, options } = issue as { discriminator?: string; options?: unknown[] };
+      return discriminator && options && oneOf(options, (issue.input as Record<string, unknown>)[discriminator]);
     }
     default:
       return undefined;
@@ -84,9 +80,7 @@ function explain(issue: z.core.$ZodRawIssue): string | undefined {
 
 function problemsOf(issues: readonly z.core.$ZodIssue[], parent: readonly PropertyKey[] = []): Problem[] {
   // A mistyped key also leaves the right one missing, so it goes first.
-  const unknownFirst = issues.toSorted(
-    (a, b) => Number(b.code === 'unrecognized_keys') - Number(a.code === 'unrecognized_keys'),
-  );
+  const unknownFirst = partition(issues, ({ code }) => code === 'unrecognized_keys').flat();
   return unknownFirst.flatMap((issue) => {
     const path = [...parent, ...issue.path];
     if (issue.code === 'invalid_key') return problemsOf(issue.issues, path);
