@@ -10,6 +10,7 @@ const SHOWING = {
   flatcar: 'Welcome to Flatcar Container Linux',
   'instance-gone': 'State: terminated',
   k0s: 'Started k0sworker.service',
+  'tls-bootstrap': '[kubelet-start] Waiting for the kubelet to perform the TLS Bootstrap',
   'kubelet-not-serving': 'no serving certificate available for the kubelet',
   'kubelet-unit': '$ systemctl status kubelet',
   'node-initialising': 'Initializing node worker-1 with cloud provider',

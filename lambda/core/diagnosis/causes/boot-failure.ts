@@ -32,6 +32,7 @@ export const bootFailure: CauseDefinition = {
     ]),
     ...proof(
       { fatal: true, wrapper: true },
+      [/^system state: emergency mode$/, 'system state: emergency mode'],
       [
         /(?:Welcome to|You are in|Entering) emergency mode[.!]|Reached target .{0,24}Emergency Mode|Started .{0,32}Emergency Shell(?:\.|$)/,
         'You are in emergency mode. After logging in, type "journalctl -xb" to view',

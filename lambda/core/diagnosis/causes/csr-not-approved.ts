@@ -56,6 +56,11 @@ export const csrNotApproved: CauseDefinition = {
       '"Waiting for client certificate to be issued"',
       'No valid client certificate is found but the server is not responsive.',
     ]),
+    // Until its certificate is issued, a kubelet that bootstraps has no credentials.
+    ...proof({ needs: ['tls-bootstrap'], unless: ['registered'], shallow: true, exclusive: true }, [
+      /Unable to register node.{0,300}User "system:anonymous"/,
+      '"Unable to register node with API server" err="nodes is forbidden: User \\"system:anonymous\\" cannot create resource \\"nodes\\""',
+    ]),
     // A serving request pends on many healthy clusters; it is a fault once the kubelet is seen to lack the certificate.
     ...hint({ needs: ['kubelet-not-serving'] }, [
       /(?:kubelet-serving|system:node:).{0,200} Pending$/,

@@ -93,3 +93,11 @@ export function matchText(pattern: RegExp, { message, full }: Text): RegExpExecA
 export function shapeOf(message: string): string {
   return message.slice(0, 400).replace(/\d[\da-f]*/g, '0');
 }
+
+/** The ids of containers, pods and volumes, and a client's port. */
+const GENERATED_ID = /(ID="|projected\/|kube-api-access-)[\w-]+|\d{5}(->)/g;
+
+/** No pattern reads these ids, and without them most of a busy journal's lines are repeats. */
+export function withoutIds(body: string): string {
+  return body.replace(GENERATED_ID, '$1$2');
+}

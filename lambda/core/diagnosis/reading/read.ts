@@ -9,7 +9,7 @@ import { targetOf, type Target } from '../transport/targets.js';
 import { bytesOf } from './bytes.js';
 import { KeywordIndex } from './keywords.js';
 import { isMention, isScriptText } from './mentions.js';
-import { matchText, parseEntry, shapeOf, textOf, type Entry, type Text } from './normalise.js';
+import { matchText, parseEntry, shapeOf, textOf, withoutIds, type Entry, type Text } from './normalise.js';
 
 /** A reason to believe in a cause. The same reason is always the same object. */
 export interface Signal extends Omit<Signature, 'pattern' | 'examples'> {
@@ -138,14 +138,14 @@ function interpret(entry: Entry, index: KeywordIndex<Rule>): Reading | null {
   return reading;
 }
 
-/** Remembers lines only by their exact text, so the cache cannot change a result. Each diagnosis has its own. */
+/** Remembers exactly the text that was read, so the cache cannot change a result. Each diagnosis has its own. */
 export function lineReader(cacheSize: number): (line: string) => Reading | null {
   const index = (rules ??= indexRules());
   const cache = new Map<string, Reading | null>();
   return (line) => {
     if (!index.search(bytesOf(line))) return null;
     const entry = parseEntry(line);
-    const key = `${entry.program}${entry.structured ? '!' : ':'}${entry.body}`;
+    const key = `${entry.program}${entry.structured ? '!' : ':'}${withoutIds(entry.body)}`;
     let reading = cache.get(key);
     if (reading === undefined) {
       // Read from the key, which is a copy: a slice of the line would keep its whole chunk in memory.

@@ -1,7 +1,7 @@
 // Follows what a script or unit does after an error: it recovers, it goes on, or it ends.
 import { anyOf } from '../definition.js';
 import { TROUBLING } from '../noise.js';
-import { isNeededToJoin } from '../phases.js';
+import { isNeededToJoin, isTransient } from '../phases.js';
 import type { SignalTally } from './ledger.js';
 import { parseEntry, shapeOf, textOf } from './normalise.js';
 import type { Signal } from './read.js';
@@ -25,9 +25,9 @@ const NO_NEW_STEP = anyOf(
   /^\++ (?:sleep|echo|printf|log|err_report|trap|exit|return|rm|local|true|'?\[|\(\(|\w+=)|sleeping/,
   /^(?:Reading (?:package|state)|Building dependency|Hit:|Ign:|[WN]: )|^(?:\W|File "|raise )(?<!\+|\[|\/)/,
 );
-const RUN_FAILED = anyOf(
+export const RUN_FAILED = anyOf(
   /Failed running \/|Failed to run module|Running module .{0,300}failed|Exited with error on line|^\++ exit [1-9]/,
-  /^fatal: \[|non-zero exit status|Script execution finished with exit code [1-9]/,
+  /^fatal: \[|non-zero exit status|Script execution finished with exit code [1-9]|cfn-signal .*(?:-e|--exit-code) [1-9]/,
 );
 const CLOUD_INIT_FINISHED = /Cloud-init v\. \S+ finished at/;
 const UNIT_FAILED =
@@ -52,7 +52,8 @@ interface FollowedError {
 
 /** What systemd's line says of an error in the unit, or in the program of that name. */
 function outcomeForUnit({ program, unit }: FollowedError, message: string): Outcome | undefined {
-  if (UNIT_FAILED.exec(message)?.slice(1).includes(program)) return 'ended';
+  const [, described, named] = UNIT_FAILED.exec(message) ?? [];
+  if (program !== '' && program !== 'systemd' && (described ?? named)?.startsWith(program)) return 'ended';
   const [, verb, started] = UNIT_STARTED.exec(message) ?? [];
   if (started === undefined) return undefined;
   return started === unit || (verb === 'Finished' && started === program) ? 'recovered' : undefined;
@@ -72,7 +73,7 @@ function outcomeForScript(error: FollowedError, message: string): Outcome | unde
   }
   if (RETRY.test(message)) return void (error.retried = true);
   if (NO_SUCCESS.test(message)) return undefined;
-  if (isRequest && REQUEST_SUCCEEDED.test(message)) return 'recovered';
+  if ((isRequest || !needed) && REQUEST_SUCCEEDED.test(message)) return 'recovered';
   const isOver =
     STEP_SUCCEEDED.test(message) ||
     (retried && !/download|connect|fetch|resolv|:\/\/.*\.(?:t?gz|rpm|deb)/i.test(message));
@@ -88,7 +89,7 @@ export class Runs {
     const entry = parseEntry(tally.last.text);
     const { message } = textOf(entry);
     const unitFailure = UNIT_FAILED.exec(message);
-    if (unitFailure || RUN_FAILED.test(message)) tally.outcome = 'ended';
+    if (unitFailure ? !isTransient(signal.cause) : RUN_FAILED.test(message)) tally.outcome = 'ended';
     const before = this.followed.get(signal);
     this.followed.set(signal, {
       tally,

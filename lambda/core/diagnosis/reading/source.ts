@@ -5,7 +5,7 @@ import type { BootLog, Ledger, Sighting } from './ledger.js';
 import { parseEntry, startsEntry, stripColours } from './normalise.js';
 import { requestIn, signalFor, type Reading, type Signal } from './read.js';
 import type { LineReader } from './order.js';
-import { REQUEST_SUCCEEDED, Runs } from './runs.js';
+import { REQUEST_SUCCEEDED, RUN_FAILED, Runs } from './runs.js';
 import { timeOf } from './timestamps.js';
 import type { UserRules } from './user-rules.js';
 
@@ -74,6 +74,7 @@ export class SourceReader implements LineReader {
     this.close();
     this.source = this.ledger.open(this.source.name, this.source);
     this.runs = new Runs();
+    this.pieces = 1;
   }
 
   close(): void {
@@ -148,11 +149,23 @@ export class SourceReader implements LineReader {
   }
 
   private note(signal: Signal, { shape, structured, program }: Reading, sighting: Sighting, times: number): void {
+    if (signal.wrapper && RUN_FAILED.test(sighting.text)) sighting.context ??= this.lastWords(program);
     const tally = this.ledger.signal(signal, shape, sighting, times);
     // A daemon does many things at once, so its next line says nothing about this one.
     if (!structured && (isSetUpFault(signal) || program === 'systemd')) this.runs.follow(signal, tally);
     this.seenAt.set(signal.cause, this.number);
     if (signal.weight === PROOF) this.provenAt = this.number;
+  }
+
+  /** The last error that a script printed before the line that reports its failure, or else its last line. */
+  private lastWords(program: string): Sighting | undefined {
+    const before = Array.from({ length: Math.min(CONTEXT_LINES, this.number - 1) }, (_, back) =>
+      this.sightingAt(this.number - 1 - back),
+    );
+    const own = before.filter(
+      ({ text }) => text.trim() !== '' && parseEntry(text).program === program && !RUN_FAILED.test(text),
+    );
+    return own.find(({ text }) => (this.read(text)?.suspicion ?? 0) > 2) ?? own[0];
   }
 
   /** Gives a failure that names no target the nearest one before it. A `set -x` echo is good enough for that. */

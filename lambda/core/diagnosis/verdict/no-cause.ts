@@ -6,6 +6,7 @@ import type { Diagnosis, Difference, Failure, StageResult } from '../types.js';
 import { isAfter } from './boots.js';
 import { abridge, cite, citeTallies, safe } from './citations.js';
 import type { Progress } from './progress.js';
+import { standingSuspects } from './standing.js';
 import type { Values } from './values.js';
 import { stepsFor } from './wording.js';
 
@@ -43,7 +44,8 @@ function success(ledger: Ledger, progress: Progress): Answer | null {
   const lapse = progress.find('became-not-ready');
   if (lapse && isAfter(lapse.last, ready.last)) return null;
   // A Ready Node's pods may fail as they like.
-  if (ledger.suspects().some(({ last, suspicion }) => suspicion > 2 && isAfter(last, ready.last))) return null;
+  if (standingSuspects(ledger, progress).some(({ last, suspicion }) => suspicion > 2 && isAfter(last, ready.last)))
+    return null;
   return {
     cause: 'none',
     confidence: 'high',
@@ -66,7 +68,7 @@ export function withoutCause(
   if (healthy) return healthy;
   const { failure, changes, checks = [] } = progress.facts;
   const furthest = stages.findLast(({ status }) => status === 'passed')?.stage;
-  const suspects = citeTallies(ledger.suspects());
+  const suspects = citeTallies(standingSuspects(ledger, progress));
   const lastGood = furthest && progress.passed().get(furthest);
   const logs =
     progress.has('registered') || failure === 'vanished'

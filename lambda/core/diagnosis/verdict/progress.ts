@@ -53,6 +53,10 @@ export class Progress {
     return [...this.marks].filter(isLater).map(([mark]) => mark);
   }
 
+  get scriptsEndedWell(): boolean {
+    return this.has('scripts-finished') && !this.hasAny(['scripts-failed', 'cloud-final-failed']);
+  }
+
   get showsInstaller(): boolean {
     return this.hasAny(INSTALLERS);
   }

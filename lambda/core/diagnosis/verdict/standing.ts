@@ -1,9 +1,10 @@
 // Where the boot stopped. An error is survived, or the boot went on after it, or it is the last word of its program.
 import { findDefinition } from '../catalogue.js';
 import { HINT, SIGN } from '../definition.js';
+import type { Mark } from '../marks.js';
 import { isOutsideJoin } from '../noise.js';
 import { isMachineFault, isSetUpFault, isTransient } from '../phases.js';
-import type { SignalTally } from '../reading/ledger.js';
+import type { Ledger, SignalTally, Suspect } from '../reading/ledger.js';
 import { parseEntry, shapeOf, textOf } from '../reading/normalise.js';
 import type { Signal } from '../reading/read.js';
 import { secondsBetween } from '../reading/timestamps.js';
@@ -43,9 +44,8 @@ function isBystander({ signal, tally }: Observation, progress: Progress): boolea
   if (/^(?:cloud-init)?$/.test(program) || signal.fatal || isMachineFault(signal.cause)) return false;
   if (findDefinition(signal.cause)?.stage === 'boot' && !isSetUpFault(signal)) return false;
   // cloud-init ended well on a machine that shows no trace of Kubernetes.
-  const endedWell = progress.has('scripts-finished') && !progress.hasAny(['scripts-failed', 'cloud-final-failed']);
   const mayBeNode = progress.showsInstaller || progress.hasAny(['kubelet-unit', 'kubelet-running', 'registering']);
-  return endedWell && !mayBeNode && !progress.facts.failure && !/kube|k8s/i.test(tally.last.text);
+  return progress.scriptsEndedWell && !mayBeNode && !progress.facts.failure && !/kube|k8s/i.test(tally.last.text);
 }
 
 function isSurvived(observation: Observation, progress: Progress): boolean {
@@ -120,4 +120,16 @@ export function unstartedJoin(progress: Progress): Observation[] {
   const tally = { first: finished.last, last: finished.last, count: 1 };
   const signal: Signal = { cause: 'bootstrap-never-ran', weight: isKubeletWaiting ? SIGN : HINT, wrapper: true };
   return [{ signal, tally: { ...tally, shapes: new Map([['', tally]]), outcome: 'last' } }];
+}
+
+/** The suspicious lines that the boot did not get past, the most suspicious first. */
+export function standingSuspects(ledger: Ledger, progress: Progress): Suspect[] {
+  return ledger.suspects().filter(({ last }) => {
+    if (last.source.earlier || isOutsideJoin(last.text)) return false;
+    const isProgress = ({ name, passes, endsSetUp }: Mark): boolean =>
+      (passes !== undefined && passes !== 'connect') ||
+      endsSetUp === true ||
+      (name === 'scripts-finished' && progress.scriptsEndedWell);
+    return !progress.firstsAfter(last).some(isProgress);
+  });
 }

@@ -1,0 +1,183 @@
+// The cause is where the boot stopped: not an error that it survived, and not a line that mentions a fault.
+import { findCause } from '../../lambda/core/diagnosis/catalogue.js';
+import { diagnose } from '../../lambda/core/diagnosis/diagnose.js';
+import { fc } from '../support/fuzz.js';
+import { diagnoseText, FIXTURES } from './fixtures.js';
+import { at, ATTEMPT, download, log, READY, REGISTERED, SCRIPT_FAILED, TIMEOUT, UNAUTHORIZED } from './lines.js';
+import { SURVIVED } from './survived.js';
+
+const STARTED = "Cloud-init v. 24.1 running 'modules:final' at Sat, 01 Mar 2025 09:58:00 +0000. Up 9.00 seconds.";
+const FINISHED = 'Cloud-init v. 24.1 finished at Sat, 01 Mar 2025 10:09:00 +0000. Datasource DataSourceEc2.';
+const PREFLIGHT = '[preflight] Running pre-flight checks';
+const BAD_TOKEN = 'error execution phase preflight: could not find a JWS signature in the cluster-info ConfigMap';
+const CURL = '+ curl -fsS -O https://files.example.org/tools.tgz';
+const curlSays = (status) => `curl: (22) The requested URL returned error: ${status}`;
+const FAILED = { failure: 'never-registered' };
+
+const allowsReplacement = ({ cause, confidence }) => findCause(cause).replace !== 'no' && confidence !== 'low';
+const failing = FIXTURES.filter(({ expected }) => !['none', 'unknown'].includes(expected));
+
+describe('a survived error', () => {
+  test.each(Object.entries(SURVIVED))('is no cause when %s', (_name, passage) => {
+    expect(diagnoseText(passage, FAILED)).toMatchObject({ cause: 'unknown', alternatives: [] });
+  });
+
+  test('changes no cause when it comes first, in the same log or in another', () => {
+    const passages = fc.subarray(Object.values(SURVIVED), { minLength: 1, maxLength: 3 });
+    fc.assert(
+      fc.property(passages, fc.constantFrom(...failing), (before, { text, expected }) => {
+        const sources = [...before, text].map((one, index) => ({ name: `${index}.log`, text: one }));
+        expect(diagnose({ sources }).cause).toBe(expected);
+        expect(diagnoseText(log(...before, text)).cause).toBe(expected);
+      }),
+      { numRuns: Number(process.env.RUNS ?? 300) },
+    );
+  });
+
+  test('gives way to the join that followed, with no line that shows its own success', () => {
+    const diagnosis = diagnoseText(log(curlSays(503), PREFLIGHT, BAD_TOKEN, SCRIPT_FAILED));
+    expect(diagnosis).toMatchObject({ cause: 'join-token-invalid', confidence: 'high', alternatives: [] });
+  });
+
+  test('is not revived by a copy of the log that stops short', () => {
+    const [short, whole] = [log(CURL, curlSays(503)), log(CURL, curlSays(503), 'tools.tgz: OK')];
+    const sources = [short, whole].map((text) => ({ name: 'log', text }));
+    expect(diagnose({ sources, facts: FAILED }).cause).toBe('unknown');
+  });
+
+  test('is not revived by the collector, which asks for the file again', () => {
+    const probe = { name: 'probe', text: `download https://files.example.org/tools.tgz: ${curlSays(404)}` };
+    const output = { name: 'output', text: log(CURL, curlSays(404), 'Complete!') };
+    expect(diagnose({ sources: [probe, output] }).cause).toBe('unknown');
+    expect(diagnose({ sources: [probe] }).cause).toBe('artifact-not-found');
+  });
+
+  test('is not cited for a later error of its kind', () => {
+    const text = log(CURL, curlSays(404), 'Complete!', CURL.replace('tools', 'runc'), curlSays(404), SCRIPT_FAILED);
+    expect(diagnoseText(text).evidence.slice(0, 2)).toMatchObject([{ line: 5 }, { line: 4 }]);
+  });
+
+  test('is not quoted when the cause is unknown', () => {
+    const text = log('acpi: _OSC failed', STARTED, 'vault: the seal failed to open');
+    expect(diagnoseText(text).evidence).toMatchObject([{ line: 3 }]);
+  });
+});
+
+describe('a standing error', () => {
+  test('is one that outlasts another, whatever their stages', () => {
+    const text = log(at(0, download(503)), at(10, TIMEOUT), at(20, download(503)), at(400, TIMEOUT));
+    expect(diagnoseText(text)).toMatchObject({ cause: 'api-unreachable', alternatives: [] });
+  });
+
+  test('stands in a loop whose other steps succeed each time', () => {
+    const round = ['index.json: OK', CURL, curlSays(403), '+ sleep 60'];
+    expect(diagnoseText(log(...round, ...round, ...round, round[0])).cause).toBe('artifact-forbidden');
+  });
+
+  test('stands if the join needs what it is about, however well the script ends', () => {
+    const text = log(STARTED, 'E: Unable to locate package kubeadm', 'Setting up jq (1.6) ...', FINISHED);
+    expect(diagnoseText(text).cause).toBe('package-install-failed');
+  });
+
+  test('is cited with the last words of a script that failed for no known reason', () => {
+    const { cause, evidence } = diagnoseText(log('Mounting the data volume', 'no such volume group', SCRIPT_FAILED));
+    expect([cause, evidence[1].text]).toEqual(['bootstrap-script-failed', 'no such volume group']);
+  });
+
+  test.each(['permission denied', 'cannot assign requested address'])('may be "connect: %s"', (reason) => {
+    const text = `Get "https://10.0.0.5:7443/readyz": dial tcp 10.0.0.5:7443: connect: ${reason}`;
+    expect(diagnoseText(text).cause).toBe('api-unreachable');
+  });
+});
+
+describe('replacement', () => {
+  const RESET = '[   30.000000] ena 0000:00:05.0 eth0: Keep alive watchdog timeout.';
+
+  test.each([
+    ['the script ended on the error', log(STARTED, CURL, curlSays(503), SCRIPT_FAILED), {}],
+    ['the error has lasted', log(at(0, download(503)), at(200, download(503))), {}],
+    ['it is the last word of a machine that failed', download(503), FAILED],
+    ['the device failed and nothing followed', log(STARTED, RESET), FAILED],
+  ])('is allowed when %s', (_name, text, facts) => {
+    expect(allowsReplacement(diagnoseText(text, facts))).toBe(true);
+  });
+
+  test.each([
+    ['the log ends between two attempts', download(503), {}],
+    ['a silent second attempt may have succeeded', log(STARTED, CURL, curlSays(503)), FAILED],
+    ['the script went on', log(STARTED, CURL, curlSays(403), '+ mkfs /dev/md0', SCRIPT_FAILED), FAILED],
+    ['the kubelet started after a reset of the device', log(RESET, ATTEMPT), FAILED],
+    ['the error is of a program outside the join', `Mar 01 10:00:00 host reports[9]: ${download(403)}`, FAILED],
+  ])('is not allowed when %s', (_name, text, facts) => {
+    expect(allowsReplacement(diagnoseText(text, facts))).toBe(false);
+  });
+
+  test('is not allowed, nor any cause certain, on any beginning of a healthy boot', () => {
+    const lines = log(STARTED, ...Object.values(SURVIVED), PREFLIGHT, at(0, TIMEOUT), at(9, REGISTERED), at(30, READY));
+    const beginnings = lines.split('\n').map((_, end, all) => all.slice(0, end + 1).join('\n'));
+    const isWrong = (one) => allowsReplacement(one) || one.fatal || (one.confidence === 'high' && one.cause !== 'none');
+    expect(beginnings.filter((text) => isWrong(diagnoseText(text)))).toEqual([]);
+    expect(diagnoseText(lines).cause).toBe('none');
+  });
+});
+
+test.each([
+  'Creating alarm for No space left on device',
+  'Checking for 403 Forbidden on https://files.example.org/a.tgz',
+  'Adding an alert for PUT error: Put "http://169.254.169.254/latest/api/token": network is unreachable',
+  'inflating: docs/UnauthorizedOperation.md',
+  'copied /opt/runbooks/NoCredentialProviders',
+  'PATTERN="no space left on device"',
+  'dmesg | grep -c Kernel panic - not syncing',
+  'sudo[9]: admin : PWD=/ ; USER=root ; COMMAND=/usr/bin/grep no space left on device /var/log/messages',
+  'I think it is the no space left on device problem again.',
+  'If you see "Unable to locate credentials", attach a role.',
+  '"Unable to write event" event="&Event{Reason:Failed,Message:no space left on device,}"',
+])('a mention is no cause: %s', (text) => {
+  expect(diagnoseText(text, FAILED).cause).toBe('unknown');
+});
+
+describe('a boot that finished', () => {
+  const WAITING = at(0, 'open /var/lib/kubelet/config.yaml: no such file or directory');
+
+  test.each([
+    ['a kubelet waits for its configuration', log(STARTED, FINISHED, WAITING), {}, 'bootstrap-never-ran'],
+    ['the machine was meant to join', log(STARTED, FINISHED), FAILED, 'bootstrap-never-ran'],
+    ['nothing says that it was meant to', log(STARTED, FINISHED), {}, 'unknown'],
+    ['a join was begun', log(STARTED, PREFLIGHT, FINISHED, WAITING), FAILED, 'unknown'],
+  ])('when %s', (_name, text, facts, cause) => {
+    expect(diagnoseText(text, facts).cause).toBe(cause);
+  });
+});
+
+describe('fatal', () => {
+  const UNIT_FAILED = '[FAILED] Failed to start cloud-final.service - Execute cloud user/final scripts.';
+
+  test.each([
+    ['kubeadm ended the user’s script', log(PREFLIGHT, BAD_TOKEN, SCRIPT_FAILED)],
+    ['the console shows only that the unit failed', log(PREFLIGHT, BAD_TOKEN, UNIT_FAILED)],
+    ['a download ended it', log(curlSays(403), SCRIPT_FAILED)],
+    [
+      'nodeadm’s unit failed',
+      log(
+        'nodeadm[9]: NoCredentialProviders: no valid providers in chain',
+        'systemd[1]: Failed to start nodeadm-run.service.',
+      ),
+    ],
+  ])('is true, with high confidence, when %s', (_name, text) => {
+    expect(diagnoseText(text)).toMatchObject({ fatal: true, confidence: 'high' });
+  });
+
+  test.each([
+    ['the script may try again', log(PREFLIGHT, BAD_TOKEN)],
+    ['kubeadm left a kubelet trying', log('[kubelet-start] Starting the kubelet', SCRIPT_FAILED)],
+    ['a kubelet is trying', log(SCRIPT_FAILED, ATTEMPT, UNAUTHORIZED)],
+    ['nodeadm joins whatever the script does', log('Finished nodeadm-config.service.', curlSays(403), SCRIPT_FAILED)],
+    ['nodeup tries for ever', log(download(403), SCRIPT_FAILED)],
+    ['another module failed', log('Running module apt-configure (x) failed', curlSays(403), UNIT_FAILED)],
+    ['a unit of its own is joining', log(SCRIPT_FAILED, `Mar 01 10:00:00 host join[9]: ${BAD_TOKEN}`)],
+    ['the script failed before a reboot', log('[    9.000000] ' + SCRIPT_FAILED, '[    0.000000] Linux version 6.1.0')],
+  ])('is false when %s', (_name, text) => {
+    expect(diagnoseText(text).fatal).toBe(false);
+  });
+});
