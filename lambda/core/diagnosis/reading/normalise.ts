@@ -19,7 +19,7 @@ const PREFIX = new RegExp(
     `(${KLOG}|${LOGRUS}|${JSON_TIME})?`,
 );
 const ENTRY_START = new RegExp(
-  String.raw`^(?:${SYSLOG_TIME}|${ISO_TIME}|${UPTIME}|${KLOG}|${LOGRUS}|\{"|\++ |\[[\w *-]+\] )`,
+  String.raw`^(?:${SYSLOG_TIME}|${ISO_TIME}|${UPTIME}|${BARE_PROGRAM}|${KLOG}|${LOGRUS}|# |\{"|\++ |\[[\w *-]+\] )`,
 );
 const CODE_LOCATION = /^(?:[\w-]+\.go:\d+\] |STD(?:ERR|OUT): |[|>│]|\S{1,200} \((?:remote|local)-exec\): )/;
 

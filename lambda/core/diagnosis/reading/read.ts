@@ -23,6 +23,8 @@ export interface Reading {
   signals: Signal[];
   marks: Mark[];
   nodeName?: string;
+  /** It tells how a request failed. */
+  failed?: boolean;
   /** A failed request that does not say who was asked; the lines before it may. */
   orphan?: { failure: Failure; text: Text; target: Target };
   /** 0 for an ordinary line, 1 for a known symptom, 2 for an error, 3 for a fatal one. */
@@ -124,6 +126,7 @@ function interpret(entry: Entry, index: KeywordIndex<Rule>): Reading | null {
     return { ...reading, signals: [], suspicion: 0, harmless: true };
 
   reading.shape = shapeOf(text.message);
+  reading.failed = failure !== undefined && failure.kind !== 'unspecified';
   const [exclusive] = reading.signals
     .filter((signal) => signal.exclusive && !signal.needs)
     .sort((a, b) => b.weight - a.weight);

@@ -1,6 +1,7 @@
 // Reads one log into the ledger, with what a line owes to its neighbours: its boot, wrapping, who was asked, what came of it.
 import { isSetUpFault } from '../phases.js';
 import { PROOF } from '../definition.js';
+import type { Target } from '../transport/targets.js';
 import type { BootLog, Ledger, Sighting } from './ledger.js';
 import { parseEntry, startsEntry, stripColours } from './normalise.js';
 import { requestIn, signalFor, type Reading, type Signal } from './read.js';
@@ -136,6 +137,7 @@ export class SourceReader implements LineReader {
 
   /** Notes only what no piece said alone, and cites the fewest pieces that say it. */
   private readWrapped(joiner: string): void {
+    if (this.pieces > 2 && this.read(this.lineAt(this.number - this.pieces + 1))?.harmless) this.pieces--;
     const whole = this.joined(this.pieces, joiner);
     const reading = this.read(whole.text);
     if (!reading) return;
@@ -170,24 +172,29 @@ export class SourceReader implements LineReader {
 
   /** Gives a failure that names no target the nearest one before it. A `set -x` echo is good enough for that. */
   private adopt(reading: Reading, orphan: Orphan, sighting: Sighting, times: number): void {
-    let { target } = orphan;
-    let context: Sighting | undefined;
-    for (let line = this.number - 1; line >= Math.max(1, this.number - CONTEXT_LINES) && !context; line--) {
-      const { program, body } = parseEntry(this.lineAt(line));
-      if (REQUEST_SUCCEEDED.test(body)) break;
-      // An indented line continues the one before, and so has no program of its own.
-      const asked =
-        program === reading.program || /^\s/.test(sighting.text)
-          ? requestIn(this.lineAt(line), orphan.target)
-          : undefined;
-      if (!asked) continue;
-      target = asked;
-      context = this.sightingAt(line);
-    }
+    const { target = orphan.target, context } = this.requestBefore(reading.program, orphan.target, sighting.text) ?? {};
     const certain = orphan.target === 'http-client' || context?.order === this.number - 1;
     const signal = signalFor(target, orphan.failure, orphan.text, certain);
     if (signal) this.note(signal, reading, { ...sighting, context }, times);
     if (!context && target === 'http-client') this.unplaced = { reading, orphan, sighting };
+  }
+
+  private requestBefore(own: string, client: Target, error: string): { target: Target; context: Sighting } | undefined {
+    let hasMovedOn = false;
+    for (let line = this.number - 1; line >= Math.max(1, this.number - CONTEXT_LINES); line--) {
+      const text = this.lineAt(line);
+      const { program, body } = parseEntry(text);
+      // An indented line continues the one before, and so has no program of its own.
+      if (program !== own && !/^\s/.test(error)) continue;
+      const reading = this.read(text);
+      const isFailure = reading !== null && (reading.signals.length > 0 || reading.failed === true);
+      // A request that has had its answer is over.
+      if (REQUEST_SUCCEEDED.test(body) || (isFailure && hasMovedOn)) return undefined;
+      hasMovedOn ||= !isFailure && /^[^\s]/.test(body) && !/retry/i.test(body);
+      const target = requestIn(text, client);
+      if (target) return { target, context: this.sightingAt(line) };
+    }
+    return undefined;
   }
 
   private placeByExcerpt({ reading, orphan, sighting }: Unplaced, text: string): void {
