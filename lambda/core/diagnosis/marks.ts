@@ -6,6 +6,8 @@ import type { Stage } from './types.js';
 
 interface MarkDefinition {
   patterns: readonly RegExp[];
+  /** A line for each pattern. */
+  examples?: readonly string[];
   except?: RegExp;
   /** The stage that it shows to be passed. */
   passes?: Stage;
@@ -35,89 +37,144 @@ const API = ['api-unreachable', 'apiserver-down'];
 const DEFINED = {
   'launch-joined': {
     patterns: [/(?:registered|initialized) (?:nodeclaim|machine)\b/],
+    examples: ['"message":"registered nodeclaim"'],
     cancels: ['launch-capacity', 'launch-rejected'],
   },
-  'boot-listed': { patterns: [/^-- (?:Boot [\da-f]{32}|Reboot) --$/], opens: 'journal' },
-  'kernel-started': { patterns: [/^(?:\S+ ){0,4}Linux version \d/], passes: 'launch', opens: 'kernel' },
-  'cloud-init-started': { patterns: [/Cloud-init v\. \S+ running 'init-local'/], opens: 'cloud-init' },
-  'scripts-started': { patterns: [/Cloud-init v\. \S+ running 'modules:final'/] },
-  'scripts-finished': { patterns: [/Cloud-init v\. \S+ finished at/] },
+  'boot-listed': { patterns: [/^-- (?:Boot [\da-f]{32}|Reboot) --$/], examples: ['-- Reboot --'], opens: 'journal' },
+  'kernel-started': {
+    patterns: [/^(?:\S+ ){0,4}Linux version \d/],
+    examples: ['Linux version 6.1.0 (builder@host)'],
+    passes: 'launch',
+    opens: 'kernel',
+  },
+  'cloud-init-started': {
+    patterns: [/Cloud-init v\. \S+ running 'init-local'/],
+    examples: ["Cloud-init v. 24.1 running 'init-local'"],
+    opens: 'cloud-init',
+  },
+  'scripts-started': {
+    patterns: [/Cloud-init v\. \S+ running 'modules:final'/],
+    examples: ["Cloud-init v. 24.1 running 'modules:final'"],
+  },
+  'scripts-finished': {
+    patterns: [/Cloud-init v\. \S+ finished at/],
+    examples: ['Cloud-init v. 24.1 finished at Sat, 01 Mar 2025'],
+  },
   'scripts-failed': {
     patterns: [
       /Failed running \/var\/lib\/cloud|Failed to run module scripts.user|Running module scripts.user .{0,200}failed/,
     ],
+    examples: ['Failed to run module scripts_user'],
   },
-  'module-failed': { patterns: [/Running module (?!scripts.user).{0,300}failed/] },
+  'module-failed': {
+    patterns: [/Running module (?!scripts.user).{0,300}failed/],
+    examples: ['Running module write_files (<module>) failed'],
+  },
   'cloud-final-failed': {
     patterns: [
       /cloud-final\.service: Failed with result|Failed to start (?:cloud-final|.{0,30}(?:cloud user\/final scripts|Cloud-init: Final Stage))/,
       /^failed unit: cloud-final/,
     ],
+    examples: ["cloud-final.service: Failed with result 'exit-code'.", 'failed unit: cloud-final.service'],
   },
   'nodeadm-failed': {
     patterns: [
       /nodeadm-\w+\.service: Failed with result|Failed to start (?:nodeadm-|EKS Nodeadm)|^failed unit: nodeadm-/,
     ],
+    examples: ["nodeadm-run.service: Failed with result 'exit-code'."],
   },
   'join-started': {
     patterns: [
       /\[preflight\] Running pre-flight checks|Starting (?:k3s|rke2)(?: agent)? v\d|eks-bootstrap\] INFO: starting/,
     ],
+    examples: ['[preflight] Running pre-flight checks'],
     endsSetUp: true,
   },
   /** From here on a service keeps trying, whatever becomes of the script that started it. */
   'service-started': {
     patterns: [/\[kubelet-start\] Starting the kubelet|systemd: Starting (?:k3s|rke2)/],
+    examples: ['[kubelet-start] Starting the kubelet'],
   },
-  'tls-bootstrap': { patterns: [/Waiting for the kubelet to perform the TLS Bootstrap|will bootstrap in background/] },
-  'kubelet-unconfigured': { patterns: [/\/var\/lib\/kubelet\/config\.yaml.{0,20}no such file/] },
+  'tls-bootstrap': {
+    patterns: [/Waiting for the kubelet to perform the TLS Bootstrap|will bootstrap in background/],
+    examples: ['Client rotation is on, will bootstrap in background'],
+  },
+  'kubelet-unconfigured': {
+    patterns: [/\/var\/lib\/kubelet\/config\.yaml.{0,20}no such file/],
+    examples: ['open /var/lib/kubelet/config.yaml: no such file or directory'],
+  },
   'network-up': {
     patterns: [
       /bound to \d.{0,40}renewal|DHCPv4 address \d|Lease of \S+ obtained|assigned address.{0,160}(?:eth|en)\w+|ci-info: \| (?:eth0|ens\d|enX0) \| True \| \d/,
     ],
+    examples: ['bound to 10.0.1.5 -- renewal in 1500 seconds.'],
     cancels: ['network-down'],
   },
   'metadata-read': {
     patterns: [/finished at .{0,60}Datasource DataSource(?!None)|Instance details populated/],
+    examples: ['Instance details populated'],
     cancels: NETWORK,
   },
   'ignition-answered': {
     patterns: [/\b(?:GET result|PUT result): |INFO Fetch successful/],
+    examples: ['GET result: OK'],
     cancels: [...NETWORK, 'dns-failure', 'artifact-unreachable'],
   },
   'talos-configured': {
     patterns: [
       /leaving maintenance service|machine config loaded successfully|service\[kubelet\]\(Running\): Health check successful/,
     ],
+    examples: ['[talos] leaving maintenance service'],
     cancels: [...NETWORK, 'bootstrap-never-ran', 'userdata-invalid'],
   },
-  'talos-booted': { patterns: [/\[talos\] boot sequence: done/], cancels: [...NETWORK, ...API, 'dns-failure'] },
+  'talos-booted': {
+    patterns: [/\[talos\] boot sequence: done/],
+    examples: ['[talos] boot sequence: done: 21.4s'],
+    cancels: [...NETWORK, ...API, 'dns-failure'],
+  },
   booted: {
     patterns: [/Reached target .{0,24}Multi-User|^\S+ login:|Cloud-init v\. \S+ running 'modules:final'/],
+    examples: ['Reached target Multi-User System.'],
     passes: 'boot',
     cancels: ['boot-failure'],
   },
   downloaded: {
     patterns: [/== Downloaded \S|== Running nodeup|Verifying binary download/],
+    examples: ['== Running nodeup =='],
     cancels: [...DOWNLOADS, 'dns-failure'],
   },
-  'nodeup-gave-up': { patterns: [/error running nodeup/] },
-  'asset-added': { patterns: [/added asset "|Hash matched for/], cancels: DOWNLOADS, unless: 'nodeup-gave-up' },
-  'task-download-failed': { patterns: [/error running task.{0,200}(?:download|installing package)/] },
+  'nodeup-gave-up': { patterns: [/error running nodeup/], examples: ['got error running nodeup (will retry in 30s)'] },
+  'asset-added': {
+    patterns: [/added asset "|Hash matched for/],
+    examples: ['added asset "kubelet"'],
+    cancels: DOWNLOADS,
+    unless: 'nodeup-gave-up',
+  },
+  'task-download-failed': {
+    patterns: [/error running task.{0,200}(?:download|installing package)/],
+    examples: ['error running task "Package/socat": error installing package'],
+  },
   'assets-in-place': {
     patterns: [/Tasks: \d+ done \/ \d+ total/],
+    examples: ['Tasks: 60 done / 70 total; 1 can run'],
     cancels: [...DOWNLOADS, ...NETWORK],
     unless: 'task-download-failed',
   },
   'packages-installed': {
     patterns: [/^Complete!$|^Setting up (?:kubelet|kubeadm|containerd)/],
+    examples: ['Complete!'],
     cancels: ['package-install-failed'],
   },
-  'kubelet-installed': { patterns: [/^Setting up kubelet /], cancels: ['artifact-unreachable'] },
+  'kubelet-installed': {
+    patterns: [/^Setting up kubelet /],
+    examples: ['Setting up kubelet (1.30.0-1.1) ...'],
+    cancels: ['artifact-unreachable'],
+  },
   bootstrapped: {
     patterns: [
       /eks-bootstrap\] INFO: complete|nodeadm.{0,80}done!|^nodeup: success$|Tasks: (?<all>\d+) done \/ \k<all> total|Finished .{0,30}(?:Run kops bootstrap|EKS Nodeadm Run)/,
     ],
+    examples: ['[eks-bootstrap] INFO: complete!'],
     passes: 'download',
     cancels: [
       ...NETWORK,
@@ -130,28 +187,35 @@ const DEFINED = {
     ],
     doubts: ['bootstrap-script-failed'],
   },
-  'pause-pull': { patterns: [/pulling .{0,200}\/pause\b|pull-image .{0,200}pause/] },
+  'pause-pull': {
+    patterns: [/pulling .{0,200}\/pause\b|pull-image .{0,200}pause/],
+    examples: ['Pulling image "registry.k8s.io/pause:3.9"'],
+  },
   'pause-pulled': {
     patterns: [
       /(?:Pulled image|ImageCreate event|pulled image successfully).{0,200}pause\b|Finished .{0,30}pull sandbox image/,
     ],
+    examples: ['Pulled image "registry.k8s.io/pause:3.9"'],
     cancels: ['image-pull-failed'],
   },
   'runtime-up': {
     patterns: [
       /Container runtime initialized|Container runtime \w+ initialized|containerd is now running|containerd successfully booted/,
     ],
+    examples: ['containerd successfully booted in 0.04s'],
     cancels: ['runtime-unavailable'],
   },
   'kubelet-unit': {
     patterns: [
       /kubelet\.service|(?:k3s-agent|rke2-agent|rke2-server|k0sworker)\.service - |journalctl .{0,12}kubelet|status kubelet/,
     ],
+    examples: ['Started kubelet.service'],
   },
   'kubelet-running': {
     patterns: [
       /Attempting to register node|Starting kubelet main sync loop|kubelet_node_status\.go|csi_plugin\.go|Error getting node/,
     ],
+    examples: ['"Starting kubelet main sync loop"'],
     passes: 'kubelet',
     endsSetUp: true,
     cancels: ['bootstrap-never-ran'],
@@ -161,11 +225,13 @@ const DEFINED = {
     patterns: [
       /external host was not specified|Running kube-apiserver|^kube-apiserver: |The Kubernetes API server validates/,
     ],
+    examples: ['external host was not specified, using 10.0.0.5'],
   },
   'etcd-serving': {
     patterns: [
       /ready to serve client requests|etcd data store connection OK|ETCD server is now running|service\[etcd\]\(Running\): Health check successful/,
     ],
+    examples: ['ready to serve client requests'],
     cancels: ['etcd-unhealthy'],
   },
   'apiserver-serving': {
@@ -173,6 +239,7 @@ const DEFINED = {
       /all system priority classes are created|quota admission added evaluator|control plane components are healthy|API server is healthy after|Kube API server is now running|is up and running/,
       /Serving securely on \S{0,40}:[68]?443\b/,
     ],
+    examples: ['quota admission added evaluator for: namespaces', 'Serving securely on [::]:6443'],
     cancels: [...API, 'apiserver-config-invalid', 'etcd-unhealthy'],
   },
   'api-answered': {
@@ -180,61 +247,114 @@ const DEFINED = {
       /is forbidden: (?:User|node)|: Unauthorized|err="Unauthorized|Cluster info signature and contents are valid|Successfully established connection with API Server/,
       /\[preflight\] Reading configuration from/,
     ],
+    examples: ['nodes is forbidden: User "a" cannot list', '[preflight] Reading configuration from the cluster...'],
     except: /dial tcp|registry|\/v2\//i,
     passes: 'connect',
     cancels: API,
   },
   // Ansible says this after a task that is allowed to fail.
-  'failure-ignored': { patterns: [/^\.\.\.ignoring$/], doubts: [...API, 'etcd-unhealthy', 'bootstrap-script-failed'] },
-  'token-accepted': { patterns: [/Cluster info signature and contents are valid/], cancels: ['join-token-invalid'] },
-  registered: { patterns: REGISTERED, passes: 'register' },
-  'node-existed': { patterns: NODE_EXISTED },
-  ready: { patterns: READY, passes: 'ready' },
+  'failure-ignored': {
+    patterns: [/^\.\.\.ignoring$/],
+    examples: ['...ignoring'],
+    doubts: [...API, 'etcd-unhealthy', 'bootstrap-script-failed'],
+  },
+  'token-accepted': {
+    patterns: [/Cluster info signature and contents are valid/],
+    examples: ['[discovery] Cluster info signature and contents are valid'],
+    cancels: ['join-token-invalid'],
+  },
+  registered: {
+    patterns: REGISTERED,
+    examples: [
+      '"Successfully registered node"',
+      '"Updating Pod CIDR"',
+      'Annotations and labels have been set successfully on node: a',
+    ],
+    passes: 'register',
+  },
+  'node-existed': {
+    patterns: NODE_EXISTED,
+    examples: [
+      '"Error updating node status, will retry"',
+      'Successfully initialized node a with cloud provider',
+      'Kubelet stopped posting node status.',
+      '"SyncLoop ADD" source="api" pods=["kube-system/a"]',
+      'Warning FailedCreatePodSandBox',
+    ],
+  },
+  ready: {
+    patterns: READY,
+    examples: [
+      '"Fast updating node status as it just became ready"',
+      'kubelet is posting ready status',
+      '"Observed pod startup duration" pod="default/a"',
+    ],
+    passes: 'ready',
+  },
   /** A Node's conditions, as kubectl shows them now. Its events are history. */
-  'not-ready': { patterns: [/^Ready (?:False|Unknown) /] },
-  'became-not-ready': { patterns: [/Node became not ready|status is now: NodeNotReady/] },
+  'not-ready': { patterns: [/^Ready (?:False|Unknown) /], examples: ['Ready False KubeletNotReady'] },
+  'became-not-ready': {
+    patterns: [/Node became not ready|status is now: NodeNotReady/],
+    examples: ['"Node became not ready"'],
+  },
   'network-plugin-up': {
     patterns: [
       /Successfully copied CNI plugin binary and config|Wrote (?:flannel )?subnet file|Copying config file\.\.\./,
     ],
+    examples: ['Wrote subnet file to /run/flannel/subnet.env'],
     cancels: ['cni-not-ready'],
   },
   'node-initialised': {
     patterns: [
       /Successfully initialized node|Observed pod startup duration" pod="(?:kube-system\/(?:coredns|traefik)|default\/)/,
     ],
+    examples: ['Successfully initialized node a with cloud provider'],
     cancels: ['node-uninitialized'],
   },
   'node-initialising': {
     patterns: [
       /Initializing node \S+ with cloud|Adding node label from cloud provider|Observed a new Node|Successfully initialized node/,
     ],
+    examples: ['Initializing node a with cloud provider'],
   },
   'cloud-lookup-failed': {
     patterns: [
       /failed to get (?:provider ID|instance ID from cloud|instance metadata for node)|instance metadata for node.{0,120}not found|error syncing '.{0,300}instance not found/,
     ],
+    examples: ['failed to get instance metadata for node a'],
   },
   registering: {
     patterns: [
       /nodes? "[^"]*" not found|(?:Attempting|Unable) to register node|Starting kubelet main sync loop/,
       /nodes not sync|nodes have not yet been read|Waiting for node sync/,
     ],
+    examples: ['"Attempting to register node"', 'nodes have not yet been read at least once'],
   },
-  'instance-running': { patterns: [/^State: running|"Name": "running"/] },
+  'instance-running': { patterns: [/^State: running|"Name": "running"/], examples: ['"Name": "running"'] },
   'instance-gone': {
     patterns: [
       /^State: (?:terminated|shutting-down)|"Name": "terminated"|InvalidInstanceID\.NotFound|Terminating EC2 instance|instance (?:\S+ )?(?:is|was|has been) terminated/,
     ],
+    examples: ['"Name": "terminated"'],
   },
   'kubelet-not-serving': {
     patterns: [
       /(?::10250\b|error dialing backend).{0,200}tls: internal error|no serving certificate available for the kubelet/,
     ],
+    examples: ['no serving certificate available for the kubelet'],
   },
-  'pull-without-credentials': { patterns: [/no basic auth credentials/] },
-  'workload-oom': { patterns: [/Memory cgroup out of memory|CONSTRAINT_MEMCG|mem_cgroup_out_of_memory/] },
-  'proxy-in-use': { patterns: [/uses proxy "|https?_proxy=\w/] },
+  'pull-without-credentials': {
+    patterns: [/no basic auth credentials/],
+    examples: ['pull access denied: no basic auth credentials'],
+  },
+  'workload-oom': {
+    patterns: [/Memory cgroup out of memory|CONSTRAINT_MEMCG|mem_cgroup_out_of_memory/],
+    examples: ['oom-kill:constraint=CONSTRAINT_MEMCG'],
+  },
+  'proxy-in-use': {
+    patterns: [/uses proxy "|https?_proxy=\w/],
+    examples: ['https_proxy=http://proxy.example.com:8080'],
+  },
   'control-plane': {
     patterns: [
       /^(?:\[control-plane|\[mark-control-plane|\[check-etcd|\[etcd|\[init)\] |control-plane-(?:join|prepare)|phase check-etcd/,
@@ -243,8 +363,15 @@ const DEFINED = {
       /etcdserver\/\w+\.go|rafthttp|etcdmain|local-member-id|ready to serve client requests|service\[etcd\]|k0scontroller|rke2-server/,
       /https:\/\/127\.0\.0\.1(?::443)?\/apis?\/|InstanceGroupRole: (?:Master|ControlPlane)/,
     ],
+    examples: [
+      '[control-plane] Using manifest folder',
+      'Running kube-apiserver --secure-port=6444',
+      'pod="kube-system/kube-apiserver-a"',
+      'ready to serve client requests',
+      'InstanceGroupRole: ControlPlane',
+    ],
   },
-} as const satisfies Record<string, MarkDefinition>;
+} as const satisfies Record<string, MarkDefinition & Required<Pick<MarkDefinition, 'examples'>>>;
 
 export type MarkName = keyof typeof DEFINED | Installer | SetupSign;
 export type Mark = MarkDefinition & { name: MarkName };

@@ -18,8 +18,8 @@ const ADD_ON_IMAGE =
 /** The kubelet or the runtime, pulling for some pod. */
 const POD_PULL = /ImagePull|PullImage|Back-off pulling|kuberuntime_|pod_workers|\bkubelet\b|trying next host/i;
 
-/** The first that matches is the target. */
-const TARGETS = [
+/** Each target, its pattern and examples. The first that matches is the target. */
+export const TARGETS = [
   [
     'bystander',
     anyOf(
@@ -31,21 +31,47 @@ const TARGETS = [
       /waiting for (?:the kubelet to|TLS bootstrap)|\[kubelet-check\]|phase wait-control-plane(?!.{0,400}https?:)/,
       /Error proxying data|error dialing backend|watch of \S+ ended|watch ended with/,
     ),
+    [
+      'Get "http://localhost:10248/healthz"',
+      'curl: (7) Failed to connect to localhost port 8000',
+      'failed calling webhook "a"',
+      'https://ssm.eu-west-1.amazonaws.com/',
+      'https://updates.bottlerocket.aws/',
+      '[kubelet-check] Initial timeout of 40s passed.',
+      'error dialing backend',
+    ],
   ],
-  ['instance-role', /security-credentials|meta-data\/iam/i],
-  ['imds', /169\.254\.169\.254|fd00:ec2::254|ec2imds|EC2Metadata|\bIMDS|latest\/(?:api\/token|meta-data)/i],
-  ['runtime', /(?:containerd|docker|dockershim|crio|cri-dockerd)\.sock/i],
-  ['registry', PULL],
-  ['local-balancer', /127\.0\.0\.1:644[34]\/(?:cacerts|v1-)|127\.0\.0\.1:6444/],
+  [
+    'instance-role',
+    /security-credentials|meta-data\/iam/i,
+    ['http://169.254.169.254/latest/meta-data/iam/security-credentials/'],
+  ],
+  [
+    'imds',
+    /169\.254\.169\.254|fd00:ec2::254|ec2imds|EC2Metadata|\bIMDS|latest\/(?:api\/token|meta-data)/i,
+    ['http://169.254.169.254/latest/api/token'],
+  ],
+  [
+    'runtime',
+    /(?:containerd|docker|dockershim|crio|cri-dockerd)\.sock/i,
+    ['dial unix /run/containerd/containerd.sock'],
+  ],
+  [
+    'registry',
+    PULL,
+    ['failed to pull image "a.example/b"', 'Error response from daemon', 'failed to resolve reference "a.example/b"'],
+  ],
+  ['local-balancer', /127\.0\.0\.1:644[34]\/(?:cacerts|v1-)|127\.0\.0\.1:6444/, ['https://127.0.0.1:6444/cacerts']],
   [
     'join-endpoint',
     anyOf(
       /:(?:3988|9345|9443|50001)\b|kops-controller|BootstrapClient|trustd|Downloading configuration for the kubelet|phase kubelet-start: cannot get/,
       /\/cacerts|\/v1-(?:k3s|rke2)|Remotedialer proxy|sync CA|join (?:controller|existing cluster)/,
     ),
+    ['https://10.0.0.5:3988/bootstrap', 'failed to sync CA'],
   ],
-  ['etcd', /:(?:23(?:79|80|81)|400[12])\b|etcd-endpoints|etcd-client|service\[etcd\]/],
-  ['service-address', /\b(?:10\.(?:96|100|43|233)|172\.20|100\.64)\.0\.1\]?:443/],
+  ['etcd', /:(?:23(?:79|80|81)|400[12])\b|etcd-endpoints|etcd-client|service\[etcd\]/, ['dial tcp 10.0.0.5:2379']],
+  ['service-address', /\b(?:10\.(?:96|100|43|233)|172\.20|100\.64)\.0\.1\]?:443/, ['https://10.96.0.1:443/version']],
   [
     'kubernetes-api',
     anyOf(
@@ -56,6 +82,14 @@ const TARGETS = [
       /Unable to (?:write event|connect to the server|register node)/,
       /Server rejected event|certificate signing request|cluster-info|error execution phase/,
     ),
+    [
+      'https://a.example/api/v1/nodes',
+      'dial tcp 10.0.0.5:6443',
+      'Get "https://a.example/healthz"',
+      'Failed to watch *v1.Node',
+      'Unable to write event',
+      'Server rejected event',
+    ],
   ],
   [
     'artifact',
@@ -66,6 +100,13 @@ const TARGETS = [
       /github(?:usercontent)?\.com\/\S+\/releases|(?:dl|pkgs|artifacts)\.k8s\.io|get\.(?:k3s|rke2)\.io/,
       /storage\.googleapis|packages\.cloud\.google/,
     ),
+    [
+      'error downloading url',
+      'Err:1 http://a.example/ubuntu noble InRelease',
+      'Curl error (28)',
+      'https://dl.k8s.io/release/stable.txt',
+      'https://storage.googleapis.com/a',
+    ],
   ],
   // These fetch files and call APIs alike, so the lines before them have a say.
   [
@@ -74,6 +115,7 @@ const TARGETS = [
       /curl: \(|\b(?:curl|wget) |HTTP request sent|(?:Connecting to|Resolving) \S+ \(|ERROR \d{3}: |^HTTP\/[\d.]+ \d{3}/,
       /\bGET (?:error|result)|GET \S+: attempt|urlopen error|"url": "http|Failed to fetch|Invoke-(?:WebRequest|RestMethod)/,
     ),
+    ['curl: (22)', 'GET result: Not Found'],
   ],
   [
     'aws-api',
@@ -81,6 +123,7 @@ const TARGETS = [
       /\.amazonaws\.com|\.api\.aws\b|(?:s3|gs):\/\/|endpoint URL|RequestError|when calling the \w+ operation/,
       /operation error \w+|error listing AWS|\b(?:EC2|STS|EKS)[/:] ?(?:Describe|Get|Assume)/,
     ),
+    ['https://ec2.eu-west-1.amazonaws.com/', 'operation error EC2: DescribeInstances'],
   ],
 ] as const;
 
