@@ -8,6 +8,7 @@ interface Boot {
   userData(cluster: Cluster): string;
   /** Breaks something in the cluster. */
   prepare?(cluster: Cluster): Promise<unknown>;
+  /** With these, the guest boots from its start, and gets no user data. */
   kernelArguments?: string;
   /** The console line that ends the boot, if not cloud-init's last. */
   until?: RegExp;
@@ -35,13 +36,13 @@ export const BOOTS: Record<string, Boot> = {
   'kernel-panic': {
     cause: 'boot-failure',
     userData: join,
-    kernelArguments: 'root=/dev/nvme1n1',
+    kernelArguments: 'root=/dev/vdb rdinit=/missing',
     until: /end Kernel panic/,
     dead: true,
   },
   'emergency-mode': {
     cause: 'boot-failure',
-    userData: () => `echo '/dev/nvme1n1 /data ext4 x-systemd.device-timeout=5 0 2' >>/etc/fstab; reboot`,
+    userData: () => `echo '/dev/vdb /data ext4 x-systemd.device-timeout=5 0 2' >>/etc/fstab; reboot`,
     until: /You are in emergency mode/,
     settle: 'sleep 5',
   },
@@ -127,7 +128,7 @@ export const BOOTS: Record<string, Boot> = {
     userData: ({ kubeadm }) => `${script.INVENTORY}${kubeletFlags('--v=9')}${CNI}
       mkdir -p /etc/kubernetes /var/lib/kubelet
       echo '${kubeadm('kubeconfig user --org system:nodes --client-name system:node:ip-10-0-1-99')}' >/etc/kubernetes/kubelet.conf
-      echo '{ apiVersion: kubelet.config.k8s.io/v1beta1, kind: KubeletConfiguration, cgroupDriver: systemd }' >/var/lib/kubelet/config.yaml
+      printf '%s\\n' 'apiVersion: kubelet.config.k8s.io/v1beta1' 'kind: KubeletConfiguration' 'cgroupDriver: systemd' >/var/lib/kubelet/config.yaml
       systemctl restart kubelet`,
     settle: 'sleep 40',
   },

@@ -1,11 +1,12 @@
 // A new control plane for each boot, made by kubeadm's own phases. It has no scheduler and no Node.
 import { execFileSync } from 'node:child_process';
 import { createHash, X509Certificate } from 'node:crypto';
-import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { cpSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parse } from 'yaml';
 import { rigProgram, startServer } from '../integration/rig/servers.js';
 import { request } from '../support/http.js';
+import { cached } from './guest.js';
 
 const ADDRESS = '10.0.0.10';
 const ETCD = 'http://127.0.0.1:2379';
@@ -33,9 +34,12 @@ export async function startCluster(folder: string, stops: (() => unknown)[]) {
   // --rootfs keeps kubeadm away from this machine's /etc/kubernetes and sockets.
   const kubeadm = (command: string) => run(...command.split(' '), '--rootfs', folder, '--config', '/kubeadm.yaml');
   const file = (name: string) => join(folder, 'etc/kubernetes', name);
-  mkdirSync(file('pki'), { recursive: true });
+  // A resumed guest's clock is behind, and would take new certificates for ones that are not valid yet.
+  mkdirSync(cached('pki'), { recursive: true });
+  cpSync(cached('pki'), file('pki'), { recursive: true });
   writeFileSync(join(folder, 'kubeadm.yaml'), configuration(run('version', '-o', 'short').trim()));
   kubeadm('init phase certs all');
+  cpSync(file('pki'), cached('pki'), { recursive: true });
   kubeadm('init phase kubeconfig super-admin');
 
   const { user } = parse(readFileSync(file('super-admin.conf'), 'utf8')).users[0];

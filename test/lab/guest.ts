@@ -2,7 +2,8 @@
 import { spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
-import { readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { connect } from 'node:net';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 
@@ -15,8 +16,19 @@ export function cached(name: string): string {
   return join(process.env.JOINWATCH_LAB, name);
 }
 
-export function startGuest(folder: string, kernelArguments: string, stops: (() => unknown)[]) {
-  const consoleFile = join(folder, 'console.log');
+interface Start {
+  /** A raw disk, which the guest writes to only if `keepWrites` is set. */
+  disk: string;
+  keepWrites?: boolean;
+  kernelArguments?: string;
+  /** Resumes the guest that `save` wrote to this folder. */
+  saved?: string;
+}
+
+export function startGuest(folder: string, stops: (() => unknown)[], start: Start) {
+  const { disk, keepWrites, kernelArguments = '', saved } = start;
+  const [consoleFile, monitor] = [join(folder, 'console.log'), join(folder, 'monitor')];
+  const earlier = saved ? readFileSync(join(saved, 'console.log'), 'utf8') : '';
   writeFileSync(consoleFile, '');
   const options = [
     ['-accel', 'tcg', '-m', '2048', '-nodefaults', '-display', 'none'],
@@ -24,11 +36,12 @@ export function startGuest(folder: string, kernelArguments: string, stops: (() =
     ['-icount', 'shift=0'],
     ['-smbios', `type=1,manufacturer=Amazon EC2,uuid=${EC2_UUID},serial=${EC2_UUID}`],
     // Without randomised addresses, QEMU reuses the code that it has translated.
-    ['-kernel', cached('vmlinuz'), '-append', `root=/dev/nvme0n1 rw console=ttyS0 norandmaps ${kernelArguments}`],
-    ['-drive', `file=${cached('disk.img')},format=raw,if=none,id=disk,snapshot=on`],
-    ['-device', 'nvme,drive=disk,serial=vol0'],
+    ['-append', `root=/dev/vda rw console=ttyS0 norandmaps ${kernelArguments}`],
+    ['-kernel', cached('vmlinuz'), '-initrd', cached('initrd')],
+    ['-drive', `file=${disk},format=raw,if=virtio,cache=unsafe,snapshot=${keepWrites ? 'off' : 'on'}`],
     ['-netdev', 'tap,id=net,ifname=tap0,script=no,downscript=no', '-device', 'virtio-net-pci,netdev=net,romfile='],
-    ['-serial', `file:${consoleFile}`, '-serial', 'stdio'],
+    ['-serial', `file:${consoleFile}`, '-serial', 'stdio', '-monitor', `unix:${monitor},server,nowait`],
+    saved ? ['-incoming', `exec:cat '${saved}/memory'`] : [],
   ];
   const qemu = spawn('qemu-system-x86_64', options.flat(), { stdio: ['pipe', 'pipe', 'inherit'] });
   const exited = once(qemu, 'exit');
@@ -36,7 +49,7 @@ export function startGuest(folder: string, kernelArguments: string, stops: (() =
   let output = '';
   qemu.stdout.setEncoding('utf8').on('data', (text) => (output += text));
 
-  const readConsole = () => readFileSync(consoleFile, 'utf8');
+  const readConsole = () => earlier + readFileSync(consoleFile, 'utf8');
 
   async function until(what: string, condition: () => boolean) {
     for (const deadline = Date.now() + PATIENCE_MINUTES * 60_000; !condition(); await sleep(500)) {
@@ -47,6 +60,14 @@ export function startGuest(folder: string, kernelArguments: string, stops: (() =
 
   return {
     readConsole,
+    /** Input that arrives while the guest's memory is being loaded is lost. */
+    async untilResumed() {
+      await until('start', () => existsSync(monitor));
+      let status = '';
+      const socket = connect(monitor).on('data', (text) => (status += text));
+      await until('resume', () => status.includes('status: running') || void socket.write('info status\n'));
+      socket.destroy();
+    },
     untilConsoleShows: (line: RegExp) => until(`print ${line}`, () => line.test(readConsole())),
     /** Runs a script as root, and returns its standard output. */
     async run(script: string) {
@@ -55,6 +76,13 @@ export function startGuest(folder: string, kernelArguments: string, stops: (() =
       qemu.stdin.write(`(\n${script}\n) </dev/null; echo ${end}\n`);
       await until('finish a command', () => output.includes(end));
       return output.slice(0, output.indexOf(end));
+    },
+    /** Ends the guest, and keeps its memory and its console in a folder. */
+    async save(to: string) {
+      // The monitor reads its next command once the migration is over.
+      connect(monitor).resume().write(`migrate_set_parameter max-bandwidth 10G\nmigrate "exec:cat >'${to}/memory'"\nquit\n`);
+      await exited;
+      writeFileSync(join(to, 'console.log'), readConsole());
     },
   };
 }

@@ -23,10 +23,19 @@ const DOWNLOADS: Record<string, (tries: number) => Reply> = {
   regional: () => [403, '<Error><Details>This service is not available in your location</Details></Error>'],
 };
 
-export async function startHosts(userData: string, stops: (() => unknown)[]) {
+export const SCRIPT_PATH = '/var/lib/cloud/instance/scripts/part-001';
+
+/** Waits to be replaced by a boot's own script, so that all boots can resume from one saved guest. */
+const USER_DATA = `#!/bin/bash
+mkfifo /run/lab-script
+read -r </run/lab-script
+exec ${SCRIPT_PATH}
+`;
+
+export async function startHosts(stops: (() => unknown)[]) {
   const metadata = {
     'api/token': 'lab',
-    'user-data': userData,
+    'user-data': USER_DATA,
     'meta-data/': 'instance-id\nlocal-hostname\npublic-keys/',
     'meta-data/instance-id': 'i-0123456789abcdef0',
     'meta-data/local-hostname': 'ip-10-0-1-5',

@@ -8,9 +8,8 @@ cd "$1"
 recipe=$(cd "$lab" && find image.sh guest -type f | sort | xargs sha256sum && "$rig/kubeadm" version -o short)
 [ "$recipe" != "$(cat recipe 2>/dev/null)" ] || exit 0
 echo "Building the guest's image in $1."
-rm -rf recipe root disk.img
+rm -rf recipe root disk.img saved pki
 
-# tiny-initramfs spares the build of an initramfs, which is not used: the kernel has NVMe and ext4 built in.
 packages=linux-image-cloud-amd64,tiny-initramfs,systemd,systemd-sysv,systemd-resolved,udev,dbus,kmod,e2fsprogs
 packages+=,cloud-init,isc-dhcp-client,iproute2,curl,ca-certificates,openssh-server,sudo
 packages+=,containerd,runc,containernetworking-plugins,iptables,conntrack
@@ -37,6 +36,9 @@ systemctl --quiet --root root enable kubelet lab-shell systemd-networkd
 systemctl --quiet --root root mask apt-daily.timer apt-daily-upgrade.timer e2scrub_reap serial-getty@ttyS0 getty-static
 
 cp root/boot/vmlinuz-* vmlinuz
+# The kernel has NVMe built in, but QEMU cannot save a guest that uses it.
+chroot root mktirfs -o /initrd -m no -M no --include-modules=virtio_pci,virtio_blk "$(ls root/lib/modules)"
+mv root/initrd initrd
 mke2fs -q -t ext4 -d root disk.img 2G
 rm -rf root
 echo "$recipe" >recipe

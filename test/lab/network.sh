@@ -11,7 +11,8 @@ ip link set lo up
 for address in 10.0.0.10 10.0.0.11 10.0.0.254 93.184.216.34; do ip address add "$address/32" dev lo; done
 ip tuntap add tap0 mode tap
 ip address add 10.0.1.1/24 dev tap0
-ip link set tap0 up
+# A resumed guest remembers this hardware address.
+ip link set tap0 address 02:00:00:00:00:01 up
 ip route add blackhole 10.0.0.12
 
 dnsmasq --conf-file=/dev/null --no-resolv --no-hosts --pid-file= --leasefile-ro --log-facility=/dev/null \
