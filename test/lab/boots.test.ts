@@ -24,6 +24,26 @@ describe.each(readdirSync(FIXTURES))('%s', (name) => {
 
   it('is nothing else at high confidence from its console alone', () => {
     const found = diagnose({ sources: [screen] });
-    expect(found.confidence === 'high' ? found.cause : cause).toBe(cause);
+    // curl hides a refusal's body, so a geo-block shows there as a plain 403.
+    const shown = cause === 'artifact-geo-blocked' ? 'artifact-forbidden' : cause;
+    expect(found.confidence === 'high' ? found.cause : shown).toBe(shown);
+  });
+});
+
+describe("the collector's reply", () => {
+  const section = (boot: string, name: string) => load(boot).sources.find((each) => each.name === name)?.text ?? '';
+
+  it.each([
+    ['emergency-mode', 'boot-failure'],
+    ['api-drops-packets', 'api-unreachable'],
+    ['geo-blocked', 'artifact-geo-blocked'],
+    ['name-mismatch-verbose', 'node-name-mismatch'],
+  ])('is enough to explain %s', (boot, cause) => {
+    expect(diagnose(load(boot)).cause).toBe(cause);
+  });
+
+  it('has nothing on a download that the boot did without', () => {
+    expect(section('optional-404-then-token', 'cloud-init-output')).toContain('error: 404');
+    expect(section('optional-404-then-token', 'probe')).not.toContain('download');
   });
 });
