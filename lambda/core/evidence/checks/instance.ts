@@ -14,7 +14,7 @@ const STATE_CAUSES: [RegExp, string][] = [
 /** The minor Kubernetes version in the names that EKS, Bottlerocket, Ubuntu and Cluster API give their images. */
 const IMAGE_VERSION = /(?:eks|k8s|kube|capa-ami).*?[-_/]v?1\.(\d{2})(?!\d)/i;
 
-const describeInstance = ({ aws, instance }: InstanceContext) =>
+const describeInstance = ({ aws, instance }: InstanceContext): string =>
   aws`ec2 describe-instances --instance-ids ${instance.id}`;
 
 /** A running instance may still carry the reason for an earlier stop. */
