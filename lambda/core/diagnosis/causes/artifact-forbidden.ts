@@ -24,9 +24,8 @@ export const artifactForbidden: CauseDefinition = {
   ],
   signatures: [
     ...sign({ wrapper: true }, [
-      /<Code>(?:AccessDenied|SecurityPolicyViolated|AllAccessDisabled|UserProjectAccountProblem)<\/Code>|Anonymous caller does not have storage\.|Your client does not have permission to get URL/,
+      /<Code>(?:AccessDenied|SecurityPolicyViolated|AllAccessDisabled|UserProjectAccountProblem)<\/Code>|Your client does not have permission to get URL/,
       '<Error><Code>AccessDenied</Code><Message>Access denied.</Message></Error>',
-      '<Details>Anonymous caller does not have storage.objects.get access to the object.</Details>',
       '<h2>Your client does not have permission to get URL <code>/release/kubelet</code> from this server.</h2>',
     ]),
   ],

@@ -13,8 +13,8 @@ export const artifactGeoBlocked: CauseDefinition = {
     'A download was refused because of where this machine’s public address is thought to be: {detail}',
   ],
   steps: [
-    'Get another public address: replace the machine if it has its own, or change the NAT gateway’s.',
     KOPS_MIRROR,
+    'Get another public address: replace the machine if it has its own, or change the NAT gateway’s.',
     {
       not: ['kops'],
       say: 'Mirror the files and images, so that joining does not depend on how an address is geolocated.',
@@ -33,9 +33,8 @@ export const artifactGeoBlocked: CauseDefinition = {
         'In an effort to comply with these, we now block all IP addresses that are located in Cuba',
       ],
       [
-        /The Amazon CloudFront distribution is configured to block access from your country|The owner of this website .{0,80}has banned the country or region/,
+        /The Amazon CloudFront distribution is configured to block access from your country/,
         'The Amazon CloudFront distribution is configured to block access from your country.',
-        'The owner of this website (files.example.com) has banned the country or region your IP address is in',
       ],
       [
         /(?:HTTP(?:\/[\d.]+| Error)? |ERROR )?451:? Unavailable For Legal Reasons|(?:The requested URL returned error:|Status code:) 451\b/,

@@ -49,11 +49,6 @@ export const instanceCredentialsMissing: CauseDefinition = {
         '== Failed to get the instance profile name ==',
         'Error when retrieving credentials from Ec2InstanceMetadata: No credentials found in credential_source',
       ],
-      [
-        /no providers in chain provided credentials|Could not load credentials from any providers/,
-        'pluto[1200]: the credential provider was not enabled: no providers in chain provided credentials',
-        'CredentialsProviderError: Could not load credentials from any providers',
-      ],
     ),
     ...sign(
       { except: /WebIdentity/i },
@@ -68,9 +63,8 @@ export const instanceCredentialsMissing: CauseDefinition = {
         'An error occurred (InvalidClientTokenId) when calling the GetCallerIdentity operation',
       ],
       [
-        /The security token included in the request is (?:invalid|expired)|AWS was not able to validate the provided access credentials/,
+        /The security token included in the request is (?:invalid|expired)/,
         'UnrecognizedClientException: The security token included in the request is invalid',
-        'AuthFailure: AWS was not able to validate the provided access credentials',
       ],
     ),
     ...hint([

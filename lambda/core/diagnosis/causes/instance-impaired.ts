@@ -62,10 +62,9 @@ export const instanceImpaired: CauseDefinition = {
     ]),
     ...sign(
       [
-        /BUG: soft lockup - CPU#\d|Watchdog detected hard LOCKUP on cpu \d|INFO: rcu_\w+ (?:self-detected stall on CPU|detected stalls on CPUs)/,
+        /BUG: soft lockup - CPU#\d|Watchdog detected hard LOCKUP on cpu \d/,
         'watchdog: BUG: soft lockup - CPU#1 stuck for 26s! [kworker/1:2:140]',
         'NMI watchdog: Watchdog detected hard LOCKUP on cpu 3',
-        'rcu: INFO: rcu_sched self-detected stall on CPU',
       ],
       [
         /\[Hardware Error\]: CPU \d+: Machine Check|Killing \S+:\d+ due to hardware memory corruption|Reading reg failed for timeout\. expected|TX hasn't completed, qid:? \d/,
@@ -93,9 +92,8 @@ export const instanceImpaired: CauseDefinition = {
         '"Description": "The instance is running on degraded hardware"',
       ],
       [
-        /EC2 has detected degradation of the underlying hardware|Server\.InternalError: Internal error on launch/,
+        /EC2 has detected degradation of the underlying hardware/,
         'EC2 has detected degradation of the underlying hardware hosting your Amazon EC2 instance',
-        '"Message": "Server.InternalError: Internal error on launch"',
       ],
     ),
     ...hint([

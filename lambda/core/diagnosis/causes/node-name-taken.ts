@@ -1,4 +1,4 @@
-import { proof, sign, type CauseDefinition } from '../definition.js';
+import { proof, type CauseDefinition } from '../definition.js';
 
 export const nodeNameTaken: CauseDefinition = {
   id: 'node-name-taken',
