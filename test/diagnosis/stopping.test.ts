@@ -79,6 +79,16 @@ describe('a standing error', () => {
     expect(diagnoseText(text).cause).toBe('package-install-failed');
   });
 
+  test('stands if it ended a provisioner, whose failure the script hides', () => {
+    const text = log(STARTED, 'Error occurred during build: Command 01_join failed', FINISHED);
+    expect(diagnoseText(text).cause).toBe('bootstrap-script-failed');
+  });
+
+  test('is not one of a program outside the join', () => {
+    const text = log(FINISHED, "Mar 01 10:10:00 host reports[9]: ModuleNotFoundError: No module named 'yaml'");
+    expect(diagnoseText(text)).toMatchObject({ cause: 'unknown', evidence: [] });
+  });
+
   test('is cited with the last words of a script that failed for no known reason', () => {
     const { cause, evidence } = diagnoseText(log('Mounting the data volume', 'no such volume group', SCRIPT_FAILED));
     expect([cause, evidence[1].text]).toEqual(['bootstrap-script-failed', 'no such volume group']);

@@ -151,9 +151,10 @@ export const launchRejected: CauseDefinition = {
       'creating instance, InvalidParameterCombination: Network interfaces and an instance-level subnet ID may not both be specified',
     ]),
     ...sign([
-      /no subnets matched selector|no amis exist given constraints/,
+      /no subnets matched selector|no amis exist given constraints|"error":"no (?:subnets|security groups) found/,
       'no subnets matched selector [{map[karpenter.sh/discovery:demo]}]',
       'no amis exist given constraints',
+      '{"message":"failed listing instance types","error":"no subnets found"}',
     ]),
     ...sign([
       /failed to find ami|found no AMIs|failed to (?:discover|resolve|look ?up) (?:any )?(?:amis?|image id)\b/,

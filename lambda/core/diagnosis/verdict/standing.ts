@@ -38,7 +38,7 @@ function isBystander({ signal, tally }: Observation, progress: Progress): boolea
   const { program } = parseEntry(tally.last.text);
   if (isSetUpFault(signal) && isOutsideJoin(tally.last.text)) {
     // In an excerpt, somebody chose the lines.
-    const isExcerpt = !progress.hasAny(['booted', 'kubelet-running', 'kernel-started']);
+    const isExcerpt = !progress.hasAny(['kernel-started', 'booted', 'scripts-finished', 'kubelet-running']);
     return !isExcerpt || tally.outcome === 'went-on';
   }
   if (/^(?:cloud-init)?$/.test(program) || signal.fatal || isMachineFault(signal.cause)) return false;
