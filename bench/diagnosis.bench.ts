@@ -71,8 +71,8 @@ try {
   report(
     '100 MB journal',
     `${share.toFixed(2)} of the baseline's throughput, ${times}`,
-    'at least 0.25',
-    share >= 0.25,
+    'at least 0.35',
+    share >= 0.35,
   );
   const growth = wholeMs / quarterMs;
   report('four times the size', `${growth.toFixed(1)} times as long`, 'at most 5', growth <= 5);

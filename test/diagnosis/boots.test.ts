@@ -67,6 +67,11 @@ describe('a log that is newest first', () => {
     expect(evidence[0].text).toBe(lines[evidence[0].line - 2]);
   });
 
+  test('may be pasted after one that is not', () => {
+    const forwards = Array.from({ length: 30 }, (_, second) => at(second - 60, 'Starting'));
+    expect(diagnoseText(log(...forwards, ...[...JOINED, ...refusals(3)].reverse())).cause).toBe('node-unauthorized');
+  });
+
   test('shows a recovery', () => {
     expect(diagnoseText(log(...[...refusals(3), at(20_000, READY)].reverse())).cause).toBe('none');
   });

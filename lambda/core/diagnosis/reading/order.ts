@@ -1,9 +1,8 @@
 // Hands a log's lines on oldest first, also when it was saved newest first, as by `journalctl -r`.
-import { gapBetween, timeOf } from './timestamps.js';
+import { gapBetween, timeOf, type Time } from './timestamps.js';
 
 /** In characters. A longer log that is newest first is turned round block by block. */
 const BLOCK = 1_000_000;
-const SAMPLES = 200;
 
 export interface LineReader {
   take(line: string, number: number): void;
@@ -11,14 +10,19 @@ export interface LineReader {
   cut(): void;
 }
 
-/** Where the lines start to run backwards, or -1. Logs that were pasted together also step back, but seldom. */
+/** From where the lines run backwards, or -1. Logs that were pasted together also step back, but seldom. */
 function startOfReversal(lines: string[]): number {
-  const step = Math.ceil(lines.length / SAMPLES);
-  const times = lines.flatMap((line, index) => (index % step === 0 && timeOf(line)) || []);
-  const gaps = times.slice(1).map((time, index) => gapBetween(time, times[index] ?? time));
-  const [back, forth] = [gaps.filter((gap) => gap < 0).length, gaps.filter((gap) => gap > 0).length];
-  if (back < 2 || back <= 2 * forth) return -1;
-  return lines.findIndex((line) => timeOf(line));
+  let [start, score, best] = [-1, 0, 2];
+  let below: Time | undefined;
+  for (let index = lines.length - 1; index >= 0; index--) {
+    const time = timeOf(lines[index] ?? '');
+    if (!time) continue;
+    const gap = gapBetween(time, below ?? time);
+    score += gap > 0 ? 1 : 2 * Math.sign(gap);
+    if (score >= best) [start, best] = [index, score];
+    below = time;
+  }
+  return start;
 }
 
 export function oldestFirst(reader: LineReader): { take(line: string): void; end(): void } {
