@@ -115,6 +115,7 @@ describe('replacement', () => {
   test.each([
     ['the log ends between two attempts', download(503), {}],
     ['a silent second attempt may have succeeded', log(STARTED, CURL, curlSays(503)), FAILED],
+    ['the error only repeats, with no times', log(...Array(20).fill(download(503))), {}],
     ['the script went on', log(STARTED, CURL, curlSays(403), '+ mkfs /dev/md0', SCRIPT_FAILED), FAILED],
     ['the kubelet started after a reset of the device', log(RESET, ATTEMPT), FAILED],
     ['the error is of a program outside the join', `Mar 01 10:00:00 host reports[9]: ${download(403)}`, FAILED],
@@ -129,6 +130,12 @@ describe('replacement', () => {
     expect(beginnings.filter((text) => isWrong(diagnoseText(text)))).toEqual([]);
     expect(diagnoseText(lines).cause).toBe('none');
   });
+});
+
+test('a failed join is in doubt while its script may run it again', () => {
+  const text = log(STARTED, PREFLIGHT, `error execution phase preflight: ${TIMEOUT}`);
+  expect(diagnoseText(text).confidence).toBe('medium');
+  expect(diagnoseText(log(text, SCRIPT_FAILED)).confidence).toBe('high');
 });
 
 test.each([

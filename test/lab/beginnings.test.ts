@@ -1,7 +1,7 @@
 // A console is often read while the machine is still starting.
 import { readdirSync, readFileSync } from 'node:fs';
 import { gunzipSync } from 'node:zlib';
-import { findCause } from '../../lambda/core/diagnosis/catalogue.js';
+import { findCause, findDefinition } from '../../lambda/core/diagnosis/catalogue.js';
 import { diagnose } from '../../lambda/core/diagnosis/diagnose.js';
 
 const FIXTURES = new URL('fixtures/', import.meta.url);
@@ -15,7 +15,9 @@ test.each(readdirSync(FIXTURES))('no beginning of the console of %s is confident
     const { cause, confidence, fatal } = diagnose({ sources: [{ name, text: lines.slice(0, end).join('\n') }] });
     if (fatal && truth.nodes.length > 0) return true;
     const isActedOn = confidence === 'high' || (confidence === 'medium' && findCause(cause).replace !== 'no');
-    return isActedOn && cause !== truth.cause;
+    // Without the collector's probe, a geo-block is a plain refusal.
+    const isVaguerForm = findDefinition(cause)?.yieldsTo?.includes(truth.cause);
+    return isActedOn && cause !== truth.cause && !isVaguerForm;
   });
   expect(wrong.map((end) => lines[end - 1])).toEqual([]);
 });

@@ -34,8 +34,8 @@ export const HARMLESS = anyOf(
   /Speculative Store Bypass|PCIe Bus Error|Machine check events logged|-- Unit \S+ has/,
   // A warning that says that its program goes on.
   /\b(?:continuing|proceeding) (?:without|anyway|with)|\bnon-?fatal\b|[,;(] ?ignored\b|ignoring (?:the |this )?(?:error|failure)|\bfalling back to|\bcan be (?:safely )?ignored/,
-  // The end of a pod, and a client that hung up on a server.
-  /failed to destroy network for sandbox|error reading preface from client/,
+  // The end of a pod, a client that hung up on a server, and a DNS server's log of its answers.
+  /failed to destroy network for sandbox|error reading preface from client|" NXDOMAIN qr,/,
   /Failed to get system container stats|Failed to (?:get|ensure state for) .{0,30}cgroup/,
 );
 

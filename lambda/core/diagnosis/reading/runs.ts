@@ -51,12 +51,12 @@ interface FollowedError {
 }
 
 /** What systemd's line says of an error in the unit, or in the program of that name. */
-function outcomeForUnit({ program, unit }: FollowedError, message: string): Outcome | undefined {
+function outcomeForUnit({ program, unit, needed }: FollowedError, message: string): Outcome | undefined {
   const [, described, named] = UNIT_FAILED.exec(message) ?? [];
   if (program !== '' && program !== 'systemd' && (described ?? named)?.startsWith(program)) return 'ended';
   const [, verb, started] = UNIT_STARTED.exec(message) ?? [];
   if (started === undefined) return undefined;
-  return started === unit || (verb === 'Finished' && started === program) ? 'recovered' : undefined;
+  return started === unit || (verb === 'Finished' && started === program && !needed) ? 'recovered' : undefined;
 }
 
 function outcomeForScript(error: FollowedError, message: string): Outcome | undefined {

@@ -70,7 +70,11 @@ export const TARGETS = [
     ),
     ['https://10.0.0.5:3988/bootstrap', 'failed to sync CA'],
   ],
-  ['etcd', /:(?:23(?:79|80|81)|400[12])\b|etcd-endpoints|etcd-client|service\[etcd\]/, ['dial tcp 10.0.0.5:2379']],
+  [
+    'etcd',
+    /:(?:23(?:79|80|81)|400[12])\b|etcd-endpoints|etcdserver: |etcd-client|service\[etcd\]/,
+    ['dial tcp 10.0.0.5:2379'],
+  ],
   ['service-address', /\b(?:10\.(?:96|100|43|233)|172\.20|100\.64)\.0\.1\]?:443/, ['https://10.96.0.1:443/version']],
   [
     'kubernetes-api',

@@ -17,10 +17,15 @@ const LASTING_REPEATS = 8;
 /** Fewer failed calls than this, on a Node that became Ready, are a blip. */
 const BLIP_REPEATS = 3;
 
-export function hasLasted({ first, last, count }: Tally, seconds: number): boolean {
+/** From the first of the lines to the last; null if they have no times. */
+export function secondsOf({ first, last }: Tally): number | null {
   const [from, to] = [uptimeOf(first.text), uptimeOf(last.text)];
-  const span = secondsBetween(first.text, last.text) ?? (from === null || to === null ? null : to - from);
-  return span === null ? count >= LASTING_REPEATS : span >= seconds;
+  return secondsBetween(first.text, last.text) ?? (from === null || to === null ? null : to - from);
+}
+
+function hasLasted(tally: Tally, seconds: number): boolean {
+  const span = secondsOf(tally);
+  return span === null ? tally.count >= LASTING_REPEATS : span >= seconds;
 }
 
 function isStillSettling({ wrapper: isSymptom }: Signal, tally: Tally, progress: Progress): boolean {

@@ -10,7 +10,7 @@ import type { Signal } from '../reading/read.js';
 import { secondsBetween } from '../reading/timestamps.js';
 import { isAfter } from './boots.js';
 import type { Progress } from './progress.js';
-import { hasLasted, stillStands } from './recovery.js';
+import { secondsOf, stillStands } from './recovery.js';
 
 export interface Observation {
   signal: Signal;
@@ -92,15 +92,15 @@ export function observe(progress: Progress): Observation[] {
 export function isWhereItStopped(observation: Observation, progress: Progress): boolean {
   const { signal, tally, wentOn } = observation;
   if (wentOn || tally.last.source.earlier) return false;
-  if (hasEnded(observation) || hasLasted(tally, LASTING_SECONDS)) return true;
-  const { structured } = parseEntry(tally.last.text);
+  if (signal.fatal || tally.outcome === 'ended' || (secondsOf(tally) ?? 0) >= LASTING_SECONDS) return true;
   if (isSetUpFault(signal) && isOutsideJoin(tally.last.text)) return false;
-  const isMidScript =
-    isSetUpFault(signal) && !structured && progress.has('scripts-started') && !progress.has('scripts-finished');
-  // Once the machine is known to have failed, its last word counts, unless a silent second attempt may have followed.
-  return progress.facts.failure
-    ? !(isMidScript && isTransient(signal.cause))
-    : !isMidScript && !isTransient(signal.cause);
+  const { program, structured } = parseEntry(tally.last.text);
+  const isScripts = !structured && (isSetUpFault(signal) || /^(?:cloud-init)?$/.test(program));
+  const isScriptRunning = progress.has('scripts-started') && !progress.hasAny(['scripts-finished', 'scripts-failed']);
+  // A script may run a command again, even one that has exited, and the second attempt may be silent.
+  if (isScripts && isScriptRunning && isTransient(signal.cause)) return false;
+  if (hasEnded(observation) || progress.facts.failure) return true;
+  return !isTransient(signal.cause) && !(isScriptRunning && isScripts && isSetUpFault(signal));
 }
 
 /** A boot that finished, and in which nothing shows that a join was begun. */
