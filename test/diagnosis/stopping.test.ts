@@ -80,7 +80,11 @@ describe('a standing error', () => {
   });
 
   test('stands if it ended a provisioner, whose failure the script hides', () => {
-    const text = log(STARTED, 'Error occurred during build: Command 01_join failed', FINISHED);
+    const text = log(
+      STARTED,
+      ...['Error occurred', 'Unhandled exception'].map((words) => `${words} during build: Command 1 failed`),
+      FINISHED,
+    );
     expect(diagnoseText(text).cause).toBe('bootstrap-script-failed');
   });
 
