@@ -15,6 +15,13 @@ const outsideWorld = {
   message: 'core reaches the outside world only through ports.ts.',
 };
 const forbidImports = (...patterns) => ({ 'no-restricted-imports': ['error', { patterns }] });
+/** Each folder of core may import only from those before it. */
+const FLOORS = ['util', 'diagnosis', 'config', 'model', 'store', 'evidence', 'report', 'notify', 'reconcile', 'doctor'];
+const above = (floor) => ({
+  regex: `^(\\.\\./)+(${FLOORS.slice(FLOORS.indexOf(floor) + 1).join('|')})/`,
+  message: `The folders of core import only from earlier ones: ${FLOORS.join(', ')}.`,
+});
+const outOfCore = [outward('adapters', 'handlers', 'cli', 'infra'), outsideWorld, cdk];
 
 export default defineConfig(
   { ignores: ['dist/', 'cdk.out/', 'coverage/'] },
@@ -36,7 +43,7 @@ export default defineConfig(
   {
     files: ['lambda/core/**'],
     rules: {
-      ...forbidImports(outward('adapters', 'handlers', 'cli', 'infra'), outsideWorld, cdk),
+      ...forbidImports(...outOfCore),
       'no-restricted-globals': ['error', 'process', 'fetch', 'setTimeout', 'setInterval', 'console'],
       'no-restricted-syntax': [
         'error',
@@ -45,6 +52,7 @@ export default defineConfig(
       ],
     },
   },
+  ...FLOORS.map((floor) => ({ files: [`lambda/core/${floor}/**`], rules: forbidImports(...outOfCore, above(floor)) })),
   { files: ['lambda/adapters/**'], rules: forbidImports(outward('handlers', 'cli', 'infra'), cdk) },
   { files: ['lambda/handlers/**'], rules: forbidImports(outward('cli', 'infra'), cdk) },
   { files: ['cli/**'], rules: forbidImports(outward('infra'), cdk) },

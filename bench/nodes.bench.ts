@@ -73,7 +73,7 @@ async function launchFleet(connection: Connection) {
     let lists = 0;
     const cluster = { ...real, nodes: () => (lists++, real.nodes()) };
     const summary = await reconcile({ ...ports, cluster }, settings, world.clock.now() + 45 * SECOND);
-    const joined = world.machines.filter(({ id }) => simulation.watches.get(id)?.state === 'joined').length;
+    const joined = world.machines.filter(({ id }) => simulation.watches.get(id)?.status === 'joined').length;
     if (!summary.ran || summary.blind || lists !== 1 || joined !== NODES) {
       throw new Error(`not the pass that is meant: ${JSON.stringify({ summary, lists, joined })}`);
     }

@@ -3,7 +3,7 @@ import { Annotations, Stack } from 'aws-cdk-lib';
 import { Effect, PolicyStatement, type Conditions } from 'aws-cdk-lib/aws-iam';
 import type { Construct } from 'constructs';
 import type { ClusterConfig, GroupConfig } from '../lambda/core/config/config.js';
-import { matchesPattern } from '../lambda/core/model/membership.js';
+import { matchesPattern } from '../lambda/core/model/machine.js';
 import {
   CONTROL_PLANE_TAG_KEYS,
   CONTROL_PLANE_TAG_VALUES,

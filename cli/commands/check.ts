@@ -2,11 +2,11 @@ import { readInstanceId } from '../live/arguments.js';
 import { checkInstance, type CheckedInstance } from '../live/check.js';
 import { connect } from '../live/connect.js';
 import { reportWriter } from '../live/files.js';
-import type { LookOptions } from '../live/look.js';
+import type { SurveyOptions } from '../live/survey.js';
 import { print, printJson } from '../terminal.js';
 import { hasFault, renderCheck } from '../views/check.js';
 
-export async function run(written: string, options: LookOptions & { html?: string }): Promise<number> {
+export async function run(written: string, options: SurveyOptions & { html?: string }): Promise<number> {
   const id = readInstanceId(written);
   const writeReport = reportWriter(options.html);
   const { result, report } = await checkInstance(await connect(options), id, options);

@@ -1,5 +1,5 @@
 import { isResolved } from '../../lambda/core/model/incident.js';
-import { describeTopic } from '../../lambda/core/doctor/mutes.js';
+import { describeTopic } from '../../lambda/core/model/topics.js';
 import { InputError } from '../../lambda/core/util/errors.js';
 import { muteAlerts } from '../../lambda/core/store/controls.js';
 import { readExpiry, readReason } from '../live/arguments.js';

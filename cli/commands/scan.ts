@@ -1,10 +1,10 @@
 import { connect } from '../live/connect.js';
-import type { LookOptions } from '../live/look.js';
+import type { SurveyOptions } from '../live/survey.js';
 import { scanCluster } from '../live/scan.js';
 import { print, printJson } from '../terminal.js';
 import { renderScan } from '../views/scan.js';
 
-export async function run(options: LookOptions & { cluster: string }): Promise<number> {
+export async function run(options: SurveyOptions & { cluster: string }): Promise<number> {
   const scan = await scanCluster(await connect(options), options.cluster, options);
   if (options.json) printJson(scan);
   else print(renderScan(scan));

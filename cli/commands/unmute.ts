@@ -1,4 +1,4 @@
-import { describeTopic } from '../../lambda/core/doctor/mutes.js';
+import { describeTopic } from '../../lambda/core/model/topics.js';
 import { muteAlerts } from '../../lambda/core/store/controls.js';
 import { openControl, readStatus, type ControlOptions } from '../live/controls.js';
 import { printChange } from '../views/controls.js';

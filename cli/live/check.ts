@@ -1,7 +1,7 @@
 import { runbookFor } from '../../lambda/core/diagnosis/catalogue.js';
 import { STAGES, type CheckResult, type Diagnosis, type Difference } from '../../lambda/core/diagnosis/types.js';
-import type { Sighting } from '../../lambda/core/doctor/census.js';
-import { callRoll } from '../../lambda/core/doctor/roll.js';
+import { idOf } from '../../lambda/core/model/watch.js';
+import { currentState } from '../../lambda/core/reconcile/inspect.js';
 import { attempt, InputError } from '../../lambda/core/util/errors.js';
 import type { Bundle } from '../../lambda/core/evidence/bundle.js';
 import type { Gap } from '../../lambda/core/model/findings.js';
@@ -10,12 +10,12 @@ import { formatInstant } from '../../lambda/core/util/time.js';
 import { progress } from '../terminal.js';
 import type { Account } from './account.js';
 import { findBundle } from './evidence.js';
-import { investigate } from './investigate.js';
-import { lookAt, type Look, type LookOptions } from './look.js';
-import { prospectIn, type Prospect } from './prospect.js';
+import { asSubject, investigate } from './investigate.js';
 import { summarise, takeNotes, type InstanceSummary } from './results.js';
 import { whereIs } from './stacks.js';
-import { Targets, type Note } from './target.js';
+import { survey, type SurveyOptions } from './survey.js';
+import { Targets, type Note, type Target } from './target.js';
+import { wouldDoIn, type WouldDo } from './would-do.js';
 
 export interface CheckedInstance extends InstanceSummary {
   cluster: string;
@@ -30,14 +30,14 @@ export interface CheckedInstance extends InstanceSummary {
   /** The installation that watches its cluster. */
   stack: string | null;
   settings: string;
-  wouldDo: { configured: Prospect; inReplaceMode: Prospect };
+  wouldDo: { configured: WouldDo; inReplaceMode: WouldDo };
   notes: string[];
 }
 
 export async function checkInstance(
   account: Account,
   id: string,
-  options: LookOptions,
+  options: SurveyOptions,
 ): Promise<{ result: CheckedInstance; report: Report }> {
   const { notes, note } = takeNotes();
   const [instance] = await account.compute.instances([id]);
@@ -47,28 +47,34 @@ export async function checkInstance(
   }
   const targets = await Targets.open(account, options, note);
   const target = await (options.cluster === undefined ? targets.of(instance) : targets.named(options.cluster));
-  const look = await lookAt(account, target, await callRoll(account, target.cluster, instance), options, note);
-  const sighting = look.sightings.find(({ watch }) => watch.instance.id === id);
-  if (!sighting) throw new Error(`the census has lost ${id}`);
+  const surveyed = await survey(account, target, options, note, instance);
+  const found = surveyed.snapshot.watches.find((each) => idOf(each) === id);
+  if (!found) throw new Error(`the snapshot has lost ${id}`);
+  const state = currentState(found, surveyed.snapshot);
 
-  const bundle = await evidenceOf(account, look, sighting, options.ssm, note);
+  const saved = state === 'gone' ? await savedBundle(account, target, id, note) : undefined;
+  // The cluster's own word is proof enough, so nothing is read from a Ready machine or sent to it.
+  const subjects = state === 'ready' || saved ? [] : [asSubject(found)];
+  if (subjects.length > 0) progress(`Investigating ${id}…`);
+  const { snapshot, examined } = await investigate(account, surveyed, subjects, options, note);
+  const { watch, bundle } = examined[0] ?? { watch: found, bundle: saved };
   const { name: cluster, mode } = target.cluster;
-  const summary = summarise(sighting);
+  const summary = summarise(watch, state, snapshot);
   const report: Report = bundle ?? {
     cluster,
     instanceId: id,
     group: summary.group,
-    collectedAt: look.view.now,
+    collectedAt: snapshot.now,
     sources: [],
     diagnosis: soundNode(summary, runbookFor('none', target)),
   };
-  const configured = await prospectIn(mode, account, look, sighting);
-  const inReplaceMode = mode === 'replace' ? configured : await prospectIn('replace', account, look, sighting);
+  const configured = await wouldDoIn(mode, account, snapshot, watch, state);
+  const inReplaceMode = mode === 'replace' ? configured : await wouldDoIn('replace', account, snapshot, watch, state);
   const result = {
     ...summary,
     cluster,
-    checkedAt: formatInstant(look.view.now),
-    clusterError: look.blindness,
+    checkedAt: formatInstant(snapshot.now),
+    clusterError: surveyed.clusterError,
     cause: report.diagnosis.cause,
     diagnosis: report.diagnosis,
     checks: bundle?.facts.checks ?? [],
@@ -82,26 +88,16 @@ export async function checkInstance(
   return { result, report };
 }
 
-async function evidenceOf(
+async function savedBundle(
   account: Account,
-  look: Look,
-  sighting: Sighting,
-  ssm: boolean | undefined,
+  { stack, cluster }: Target,
+  id: string,
   note: Note,
 ): Promise<Bundle | undefined> {
-  // The cluster's own word is proof enough, so nothing is read from the machine or sent to it.
-  if (sighting.standing === 'ready') return undefined;
-  const { stack, cluster } = look.target;
-  const { id } = sighting.watch.instance;
-  if (stack && sighting.standing === 'gone') {
-    const saved = await attempt(findBundle(account.evidence(stack.bucket), [cluster.name], id));
-    if (saved && !(saved instanceof Error)) {
-      note(`Showing what stack ${stack.name} saved at ${formatInstant(saved.collectedAt)}.`);
-      return saved;
-    }
-  }
-  progress(`Investigating ${id}…`);
-  return (await investigate(account, look, [sighting], ssm, note)).get(id);
+  const saved = stack && (await attempt(findBundle(account.evidence(stack.bucket), [cluster.name], id)));
+  if (!stack || !saved || saved instanceof Error) return undefined;
+  note(`Showing what stack ${stack.name} saved at ${formatInstant(saved.collectedAt)}.`);
+  return saved;
 }
 
 function soundNode({ instanceId, node, controlPlane }: InstanceSummary, runbook: string): Diagnosis {

@@ -2,12 +2,12 @@
 import type { Alert } from '../../lambda/core/model/alert.js';
 import { isResolved, type Incident } from '../../lambda/core/model/incident.js';
 import { BLIND_TOPIC, causeOfTopic } from '../../lambda/core/model/topics.js';
-import { headlineOf } from '../../lambda/core/alerts/wording.js';
+import { headlineOf } from '../../lambda/core/reconcile/announce/wording.js';
 import type { Severity } from '../../lambda/core/config/config.js';
 import { diagnose } from '../../lambda/core/diagnosis/diagnose.js';
 import { attempt } from '../../lambda/core/util/errors.js';
 import type { EvidenceStore } from '../../lambda/core/model/ports.js';
-import type { Decision } from '../../lambda/core/store/decisions.js';
+import type { Decision } from '../../lambda/core/store/formats.js';
 import type { Report } from '../../lambda/core/report/report.js';
 import { formatInstant } from '../../lambda/core/util/time.js';
 import { progress } from '../terminal.js';

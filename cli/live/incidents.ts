@@ -1,30 +1,27 @@
 // An installation's incidents, and the decisions recorded about their instances.
 import pMap from 'p-map';
-import { INCIDENT_PREFIX, OPEN_INCIDENT, RESOLVED_INCIDENT, type Incident } from '../../lambda/core/model/incident.js';
 import { quote, suggest } from '../../lambda/core/config/wording.js';
-import { InputError } from '../../lambda/core/util/errors.js';
+import type { Incident } from '../../lambda/core/model/incident.js';
 import type { Table } from '../../lambda/core/model/ports.js';
-import { decisionsAbout, type Decision } from '../../lambda/core/store/decisions.js';
-import { clusterPartition, historyPartition } from '../../lambda/core/store/partitions.js';
-import { Records, type Listing } from '../../lambda/core/store/records.js';
+import { DECISION, OPEN_INCIDENT, RESOLVED_INCIDENT, type Decision } from '../../lambda/core/store/formats.js';
+import { Records, type RecordKind } from '../../lambda/core/store/records.js';
+import { InputError } from '../../lambda/core/util/errors.js';
 import { progress } from '../terminal.js';
 import type { DeployedCluster } from './stacks.js';
 
 const CONCURRENT_READS = 8;
 
-function readable<T>({ records, unreadable }: Listing<T>): T[] {
-  for (const { message } of unreadable) progress(`joinwatch: skipped: ${message}`);
-  return records.map(({ value }) => value);
+export function readAll<T>(table: Table, kind: RecordKind<T>, cluster: string, idPrefix = ''): Promise<T[]> {
+  const records = new Records(table, kind, cluster, ({ message }) => progress(`joinwatch: skipped: ${message}`));
+  return records.list({ prefix: kind.prefix + idPrefix });
 }
 
 /** Newest first. */
 export async function readIncidents(table: Table, clusters: DeployedCluster[]): Promise<Incident[]> {
+  // In the order in which an incident moves, so that one that resolves meanwhile is seen twice and not never.
   const ofCluster = async ({ name }: DeployedCluster) => [
-    // In the order in which an incident moves, so that one that resolves meanwhile is seen twice and not never.
-    ...readable(await new Records(table, OPEN_INCIDENT).list({ pk: clusterPartition(name), prefix: INCIDENT_PREFIX })),
-    ...readable(
-      await new Records(table, RESOLVED_INCIDENT).list({ pk: historyPartition(name), prefix: INCIDENT_PREFIX }),
-    ),
+    ...(await readAll(table, OPEN_INCIDENT, name)),
+    ...(await readAll(table, RESOLVED_INCIDENT, name)),
   ];
   const all = (await pMap(clusters, ofCluster, { concurrency: CONCURRENT_READS })).flat();
   return [...new Map(all.map((incident) => [incident.id, incident])).values()].sort((a, b) => b.openedAt - a.openedAt);
@@ -44,8 +41,7 @@ export async function findIncident(table: Table, clusters: DeployedCluster[], wr
 
 /** For the instances that it lists, each one's oldest first. */
 export async function readDecisions(table: Table, { cluster, listed }: Incident): Promise<Decision[]> {
-  const listings = await pMap(listed, ({ id }) => decisionsAbout(table, cluster, id), {
-    concurrency: CONCURRENT_READS,
-  });
-  return listings.flatMap(readable);
+  return (
+    await pMap(listed, ({ id }) => readAll(table, DECISION, cluster, `${id}#`), { concurrency: CONCURRENT_READS })
+  ).flat();
 }

@@ -1,7 +1,7 @@
 // Finds the account's clusters, and drafts a configuration for them.
 import pMap from 'p-map';
 import { parse, stringify } from 'yaml';
-import { groupBy } from '../../lambda/core/util/collections.js';
+import { group as groupBy } from 'd3-array';
 import { clusterSchema } from '../../lambda/core/config/cluster-schema.js';
 import { parseConfig } from '../../lambda/core/config/parse.js';
 import { quote } from '../../lambda/core/config/wording.js';

@@ -1,10 +1,12 @@
 // What `check` and `scan` both say of an instance.
-import { whyIgnored, type Sighting, type Standing } from '../../lambda/core/doctor/census.js';
 import type { Failure } from '../../lambda/core/diagnosis/types.js';
-import { failureOf } from '../../lambda/core/evidence/gather.js';
+import { graceEnd } from '../../lambda/core/model/deadlines.js';
+import { failureOf } from '../../lambda/core/model/matching.js';
+import type { Snapshot } from '../../lambda/core/model/snapshot.js';
+import { whyIgnored, type Watch } from '../../lambda/core/model/watch.js';
+import type { CurrentState } from '../../lambda/core/reconcile/inspect.js';
 import { redact } from '../../lambda/core/util/redact.js';
 import { formatInstant } from '../../lambda/core/util/time.js';
-import { graceEnd } from '../../lambda/core/model/deadlines.js';
 import { progress } from '../terminal.js';
 import type { Note } from './target.js';
 
@@ -15,23 +17,24 @@ export interface InstanceSummary {
   launchedAt: string;
   /** Null while a lifecycle hook or a warm pool holds it. */
   graceEndsAt: string | null;
-  state: Standing;
+  state: CurrentState;
   /** Only while `failing`. */
   failure: Failure | null;
   ignoredBecause: string | null;
   node: string | null;
 }
 
-export function summarise({ watch, node, standing }: Sighting): InstanceSummary {
+export function summarise(watch: Watch, state: CurrentState, { nodes }: Snapshot): InstanceSummary {
+  const node = nodes?.nodeOf(watch);
   return {
     instanceId: watch.instance.id,
     group: watch.group,
     controlPlane: watch.controlPlane,
     launchedAt: formatInstant(watch.instance.launchedAt),
     graceEndsAt: Number.isFinite(graceEnd(watch)) ? formatInstant(graceEnd(watch)) : null,
-    state: standing,
-    failure: standing === 'failing' ? failureOf(watch.registered, node) : null,
-    ignoredBecause: standing === 'ignored' ? whyIgnored(watch) : null,
+    state,
+    failure: state === 'failing' ? failureOf(watch, node) : null,
+    ignoredBecause: state === 'ignored' ? (whyIgnored(watch) ?? null) : null,
     node: node?.name ?? null,
   };
 }

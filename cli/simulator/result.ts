@@ -2,17 +2,17 @@
 import type { Alert } from '../../lambda/core/model/alert.js';
 import type { Action, Reason } from '../../lambda/core/model/reasons.js';
 import { SECOND } from '../../lambda/core/util/time.js';
-import type { Watch } from '../../lambda/core/model/watch.js';
+import { actionOf, type Watch } from '../../lambda/core/model/watch.js';
 import type { Simulation } from './simulation.js';
 
 export interface ReplayResult {
   instances: {
     id: string;
-    state: Watch['state'];
+    state: Watch['status'];
     cause: string | null;
     action: Action;
     reason: Reason | null;
-    failure: Watch['failure'];
+    failure: NonNullable<Watch['failure']> | null;
   }[];
   terminated: string[];
   alerts: ({ atSeconds: number; instances: string[] } & Pick<
@@ -29,14 +29,9 @@ export function resultOf({ world, watches, delivered }: Simulation): ReplayResul
   return {
     instances: launched.map((machine) => {
       const unnoticed = world.homeOf(machine) ? (machine.isAlive(world.time) ? 'waiting' : 'gone') : 'ignored';
-      const {
-        state = unnoticed,
-        cause = null,
-        action = 'none',
-        reason = null,
-        failure = null,
-      } = watches.get(machine.id) ?? {};
-      return { id: machine.id, state, cause, action, reason, failure };
+      const watch = watches.get(machine.id);
+      const { status: state = unnoticed, cause = null, reason = null, failure = null } = watch ?? {};
+      return { id: machine.id, state, cause, action: watch ? actionOf(watch) : 'none', reason, failure };
     }),
     terminated: world.terminated.map(({ id }) => id),
     alerts: [...delivered.values()].map(

@@ -1,15 +1,17 @@
 // The real intake, reconciler and notifier, wired to the simulated world.
 import { envelopeSchema, type Alert, type Envelope } from '../../lambda/core/model/alert.js';
-import { chunks } from '../../lambda/core/util/collections.js';
+import { chunk } from 'es-toolkit';
 import { settingsFor, type ClusterConfig, type ReconcilerSettings } from '../../lambda/core/config/config.js';
-import { recordEvents } from '../../lambda/core/intake.js';
+import { recordEvents } from '../../lambda/core/store/event-log.js';
 import { deliver, DeliveryError, type NotifierPorts } from '../../lambda/core/notify/deliver.js';
 import type { ReconcilerPorts, Telemetry } from '../../lambda/core/model/ports.js';
 import { reconcile } from '../../lambda/core/reconcile/reconcile.js';
 import { pauseCluster, resumeCluster } from '../../lambda/core/store/controls.js';
 import { DAY, MINUTE, SECOND } from '../../lambda/core/util/time.js';
 import { parseEvent } from '../../lambda/core/model/events.js';
-import { WATCH_PREFIX, type Watch } from '../../lambda/core/model/watch.js';
+import { actionOf, type Watch } from '../../lambda/core/model/watch.js';
+import { WATCH } from '../../lambda/core/store/formats.js';
+import { decode } from '../../lambda/core/store/records.js';
 import { simulatedCommands, simulatedCompute, simulatedScaling } from './aws.js';
 import { eventsBetween } from './event-feed.js';
 import { simulatedCluster } from './kubernetes.js';
@@ -56,7 +58,7 @@ export class Simulation {
   constructor(readonly scenario: Scenario) {
     const world = (this.world = new World(scenario));
     this.table = new MemoryTable(world.request);
-    this.table.onPut = ({ sk, body }) => sk.startsWith(WATCH_PREFIX) && this.noteWatch(body as Watch);
+    this.table.onPut = (item) => item.sk.startsWith(WATCH.prefix) && this.noteWatch(decode(WATCH, item));
     this.bucket = new MemoryBucket(world.request);
     this.reconcilers = scenario.config.clusters.map((cluster) => this.wire(cluster));
     this.notifier = {
@@ -97,7 +99,7 @@ export class Simulation {
   }
 
   async intake(events: unknown[]): Promise<void> {
-    for (const batch of chunks(events, INTAKE_BATCH))
+    for (const batch of chunk(events, INTAKE_BATCH))
       await recordEvents(batch.map(parseEvent), { table: this.table, clock: this.world.clock });
   }
 
@@ -169,12 +171,13 @@ export class Simulation {
     return Promise.resolve();
   }
 
-  private noteWatch(watch: Watch): void {
+  private noteWatch(watch: Watch | Error): void {
+    if (watch instanceof Error) return;
     const before = this.watches.get(watch.instance.id);
     this.watches.set(watch.instance.id, watch);
     const isSame =
-      before?.state === watch.state &&
-      before.action === watch.action &&
+      before?.status === watch.status &&
+      actionOf(before) === actionOf(watch) &&
       before.reason === watch.reason &&
       before.cause === watch.cause;
     if (!isSame) this.changes.push({ time: this.world.time, watch });

@@ -4,9 +4,9 @@ import type { Bundle } from '../../lambda/core/evidence/bundle.js';
 import type { Gap } from '../../lambda/core/model/findings.js';
 import { oneLine, plural } from '../../lambda/core/util/strings.js';
 import { formatInstant } from '../../lambda/core/util/time.js';
-import { hasNamedCause } from '../../lambda/core/model/watch.js';
+import { hasNamedCause } from '../../lambda/core/model/findings.js';
 import type { CheckedInstance } from '../live/check.js';
-import type { Prospect } from '../live/prospect.js';
+import type { WouldDo } from '../live/would-do.js';
 import { style } from '../terminal.js';
 import { renderDiagnosis } from './diagnosis.js';
 import { ago, block, clockTime, paragraphs, prose, roughly } from './layout.js';
@@ -17,7 +17,7 @@ const FAILURES: Record<Failure, (node: string | null) => string> = {
   vanished: () => 'It registered, but its Node has vanished.',
 };
 
-const ACTIONS: Record<Prospect['action'], string> = {
+const ACTIONS: Record<WouldDo['action'], string> = {
   none: 'Nothing',
   alert: 'Alert, and not replace it',
   'would-replace': 'Alert that it would be replaced',
@@ -32,7 +32,7 @@ export function hasFault({ state, diagnosis, checks }: CheckedInstance): boolean
 export function renderCheck(result: CheckedInstance): string {
   const { instanceId, cluster, group, launchedAt, state, diagnosis } = result;
   const now = Date.parse(result.checkedAt);
-  const heading = `${title(instanceId, [cluster, group, `launched ${ago(launchedAt, now)}`])}\n${standing(result, now)}`;
+  const heading = `${title(instanceId, [cluster, group, `launched ${ago(launchedAt, now)}`])}\n${describeState(result, now)}`;
   // Where no Node is due, logs that show no cause are no mystery.
   const isInnocent = state !== 'unseen' && !hasFault(result);
   if (state === 'ready') return heading;
@@ -40,7 +40,7 @@ export function renderCheck(result: CheckedInstance): string {
     heading,
     isInnocent ? noFault(result) : renderDiagnosis(diagnosis, style),
     ...findings(result.changes, result.checks, result.gaps),
-    prospects(result),
+    wouldDoBlock(result),
   );
 }
 
@@ -72,7 +72,7 @@ function title(id: string, particulars: (string | null)[]): string {
   return `${style.bold(id)}  ${style.dim(oneLine(particulars.filter(Boolean).join(' · ')))}`;
 }
 
-function standing(
+function describeState(
   { state, failure, node, graceEndsAt, ignoredBecause, clusterError }: CheckedInstance,
   now: number,
 ): string {
@@ -127,12 +127,12 @@ export function gapsBlock(gaps: Gap[]): string {
   );
 }
 
-function prospects({ wouldDo: { configured, inReplaceMode }, state, stack, settings }: CheckedInstance): string {
+function wouldDoBlock({ wouldDo: { configured, inReplaceMode }, state, stack, settings }: CheckedInstance): string {
   const condition = { starting: ' if it has not joined by then', unseen: ' if it could not read the cluster either' };
   const heading = `What joinwatch would do${state === 'starting' || state === 'unseen' ? condition[state] : ''}`;
   if (configured.action === 'none')
     return block('What joinwatch would do', [prose(`Nothing. ${configured.detail}`, 2)]);
-  const lines = ({ mode, action, reason, detail, advice }: Prospect, origin: string) => {
+  const lines = ({ mode, action, reason, detail, advice }: WouldDo, origin: string) => {
     const verdict = `${ACTIONS[action]}${reason === null || reason === 'mode' ? '' : ` (${reason})`}.`;
     const explanation = reason === 'mode' ? [] : [detail, advice ?? []].flat().map((text) => `  ${prose(text, 4)}`);
     return [`In ${mode} mode${style.dim(origin)}: ${style.bold(verdict)}`, ...explanation];

@@ -1,5 +1,5 @@
 // What holds for a cluster: its pause, its brakes and its mutes.
-import { describeTopic } from '../../lambda/core/doctor/mutes.js';
+import { describeTopic } from '../../lambda/core/model/topics.js';
 import type { ClusterStatus } from '../live/controls.js';
 import { print, printJson, style } from '../terminal.js';
 import { clockTime, prose, roughly } from './layout.js';

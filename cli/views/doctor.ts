@@ -1,4 +1,4 @@
-import { groupBy } from '../../lambda/core/util/collections.js';
+import { group as groupBy } from 'd3-array';
 import type { TestResult } from '../../lambda/core/doctor/protocol.js';
 import { plural } from '../../lambda/core/util/strings.js';
 import type { Examination } from '../live/doctor.js';

@@ -1,8 +1,8 @@
-import { groupBy } from '../../lambda/core/util/collections.js';
+import { group as groupBy } from 'd3-array';
 import type { Severity } from '../../lambda/core/config/config.js';
-import { FRESH_HEARTBEAT } from '../../lambda/core/doctor/memory.js';
+import { FRESH_HEARTBEAT } from '../../lambda/core/doctor/cluster.js';
 import { renderText } from '../../lambda/core/report/message/text.js';
-import type { Decision } from '../../lambda/core/store/decisions.js';
+import type { Decision } from '../../lambda/core/store/formats.js';
 import { oneLine, plural } from '../../lambda/core/util/strings.js';
 import { formatInstant } from '../../lambda/core/util/time.js';
 import type { ClusterStatus } from '../live/controls.js';

@@ -1,5 +1,5 @@
 // A replay for people: the timeline, then the alerts as on-call would read them.
-import { groupBy } from '../../lambda/core/util/collections.js';
+import { group as groupBy } from 'd3-array';
 import { renderText } from '../../lambda/core/report/message/text.js';
 import { plural } from '../../lambda/core/util/strings.js';
 import { formatDuration, MINUTE } from '../../lambda/core/util/time.js';
@@ -83,15 +83,16 @@ function watchEntries({ changes, world }: Simulation): Entry[] {
 
 const WAITING = 'waiting again';
 
-function describe({ state, cause, action, reason, exemption }: Watch): string {
+function describe({ status, cause, action, reason, exemption }: Watch): string {
   if (action === 'replaced') return style.yellow('replaced');
-  const because = cause === null ? '' : `: ${cause}`;
-  const held = action === 'would-replace' ? '; would be replaced' : reason === null ? '' : `; not replaced (${reason})`;
-  switch (state) {
+  const because = cause === undefined ? '' : `: ${cause}`;
+  const held =
+    action === 'would-replace' ? '; would be replaced' : reason === undefined ? '' : `; not replaced (${reason})`;
+  switch (status) {
     case 'waiting':
       return WAITING;
     case 'joined':
-      return style.green(cause === null ? 'joined' : 'joined late');
+      return style.green(cause === undefined ? 'joined' : 'joined late');
     case 'failed':
       return style.red(`failed${because}`) + held;
     case 'blind':

@@ -1,5 +1,5 @@
 // A cluster: the count first, then one paragraph for each cause, the commonest first.
-import { groupBy } from '../../lambda/core/util/collections.js';
+import { group as groupBy } from 'd3-array';
 import { findCause } from '../../lambda/core/diagnosis/catalogue.js';
 import { clip, oneLine, plural } from '../../lambda/core/util/strings.js';
 import type { Scan, ScannedInstance, StrayNode } from '../live/scan.js';
@@ -119,7 +119,8 @@ function nodesBlock(cause: StrayNode['cause'], nodes: StrayNode[]): string {
       oneLine(providerId ?? 'no providerID'),
     ]),
   );
-  if (cause === null) return block('Nodes that run on no instance of this account and region', lines);
+  if (cause === null)
+    return block('Nodes without an instance in this account and region, and not known to be at fault', lines);
   const next = `${style.bold('Next:')} ${prose(`\`joinwatch explain ${cause}\``)}`;
   return block(causeTitle(cause, plural(nodes.length, 'Node')), [
     prose(findCause(cause)?.meaning ?? '', 2),

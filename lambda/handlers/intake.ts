@@ -7,7 +7,7 @@ import { createTelemetry } from '../adapters/telemetry.js';
 import { isForDoctor, readRequest, type TestResult } from '../core/doctor/protocol.js';
 import { testQueue } from '../core/doctor/queues.js';
 import { messageOf } from '../core/util/errors.js';
-import { recordEvents } from '../core/intake.js';
+import { recordEvents } from '../core/store/event-log.js';
 import { parseEvent, type FleetEvent } from '../core/model/events.js';
 import { readSettings } from './settings.js';
 

@@ -50,15 +50,11 @@ describe('doctor', () => {
   });
 
   it('warns of Nodes whose instances it does not watch', async () => {
-    const { simulation } = await deployed({ instances: [healthy()] });
-    simulation.reconcilers[0].ports.compute.liveInstances = (
-      (live) => async () =>
-        (await live()).map((instance) => ({ ...instance, tags: {} }))
-    )(simulation.reconcilers[0].ports.compute.liveInstances);
-    expect(await doctor()).toMatchObject({
-      instances: { status: 'warn' },
-      coverage: { detail: expect.stringContaining('2 Nodes') },
-    });
+    const { simulation, world } = await deployed({ instances: [{ id: 'i-untagged', readyAt: '90s' }] });
+    const { cluster } = simulation.reconcilers[0].ports;
+    const { nodes } = cluster;
+    cluster.nodes = async () => [...(await nodes()), world.machine('i-untagged').node(world.time)];
+    expect((await doctor()).coverage).toMatchObject({ status: 'warn', detail: expect.stringContaining('i-untagged') });
   });
 
   it('says of each group whether SSM reaches it and whether it may be replaced', async () => {

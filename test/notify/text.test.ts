@@ -1,7 +1,7 @@
 import { alertSchema } from '../../lambda/core/model/alert.js';
 import { testAlert } from '../../lambda/core/notify/test-alert.js';
 import { renderText } from '../../lambda/core/report/message/text.js';
-import { NO_GROUP } from '../../lambda/core/model/watch.js';
+import { NO_GROUP } from '../../lambda/core/model/machine.js';
 import { escalated, opened, resolved, updated } from './alerts.js';
 
 test('answers every question, in order', () => {

@@ -1,6 +1,7 @@
 import { ServiceError } from '../../lambda/core/util/errors.js';
-import { decisionsAbout } from '../../lambda/core/store/decisions.js';
-import { FLEET_GUARDS, INSTANCE_GUARDS } from '../../lambda/core/remediation/guards.js';
+import { readAll } from '../../cli/live/incidents.js';
+import { DECISION } from '../../lambda/core/store/formats.js';
+import { FLEET_GUARDS, INSTANCE_GUARDS } from '../../lambda/core/reconcile/replace/guards.js';
 import { REASONS } from '../../lambda/core/model/reasons.js';
 import { pauseCluster } from '../../lambda/core/store/controls.js';
 import {
@@ -243,8 +244,7 @@ test('the alert says what a person can do', async () => {
 
 test('each decision is recorded once, with its facts', async () => {
   const { simulation } = await replay({ ...one({ id: 'i-one' }), pauses: [{ to: '15m' }] });
-  const { records } = await decisionsAbout(simulation.table, 'demo', 'i-one');
-  expect(records.map(({ value }) => value)).toMatchObject([
+  expect(await readAll(simulation.table, DECISION, 'demo', 'i-one#')).toMatchObject([
     { decision: 'hold', reason: 'paused', facts: { pause: { reason: 'maintenance' } } },
     {
       decision: 'replace',

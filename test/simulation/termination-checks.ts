@@ -132,7 +132,7 @@ export class TerminationChecker {
       "most of its group's launches failed": this.isMassFailure(world.machines.filter(isSibling), machine, pass),
       "most of the cluster's launches failed": this.isMassFailure(world.machines, machine, pass),
       "its group's last three replacements failed": this.lastThreeFailed(earlier.filter(isSibling), pass),
-      "the cluster's last three replacements failed": this.lastThreeFailed(earlier, pass),
+      "the cluster's last three replacements failed": this.lastThreeFailed(earlier, pass, 2),
       "the group's budget was spent": recent.filter(isSibling).length >= budget.group,
       "the cluster's budget was spent": recent.length >= budget.cluster,
     };
@@ -149,7 +149,7 @@ export class TerminationChecker {
   }
 
   /** Counts only those since a person last resumed, or a successor last joined. */
-  lastThreeFailed(replaced, { startedAt }) {
+  lastThreeFailed(replaced, { startedAt }, leastGroups = 1) {
     const { world, truth } = this;
     const successorOf = (machine) => world.machines.find(({ predecessor }) => predecessor === machine);
     const joins = replaced.map(successorOf).filter((successor) => truth.hasJoined(successor, world.time));
@@ -160,6 +160,7 @@ export class TerminationChecker {
       .map(successorOf);
     return (
       successors.length === 3 &&
+      new Set(successors.map(({ spec }) => spec.group)).size >= leastGroups &&
       successors.every((successor) => truth.isWatched(successor, world.time) && truth.hasFailed(successor, startedAt))
     );
   }

@@ -1,16 +1,12 @@
 // What a release stored must open whole in every later one.
 import { readFileSync } from 'node:fs';
 import { eventsBetween } from '../../cli/simulator/event-feed.js';
-import { OPEN_INCIDENT, RESOLVED_INCIDENT } from '../../lambda/core/model/incident.js';
 import { bundleSchema } from '../../lambda/core/evidence/bundle.js';
+import { actionOf } from '../../lambda/core/model/watch.js';
 import { deliver } from '../../lambda/core/notify/deliver.js';
-import { DECISION } from '../../lambda/core/store/decisions.js';
-import { CLUSTER_ITEM } from '../../lambda/core/store/cluster-item.js';
-import { EVENT_BATCH } from '../../lambda/core/store/event-log.js';
-import { Records } from '../../lambda/core/store/records.js';
+import * as formats from '../../lambda/core/store/formats.js';
+import { decode } from '../../lambda/core/store/records.js';
 import { MINUTE } from '../../lambda/core/util/time.js';
-import { GROUP_RECORD } from '../../lambda/core/watch/group-history.js';
-import { WATCH } from '../../lambda/core/model/watch.js';
 import { joinwatch } from '../support/cli.js';
 import { beforePass, geoBlocked, outcomeOf, simulate } from '../support/replay.js';
 import { scenario } from './history.js';
@@ -19,14 +15,28 @@ const fixture = (name) => new URL(`fixtures/${name}`, import.meta.url).pathname;
 const items = JSON.parse(readFileSync(fixture('items.v1.json'), 'utf8'));
 
 const KINDS = {
-  'events ': EVENT_BATCH,
-  'cluster#demo cluster': CLUSTER_ITEM,
-  'cluster#demo watch#': WATCH,
-  'cluster#demo group#': GROUP_RECORD,
-  'cluster#demo incident#': OPEN_INCIDENT,
-  'history#demo incident#': RESOLVED_INCIDENT,
-  'history#demo decision#': DECISION,
+  'events ': formats.EVENT_BATCH,
+  'cluster#demo cluster': formats.CLUSTER_ITEM,
+  'cluster#demo watch#': formats.WATCH,
+  'cluster#demo group#': formats.GROUP_HISTORY,
+  'cluster#demo incident#': formats.OPEN_INCIDENT,
+  'history#demo incident#': formats.RESOLVED_INCIDENT,
+  'history#demo decision#': formats.DECISION,
 };
+
+/** A record under format 1's names, so that every field that was stored can be looked for. */
+function asFormat1(value) {
+  if ('countedUpdates' in value) return { ...value, countedMarks: value.countedUpdates };
+  if (!('outbox' in value)) return value;
+  const { status, lifecycle, exit, outbox, updatesMade, consoleReadAt, review, reopenedFrom } = value;
+  return {
+    ...{ cluster: 'demo', sampled: false, ...value, ...lifecycle, ...exit, state: status, lifecycle: lifecycle.state },
+    ...{ autoScalingGroup: value.instance.tags['aws:autoscaling:groupName'], plannedExit: exit.planned },
+    ...{ pending: outbox, marksMade: updatesMade, lookedAt: consoleReadAt, action: actionOf(value) },
+    ...{ reprieves: value.blindSpells ?? 0, recalledFrom: reopenedFrom?.status },
+    departure: { pending: 'unjudged', suspicious: 'suspicious', closed: 'settled' }[review],
+  };
+}
 
 async function withVersion1() {
   const simulation = simulate(scenario);
@@ -34,14 +44,15 @@ async function withVersion1() {
   return simulation;
 }
 
-test.each(Object.entries(KINDS))('version 1 of "%s" reads whole, under the same key', async (prefix, kind) => {
-  const { table } = await withVersion1();
+test.each(Object.entries(KINDS))('version 1 of "%s" reads whole, under the same key', (prefix, kind) => {
   const stored = items.filter(({ pk, sk }) => `${pk} ${sk}`.startsWith(prefix));
   expect(stored.length).toBeGreaterThan(0);
-  for (const { pk, sk, body } of stored) {
-    const { value } = await new Records(table, kind).get({ pk, sk });
-    expect(value).toMatchObject(body);
-    expect(kind.key(value)).toEqual({ pk, sk });
+  for (const item of stored) {
+    const value = decode(kind, item);
+    expect(asFormat1(value)).toMatchObject(
+      Object.fromEntries(Object.entries(item.body).filter(([, field]) => field !== null)),
+    );
+    expect([kind.partition('demo'), kind.prefix + kind.id(value)]).toEqual([item.pk, item.sk]);
   }
 });
 
@@ -76,8 +87,8 @@ test('a reconciler carries on from a version 1 table', async () => {
 });
 
 describe.each([
-  ['of a later format', (item) => ({ ...item, format: 2 })],
-  ['with a damaged body', (item) => ({ ...item, body: { ...item.body, cluster: 7, events: 7 } })],
+  ['of a later format', (item) => ({ ...item, format: 99 })],
+  ['with a damaged body', (item) => ({ ...item, body: { ...item.body, cluster: 7, events: 7, instance: 7 } })],
 ])('an item %s', (_how, spoil) => {
   async function withSpoilt(prefix, minute, instances) {
     const simulation = simulate({ instances });

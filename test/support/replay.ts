@@ -32,14 +32,18 @@ export function simulate({ cluster = {}, settings = {}, ...scenario }) {
 export async function outcomeOf(simulation) {
   await simulation.run();
   const result = resultOf(simulation);
-  const minute = (instant) => (instant === null ? null : (instant - EPOCH) / 60_000);
+  const minute = (instant) => (instant === undefined ? null : (instant - EPOCH) / 60_000);
   return {
     ...result,
     simulation,
     first: result.instances[0],
     /** By the end of its id. */
     instance: (suffix) => result.instances.find(({ id }) => id.endsWith(suffix)),
-    failedAt: (suffix) => minute([...simulation.watches].find(([id]) => id.endsWith(suffix))[1].failedAt),
+    failedAt: (suffix) =>
+      minute(
+        simulation.changes.findLast(({ watch }) => watch.instance.id.endsWith(suffix) && watch.failedAt)?.watch
+          .failedAt,
+      ),
     terminatedAt: simulation.world.terminated.map(({ replacedAt }) => replacedAt / 60_000),
     /** Such as "8 opened unknown": the minute, the kind and the cause. */
     told: result.alerts.map(({ atSeconds, kind, cause }) => `${atSeconds / 60} ${kind} ${cause}`),

@@ -1,7 +1,8 @@
 // A webhook can only post. A bot keeps one message per incident, edits it to show the present state, and replies to it.
 import * as z from 'zod';
 import type { Alert } from '../../core/model/alert.js';
-import { DeliveryError, type Thread } from '../../core/notify/deliver.js';
+import { DeliveryError } from '../../core/notify/deliver.js';
+import type { Thread } from '../../core/store/formats.js';
 import type { Depth } from '../../core/report/message/message.js';
 import { renderPlainSlack, renderSlack, type SlackMessage } from '../../core/report/message/slack.js';
 import { parseJson } from '../../core/util/json.js';

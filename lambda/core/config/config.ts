@@ -7,6 +7,10 @@ export type Mode = (typeof MODES)[number];
 export const SEVERITIES = ['info', 'warning', 'error', 'critical'] as const;
 export type Severity = (typeof SEVERITIES)[number];
 
+export function isAtLeast(severity: Severity, least: Severity): boolean {
+  return SEVERITIES.indexOf(severity) >= SEVERITIES.indexOf(least);
+}
+
 export interface GroupConfig {
   /** A group's name, where `*` stands for anything. */
   pattern: string;

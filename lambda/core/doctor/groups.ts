@@ -1,38 +1,58 @@
 // For each group that has instances: whether SSM reaches it, and whether a failed instance of it could be replaced.
-import { groupBy } from '../util/collections.js';
-import { attempt } from '../util/errors.js';
+import { group as groupBy } from 'd3-array';
+import { collectorObstacle } from '../evidence/host-logs.js';
+import { NO_GROUP } from '../model/machine.js';
 import type { Commands } from '../model/ports.js';
-import { instanceFacts, type Facts } from '../remediation/facts.js';
-import { Fleet } from '../remediation/fleet.js';
-import { objectionTo, type Objection } from '../remediation/guards.js';
+import type { Snapshot } from '../model/snapshot.js';
+import type { Watch } from '../model/watch.js';
+import { presentWatches } from '../reconcile/inspect.js';
+import { factsIn, type Facts } from '../reconcile/replace/facts.js';
+import { objectionTo, type Objection } from '../reconcile/replace/guards.js';
+import { LONE_FAILURE } from '../reconcile/replace/launches.js';
+import { attempt } from '../util/errors.js';
 import { quoteForShell } from '../util/shell.js';
-import { clusterTagKeys } from '../model/tags.js';
-import { NO_GROUP, type Watch } from '../model/watch.js';
 import { fixForAws } from './access.js';
-import type { Census, Sighting } from './census.js';
 import { outcomesOf, type TestResult } from './protocol.js';
 
 const TRIED_PER_GROUP = 10;
 
-function byGroup(sightings: Sighting[]): [string, Watch[]][] {
-  const watches = sightings.map(({ watch }) => watch).filter(({ instance }) => instance.state === 'running');
-  return [...groupBy(watches, ({ group }) => group ?? NO_GROUP)].sort(([a], [b]) => a.localeCompare(b));
+/** A fresh instance that has failed, alone, in a way that replacing mends. */
+const REPLACEABLE: Partial<Facts> = {
+  mode: 'replace',
+  pause: null,
+  registered: false,
+  restarted: false,
+  predatesInstallation: false,
+  doubt: null,
+  freshGraceEndsAt: null,
+  cause: 'kernel-panic',
+  confidence: 'high',
+  replaceability: 'yes',
+  evidenceStored: true,
+  launches: LONE_FAILURE,
+  clusterLaunches: LONE_FAILURE,
+};
+
+function byGroup(watches: Watch[]): [string, Watch[]][] {
+  const running = watches.filter(({ instance, leftAt }) => instance.state === 'running' && leftAt === undefined);
+  return [...groupBy(running, ({ group }) => group ?? NO_GROUP)].sort(([a], [b]) => a.localeCompare(b));
 }
 
-export async function testSsm(commands: Commands, { sightings }: Census): Promise<TestResult[]> {
+export async function testSsm(commands: Commands, snapshot: Snapshot): Promise<TestResult[]> {
   // The oldest, because the agent of a new instance may not have started yet.
-  const groups = byGroup(sightings.filter(({ watch }) => watch.exemption === null || watch.controlPlane)).map(
-    ([name, watches]) => ({
-      name,
-      size: watches.length,
-      ids: watches.flatMap(({ instance }) => (instance.windows ? [] : instance.id)).slice(0, TRIED_PER_GROUP),
-    }),
-  );
+  const groups = byGroup(
+    presentWatches(snapshot).filter(({ exemption, controlPlane }) => !exemption || controlPlane),
+  ).map(([name, watches]) => ({
+    name,
+    size: watches.length,
+    obstacle: watches.map(({ instance }) => collectorObstacle(instance))[0]?.gaps[0]?.why,
+    ids: watches.flatMap(({ instance }) => (collectorObstacle(instance) ? [] : instance.id)).slice(0, TRIED_PER_GROUP),
+  }));
   const online = await attempt(commands.reachable(groups.flatMap(({ ids }) => ids)));
   if (online instanceof Error) return [outcomesOf('ssm').fail(online.message, fixForAws(online))];
-  return groups.map(({ name, size, ids }) => {
+  return groups.map(({ name, size, ids, obstacle = '' }) => {
     const { pass, note, warn } = outcomesOf('ssm', name);
-    if (ids.length === 0) return note('The collector does not run on Windows.');
+    if (ids.length === 0) return note(obstacle);
     const reached = ids.filter((id) => online.includes(id)).length;
     const detail = `SSM reaches ${reached} of ${ids.length}${size > ids.length ? ' tried' : ''}`;
     return reached > 0
@@ -44,33 +64,17 @@ export async function testSsm(commands: Commands, { sightings }: Census): Promis
   });
 }
 
-/** Asks the guards about a fresh instance of the group that has failed, alone, in a way that replacing mends. */
-export function testReplacement({ view, sightings, watches }: Census): TestResult[] {
-  const fleet = new Fleet(view, watches);
-  const { mode } = view.cluster;
-  return byGroup(sightings.filter(({ standing }) => standing !== 'gone')).flatMap(([name, members]) =>
+/** Asks the guards about each group's newest instance, as if it were replaceable in itself. */
+export function testReplacement(snapshot: Snapshot): TestResult[] {
+  const factsAbout = factsIn(snapshot);
+  const { mode } = snapshot.settings.cluster;
+  return byGroup(presentWatches(snapshot)).flatMap(([name, members]) =>
     members.slice(-1).map((newest) => {
       const { pass, note, warn } = outcomesOf('replace', name);
-      if (newest.exemption !== null) return note(`Never replaced: ${newest.exemption}.`);
-      const facts: Facts = {
-        ...instanceFacts(view, newest),
-        ...fleet.factsAbout(newest, view.item, []),
-        mode: 'replace',
-        pause: null,
-        registered: false,
-        restarted: false,
-        predatesInstallation: false,
-        firstLaunchedAt: view.now,
-        doubt: null,
-        freshGraceEndsAt: null,
-        lifecycle: 'InService',
-        cause: 'kernel-panic',
-        confidence: 'high',
-        replaceability: 'yes',
-        evidenceStored: true,
-        launches: { total: 1, failed: 1, late: 0, young: 0 },
-        clusterLaunches: { total: 1, failed: 1, late: 0, young: 0 },
-      };
+      if (newest.exemption) return note(`Never replaced: ${newest.exemption}.`);
+      const known = factsAbout(newest);
+      const obstacle = known.obstacle?.transient ? null : known.obstacle;
+      const facts = { ...known, ...REPLACEABLE, obstacle, firstLaunchedAt: snapshot.now };
       const objection = objectionTo(facts);
       if (!objection)
         return mode === 'replace'
@@ -84,16 +88,12 @@ export function testReplacement({ view, sightings, watches }: Census): TestResul
 }
 
 /** Undefined where it is meant to be so. The guards' own advice would have people terminate a healthy instance. */
-function fixFor({ reason }: Objection, facts: Facts): string | undefined {
-  const { cluster, group, inAutoScalingGroup, groupObstacle, groupTagged } = facts;
+function fixFor({ reason }: Objection, { cluster, otherClusters, obstacle }: Facts): string | undefined {
   if (reason === 'replacements-failing')
     return `Fix the cause, then run \`joinwatch resume --cluster ${quoteForShell(cluster)}\`.`;
   if (reason === 'budget') return 'Wait for the hour to pass, or raise `budget`.';
-  if (reason !== 'not-ours-to-replace' || !inAutoScalingGroup) return undefined;
-  const name = quoteForShell(group ?? '');
-  if (groupObstacle !== null)
-    return `If the group is in use, run \`aws autoscaling resume-processes --auto-scaling-group-name ${name}\`.`;
-  if (groupTagged) return "Remove the other cluster's tag from the group and its launch template.";
-  const tag = `ResourceId=${group},ResourceType=auto-scaling-group,Key=${clusterTagKeys(cluster)[0]},Value=owned,PropagateAtLaunch=true`;
-  return `Run \`aws autoscaling create-or-update-tags --tags ${quoteForShell(tag)}\`.`;
+  if (reason !== 'not-ours-to-replace') return undefined;
+  return otherClusters.length > 0
+    ? "Remove the other cluster's tag from the group and its launch template."
+    : obstacle?.fix;
 }

@@ -1,10 +1,40 @@
 // EC2 keeps only the last 64 KB of a console, so we piece our readings together.
+import type { Compute } from '../model/ports.js';
+import { attempt } from '../util/errors.js';
 import { Redactor } from '../util/redact.js';
+import { failedSource, nothingFrom, type Collected } from './host-logs.js';
 
 const MAX_LENGTH = 256 * 1024;
 const OVERLAP_LINES = 3;
+/** A reading that is well short of the 64 KB has lost nothing. */
+const WHOLE_CONSOLE = 48 * 1024;
 
 export const consoleKey = (cluster: string, instanceId: string): string => `${cluster}/${instanceId}/console.log`;
+
+/** The snapshot may hold the start of the boot, and only the latest reading holds its end. */
+export async function readConsole(
+  compute: Compute,
+  id: string,
+  saved: string[],
+  redactor: Redactor,
+): Promise<Collected> {
+  const latest = await attempt(compute.consoleOutput(id, 'latest'));
+  const isWhole = typeof latest === 'string' && latest.trim() !== '' && latest.length < WHOLE_CONSOLE;
+  const snapshot = isWhole ? '' : await attempt(compute.consoleOutput(id, 'snapshot'));
+  const text = mergeConsoles(
+    [snapshot, ...saved, latest].filter((reading) => typeof reading === 'string'),
+    redactor,
+  );
+  const sources = text.trim() === '' ? [] : [{ name: 'console', text }];
+  const byHand = `Run \`aws ec2 get-console-output --latest --instance-id ${id} | joinwatch diagnose -\`.`;
+  if (latest instanceof Error) return { ...failedSource('console', latest, byHand), sources };
+  if (sources.length > 0) return { sources, gaps: [], worthRetrying: false };
+  return nothingFrom(
+    'console',
+    'The console output is empty; on older instance types it can lag by 20 minutes.',
+    byHand,
+  );
+}
 
 /** One redacted log from overlapping readings, oldest first. Kept apart, an early error would miss its later recovery. */
 export function mergeConsoles(readings: string[], redactor = new Redactor()): string {

@@ -1,10 +1,13 @@
 // Runs the collector through SSM. It is started in one pass and read in a later one, so no Lambda waits for it.
-import { chunks, groupBy } from '../util/collections.js';
+import { group as groupBy } from 'd3-array';
+import { chunk } from 'es-toolkit';
 import type { LogSource } from '../diagnosis/types.js';
 import { attempt, ServiceError } from '../util/errors.js';
 import type { Instance } from '../model/machines.js';
 import type { Commands } from '../model/ports.js';
-import { AUTO_MODE_TAG, AUTO_SCALING_GROUP_TAG } from '../model/tags.js';
+import { ownerOf } from '../model/owners/index.js';
+import { autoScalingGroupOf } from '../model/tags.js';
+import type { Bundle } from './bundle.js';
 import { readCollectorReply } from './collector/reply.js';
 import type { Gap } from '../model/findings.js';
 
@@ -42,55 +45,53 @@ export function failedSource(source: string, error: Error, advice: string): Coll
 export const noHostLogs = (why: string, worthRetrying = false): Collected =>
   nothingFrom(HOST_LOGS, why, BY_HAND, worthRetrying);
 
+const OFFLINE = nothingFrom(
+  HOST_LOGS,
+  AGENT_OFFLINE,
+  `Attach AmazonSSMManagedInstanceCore to the node role. ${BY_HAND}`,
+);
+const WINDOWS = {
+  why: 'The collector does not run on Windows.',
+  advice: 'Run `joinwatch diagnose` on a copy of C:\\ProgramData\\Amazon\\EKS\\logs.',
+};
+
+/** Why the collector can never run on it, if it cannot. */
+export function collectorObstacle(instance: Instance): Collected | undefined {
+  const gap = instance.windows ? WINDOWS : ownerOf(instance).noHostLogs;
+  return gap && nothingFrom(HOST_LOGS, gap.why, gap.advice);
+}
+
 /** For each instance, the id of its command, or why there is none. */
 export async function startCollectors(
   commands: Commands,
   instances: Instance[],
 ): Promise<Map<string, string | Collected>> {
-  const started = new Map<string, string | Collected>();
-  const offline = nothingFrom(
-    HOST_LOGS,
-    AGENT_OFFLINE,
-    `Attach AmazonSSMManagedInstanceCore to the node role. ${BY_HAND}`,
+  const started = new Map<string, string | Collected>(
+    instances.map((each) => [each.id, collectorObstacle(each) ?? OFFLINE]),
   );
-  const windows = nothingFrom(
-    HOST_LOGS,
-    'The collector does not run on Windows.',
-    'Run `joinwatch diagnose` on a copy of C:\\ProgramData\\Amazon\\EKS\\logs.',
-  );
-  const autoMode = nothingFrom(
-    HOST_LOGS,
-    'EKS Auto Mode allows neither SSM nor SSH.',
-    'If it has a Node, a NodeDiagnostic resource collects its logs.',
-  );
-  const obstacle = ({ windows: isWindows, tags }: Instance) =>
-    isWindows ? windows : AUTO_MODE_TAG in tags ? autoMode : undefined;
-  for (const instance of instances) started.set(instance.id, obstacle(instance) ?? offline);
+  const settle = (ids: string[], result: string | Error) => {
+    for (const id of ids) started.set(id, result instanceof Error ? failedSource(HOST_LOGS, result, BY_HAND) : result);
+  };
 
-  const groupOf = new Map(instances.map(({ id, tags }) => [id, tags[AUTO_SCALING_GROUP_TAG]]));
+  const groupOf = new Map(instances.map((instance) => [instance.id, autoScalingGroupOf(instance)]));
   async function start(ids: string[]): Promise<void> {
-    const commandId = await attempt(commands.startCollector(ids));
-    const byGroup = groupBy(ids, (id) => groupOf.get(id));
-    // One instance without the cluster's tag gets the whole command denied, and tags go by group.
-    if (isDenial(commandId) && byGroup.size > 1) {
-      for (const members of byGroup.values()) await start(members);
-      return;
-    }
-    // So does one that is terminating, or that SSM has forgotten.
-    if (commandId instanceof Error && commandId.message.includes('InvalidInstanceId') && ids.length > 1) {
-      for (const half of chunks(ids, Math.ceil(ids.length / 2))) await start(half);
-      return;
-    }
-    for (const id of ids)
-      started.set(id, commandId instanceof Error ? failedSource(HOST_LOGS, commandId, BY_HAND) : commandId);
+    const result = await attempt(commands.startCollector(ids));
+    // One instance without the cluster's tag gets the whole command denied, and tags go by group. One that is
+    // terminating, or that SSM has forgotten, gets it refused.
+    const isRefused = result instanceof Error && result.message.includes('InvalidInstanceId');
+    const parts = isDenial(result)
+      ? [...groupBy(ids, (id) => groupOf.get(id)).values()]
+      : isRefused
+        ? chunk(ids, Math.ceil(ids.length / 2))
+        : [];
+    if (parts.length <= 1) return settle(ids, result);
+    for (const part of parts) await start(part);
   }
 
-  const linux = instances.filter((instance) => !obstacle(instance)).map(({ id }) => id);
-  const reachable = linux.length === 0 ? [] : await attempt(commands.reachable(linux));
-  if (reachable instanceof Error) for (const id of linux) started.set(id, failedSource(HOST_LOGS, reachable, BY_HAND));
-  else {
-    for (const ids of chunks(reachable, IDS_PER_COMMAND)) await start(ids);
-  }
+  const possible = instances.filter((instance) => !collectorObstacle(instance)).map(({ id }) => id);
+  const reachable = possible.length === 0 ? [] : await attempt(commands.reachable(possible));
+  if (reachable instanceof Error) settle(possible, reachable);
+  else for (const ids of chunk(reachable, IDS_PER_COMMAND)) await start(ids);
   return started;
 }
 
@@ -104,4 +105,15 @@ export async function readCollector(
   if (result.status === 'running') return 'running';
   if (result.status === 'failed') return noHostLogs(`The collector did not run: ${result.detail}`, true);
   return { ...readCollectorReply(result.output), worthRetrying: false };
+}
+
+/** Fills the gaps of this attempt with the host logs that an earlier one stored. */
+export function withHeldLogs(fresh: Collected, held: Bundle | undefined): Collected {
+  // What we read from outside has a folder in its name, which the collector's sections cannot.
+  const isMissing = ({ name }: LogSource) =>
+    name !== 'console' && !name.includes('/') && !fresh.sources.some((each) => each.name === name);
+  const kept = fresh.gaps.length === 0 ? [] : (held?.sources.filter(isMissing) ?? []);
+  if (kept.length === 0) return fresh;
+  const gaps = fresh.gaps.map((gap) => ({ ...gap, why: `${gap.why} Logs from an earlier attempt stand in.` }));
+  return { ...fresh, sources: [...fresh.sources, ...kept], gaps };
 }

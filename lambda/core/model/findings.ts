@@ -1,4 +1,4 @@
-// Schemas for what an investigation finds, shared by watches, alerts and bundles.
+// What an investigation finds, shared by watches, alerts and bundles.
 import * as z from 'zod';
 import { STAGES, type CheckResult, type Diagnosis, type Difference } from '../diagnosis/types.js';
 
@@ -53,3 +53,32 @@ export const differenceSchema = z.object({
 /** A source that could not be collected: why, and how to get it. */
 export const gapSchema = z.object({ source: z.string(), why: z.string(), advice: z.string() });
 export type Gap = z.infer<typeof gapSchema>;
+
+/** What an instance's own evidence showed. */
+export const findingSchema = z.object({
+  at: z.number(),
+  diagnosis: diagnosisSchema,
+  changes: z.array(differenceSchema),
+  gaps: z.array(gapSchema),
+  /** How often it was investigated in depth since its last deadline; 0 after only a reading of the console. */
+  attempts: z.number(),
+  /** No source failed in a way that trying again might mend. */
+  complete: z.boolean(),
+  stored: z.boolean(),
+  terminationProtected: z.boolean(),
+  egressAddress: z.string().nullable(),
+});
+export type Finding = z.infer<typeof findingSchema>;
+
+/** A finding that no investigation in depth stands behind. */
+export function shallowFinding(at: number, diagnosis: Diagnosis): Finding {
+  const nothing = { changes: [], gaps: [], attempts: 0, egressAddress: null };
+  return { at, diagnosis, ...nothing, complete: false, stored: false, terminationProtected: false };
+}
+
+export function hasNamedCause({ cause, confidence }: Partial<Pick<Diagnosis, 'cause' | 'confidence'>>): boolean {
+  return cause !== undefined && cause !== 'unknown' && cause !== 'none' && confidence !== 'low';
+}
+
+/** Sure enough that it will never join to say so before the grace ends. */
+export const isFatal = ({ fatal, confidence }: Diagnosis): boolean => fatal && confidence === 'high';

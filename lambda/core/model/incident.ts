@@ -5,8 +5,6 @@ import * as z from 'zod';
 import { SEVERITIES } from '../config/config.js';
 import { diagnosisSchema, differenceSchema, gapSchema } from './findings.js';
 import { REASONS } from './reasons.js';
-import { clusterPartition, historyPartition } from '../store/partitions.js';
-import type { RecordKind } from '../store/records.js';
 import { alertSchema } from './alert.js';
 
 const tallySchema = z.object({
@@ -41,7 +39,7 @@ export type Symptom = z.infer<typeof symptomSchema>;
 const listedSchema = alertSchema.shape.instances.element.extend({ told: z.boolean() });
 export type Listed = z.infer<typeof listedSchema>;
 
-const incidentSchema = z.object({
+export const incidentSchema = z.object({
   cluster: z.string(),
   topic: z.string(),
   slot: z.number(),
@@ -66,8 +64,8 @@ const incidentSchema = z.object({
   brakes: z.array(z.enum(REASONS)),
   /** Some member has passed every guard, and only waits. */
   expectsReplacement: z.boolean(),
-  /** Marks that are counted but may still be on their watches, and failed launches that may be read again. */
-  countedMarks: z.array(z.string()),
+  /** Updates that are counted but may still be in their watches' outboxes, and failed launches that may be read again. */
+  countedUpdates: z.array(z.string()),
   countedActivities: z.array(z.string()),
   /** The last message, and what it knew. */
   latest: z
@@ -83,25 +81,19 @@ const incidentSchema = z.object({
   /** Destinations for which `latest` is still to be queued. Written together with it. */
   unqueued: z.array(z.string()),
 });
-export type Incident = z.infer<typeof incidentSchema>;
+export type Incident = Readonly<z.infer<typeof incidentSchema>>;
 
 export const isResolved = ({ latest }: Incident): boolean => latest?.alert.kind === 'resolved';
 
 /** Its members, less those that turned out to belong to another. */
 export const memberCount = ({ tally, moved }: Incident): number => tally.failed - sum(Object.values(moved));
 
-export const INCIDENT_PREFIX = 'incident#';
-
-/** Keyed by topic, so that two passes cannot both open one. */
-export const OPEN_INCIDENT: RecordKind<Incident> = {
-  schema: incidentSchema,
-  key: ({ cluster, topic, slot }) => ({ pk: clusterPartition(cluster), sk: `${INCIDENT_PREFIX}${topic}#${slot}` }),
-};
-
-export const RESOLVED_INCIDENT: RecordKind<Incident> = {
-  schema: incidentSchema,
-  key: ({ cluster, id }) => ({ pk: historyPartition(cluster), sk: INCIDENT_PREFIX + id }),
-};
+/** The last message led people to expect a replacement, and a guard has since objected. */
+export function missedReplacement({ latest, expectsReplacement, quietSince, tally }: Incident): boolean {
+  if (!latest?.expectsReplacement || expectsReplacement || quietSince !== null) return false;
+  const { replaced, wouldReplace } = latest.alert.counts;
+  return tally.replaced === replaced && tally.wouldReplace === wouldReplace;
+}
 
 /** `scope` tells this cluster from its namesakes in other accounts and regions, which may share a destination. */
 export function newIncident(cluster: string, topic: string, scope: string, now: number): Incident {
@@ -126,7 +118,7 @@ export function newIncident(cluster: string, topic: string, scope: string, now: 
     severity: 'info',
     brakes: [],
     expectsReplacement: false,
-    countedMarks: [],
+    countedUpdates: [],
     countedActivities: [],
     latest: null,
     heard: false,

@@ -1,4 +1,6 @@
 // Which Node, and which Events, are an instance's.
+import { group as groupBy } from 'd3-array';
+import type { Failure } from '../diagnosis/types.js';
 import type { ClusterNode, Instance, NodeEvent } from './machines.js';
 import { SECOND } from '../util/time.js';
 import type { Watch } from './watch.js';
@@ -26,12 +28,13 @@ export function hasJoined(node: ClusterNode): boolean {
   return node.ready && !node.taints.includes(UNINITIALIZED_TAINT);
 }
 
+export function failureOf({ registered }: Watch, node: ClusterNode | undefined): Failure {
+  if (node) return 'not-ready';
+  return registered ? 'vanished' : 'never-registered';
+}
+
 /** The names under which the instance may have registered. */
-export function possibleNames({
-  instance,
-  nodeName,
-  finding,
-}: Pick<Watch, 'instance' | 'nodeName' | 'finding'>): string[] {
+export function possibleNames({ instance, nodeName, finding }: Watch): string[] {
   const dnsName = instance.privateDnsName ?? '';
   const domain = dnsName.slice(hostLabel(dnsName).length);
   const names = [
@@ -82,7 +85,7 @@ export class NodeIndex {
   /** As `match`, but only by id once the instance has left: its address may be another's by now. */
   nodeOf({ instance, leftAt }: Watch): ClusterNode | undefined {
     const node = this.match(instance);
-    return leftAt === null || (node && instanceIdOf(node)) ? node : undefined;
+    return leftAt === undefined || (node && instanceIdOf(node)) ? node : undefined;
   }
 
   /** Wider than `match`, for the guards: a kubelet can take over an older Node of its name, and then runs that Node's pods. */
@@ -102,10 +105,10 @@ export class NodeIndex {
 }
 
 export class EventIndex {
-  private readonly byName = new Map<string, NodeEvent[]>();
+  private readonly byName: Map<string, NodeEvent[]>;
 
   constructor(events: NodeEvent[]) {
-    for (const event of events) this.byName.set(event.nodeName, [...(this.byName.get(event.nodeName) ?? []), event]);
+    this.byName = groupBy(events, ({ nodeName }) => nodeName);
   }
 
   /** Earlier Events under its names are about an earlier holder of its address. */

@@ -16,5 +16,15 @@ export const REASONS = [
 ] as const;
 export type Reason = (typeof REASONS)[number];
 
+/** Why a failing instance is still there. Without a reason, no guard objects and it only waits. */
+export interface Hold {
+  reason: Reason | null;
+  detail: string;
+  /** What a person can do instead. */
+  advice: string | null;
+  /** A fleet-wide brake has tripped, which escalates the incident. */
+  brake?: true;
+}
+
 export const ACTIONS = ['none', 'notified', 'would-replace', 'replaced'] as const;
 export type Action = (typeof ACTIONS)[number];

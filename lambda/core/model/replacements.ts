@@ -1,7 +1,7 @@
 // Arithmetic on the cluster's recent replacements.
 import { maxBy } from 'es-toolkit';
 import type { Mode } from '../config/config.js';
-import type { ClusterItem, Replacement } from '../store/cluster-item.js';
+import type { ClusterItem, ReplacementRecord } from './cluster-item.js';
 import { DAY, HOUR, MINUTE } from '../util/time.js';
 
 export const FAILED_REPLACEMENTS_LIMIT = 3;
@@ -35,13 +35,13 @@ export function failedInARow({ replacements }: ClusterItem, group: string | null
 }
 
 /** The same for the cluster. One group's failures alone are that group's affair. */
-export function failedAcrossGroups(item: ClusterItem): Replacement[] {
+export function failedAcrossGroups(item: ClusterItem): ReplacementRecord[] {
   const since = lastSuccess(item)?.claimedAt ?? -Infinity;
   const failed = item.replacements.filter(({ outcome, claimedAt }) => outcome === 'failed' && claimedAt > since);
   return new Set(failed.map(({ group }) => group)).size > 1 ? failed : [];
 }
 
-function lastSuccess({ replacements }: ClusterItem): Replacement | undefined {
+function lastSuccess({ replacements }: ClusterItem): ReplacementRecord | undefined {
   return maxBy(
     replacements.filter(({ outcome }) => outcome === 'joined'),
     ({ claimedAt }) => claimedAt,
@@ -49,12 +49,12 @@ function lastSuccess({ replacements }: ClusterItem): Replacement | undefined {
 }
 
 /** A successor's join ends its group's streak; a person's resume ends every group's. */
-export function forgive(entry: Replacement): Replacement {
+export function forgive(entry: ReplacementRecord): ReplacementRecord {
   return entry.outcome === 'failed' ? { ...entry, outcome: 'forgiven' } : entry;
 }
 
 /** Drops the entries that no guard will ask about again. A short streak fades, but a tripped brake holds. */
-export function prune(item: ClusterItem, now: number): Replacement[] {
+export function prune(item: ClusterItem, now: number): ReplacementRecord[] {
   const streak = failedAcrossGroups(item);
   const endOfStreak = item.replacements.some(({ outcome }) => outcome === 'failed') && lastSuccess(item);
   return item.replacements.filter((entry) => {

@@ -37,24 +37,22 @@ export const CONTROL_PLANE_TAG_VALUES: Record<string, string[]> = {
 
 export const AUTO_SCALING_GROUP_TAG = 'aws:autoscaling:groupName';
 
+export const autoScalingGroupOf = ({ tags }: { tags: Tags }): string | undefined => tags[AUTO_SCALING_GROUP_TAG];
+
 export const AUTO_MODE_TAG = 'eks:kubernetes-node-pool-name';
+export const KARPENTER_TAGS = ['karpenter.sh/nodepool', 'karpenter.sh/provisioner-name'];
 
 /** What the installer calls the group, which may differ from the Auto Scaling group's name or stand in for it. */
 export const POOL_TAGS = [
   'eks:nodegroup-name',
   'alpha.eksctl.io/nodegroup-name',
-  'karpenter.sh/nodepool',
-  'karpenter.sh/provisioner-name',
-  'eks:kubernetes-node-pool-name',
+  ...KARPENTER_TAGS,
+  AUTO_MODE_TAG,
   KOPS_GROUP_TAG,
 ];
 
-/** Karpenter, Auto Mode's included, deletes an instance that has not registered 15 minutes after its launch. */
-export const KARPENTER_TAGS = [
-  'karpenter.sh/nodepool',
-  'karpenter.sh/provisioner-name',
-  'eks:kubernetes-node-pool-name',
-];
+export const poolOf = (tags: Tags): string | undefined =>
+  POOL_TAGS.map((key) => tags[key]).find((name) => name !== undefined);
 
 export const GRACE_TAG = 'joinwatch:grace';
 export const IGNORE_TAG = 'joinwatch:ignore';

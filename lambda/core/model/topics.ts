@@ -10,8 +10,15 @@ export const causeOfTopic = (topic: string): string | null =>
   topic === BLIND_TOPIC || topic === DIGEST_TOPIC ? null : topic;
 
 /** What a healthy worker's logs show while the control plane is down. */
-export const OUTAGE_CAUSES: ReadonlySet<string | null> = new Set([
+export const OUTAGE_CAUSES: ReadonlySet<string | undefined> = new Set([
   'apiserver-down',
   'api-unreachable',
   'etcd-unhealthy',
 ]);
+
+/** What a mute of this topic holds back. */
+export function describeTopic(topic: string | null): string {
+  if (topic === null) return 'all alerts';
+  if (topic === BLIND_TOPIC) return 'alerts that the cluster cannot be read';
+  return topic === DIGEST_TOPIC ? 'the digest of older instances' : `alerts about \`${topic}\``;
+}

@@ -1,208 +1,169 @@
-// The record of one instance, from launch until some hours after it is gone.
+// The record of one instance, from its launch until some hours after it is gone. transitions.ts changes its status.
 import * as z from 'zod';
-import type { ClusterConfig } from '../config/config.js';
-import { confidenceSchema, diagnosisSchema, differenceSchema, failureSchema, gapSchema } from './findings.js';
-import { instanceSchema, isStopped, type Instance } from './machines.js';
-import { ACTIONS, REASONS } from './reasons.js';
-import { clusterPartition } from '../store/partitions.js';
-import type { RecordKind } from '../store/records.js';
-import { MINUTE, SECOND } from '../util/time.js';
-import { placementOf } from './membership.js';
+import { MINUTE } from '../util/time.js';
+import { confidenceSchema, failureSchema, findingSchema } from './findings.js';
+import { isStopped } from './machines.js';
+import { machineSchema } from './machine.js';
+import { REASONS, type Action } from './reasons.js';
 
-const WATCH_STATES = ['waiting', 'joined', 'failed', 'gone', 'ignored', 'blind'] as const;
-export const NO_GROUP = '(no group)';
+const instant = z.number().optional();
 
-const instant = z.number().nullable();
-
-/** A change that its incident has yet to count. Written together with the change, so that no crash can lose it. */
-const markSchema = z.object({
+/** Something that an incident has yet to count. It is saved together with the change, so no crash can lose it. */
+const updateSchema = z.object({
   id: z.string(),
   topic: z.string(),
   kind: z.enum(['failed', 'replaced', 'would-replace', 'joined', 'moved']),
   /** For `moved`: the topic that it has gone to. */
   to: z.string().optional(),
 });
-export type Mark = z.infer<typeof markSchema>;
+export type IncidentUpdate = z.infer<typeof updateSchema>;
 
-/** What this instance's own evidence showed. */
-const findingSchema = z.object({
-  at: z.number(),
-  diagnosis: diagnosisSchema,
-  changes: z.array(differenceSchema),
-  gaps: z.array(gapSchema),
-  /** How many times it was investigated in depth; 0 after only a look at the console. */
-  attempts: z.number(),
-  /** No source failed in a way that trying again might mend. */
-  complete: z.boolean(),
-  stored: z.boolean(),
-  terminationProtected: z.boolean(),
-  egressAddress: z.string().nullable(),
-});
-export type Finding = z.infer<typeof findingSchema>;
-
-/** A finding that no investigation in depth stands behind. */
-export function shallowFinding(at: number, diagnosis: Finding['diagnosis']): Finding {
-  return {
-    at,
-    diagnosis,
-    changes: [],
-    gaps: [],
-    attempts: 0,
-    complete: false,
-    stored: false,
-    terminationProtected: false,
-    egressAddress: null,
-  };
-}
-
-const watchSchema = z.object({
-  cluster: z.string(),
-  instance: instanceSchema,
-  state: z.enum(WATCH_STATES),
-
-  group: z.string().nullable(),
-  autoScalingGroup: z.string().nullable(),
-  template: z.string().nullable(),
-  tagged: z.boolean(),
-  controlPlane: z.boolean(),
-  grace: z.number(),
-  groupGrace: z.number().nullable().default(null),
-  exemption: z.string().nullable(),
+/** What is known of the instance whatever its status. It outlasts a restart. */
+export const knownSchema = machineSchema.extend({
   predatesInstallation: z.boolean(),
   restarted: z.boolean(),
-
-  /** Its last known state in its Auto Scaling group. */
-  lifecycle: z.string().nullable(),
-  /** When Auto Scaling's event says it entered service. */
-  inServiceAt: instant,
-  /** When we last saw it held by a lifecycle hook or a warm pool, and first saw it in service after that. */
-  heldAt: instant,
-  seenInServiceAt: instant,
-  /** When it stopped being ignored, as on leaving a warm pool. */
-  expectedSince: instant.default(null),
-
-  missingSince: instant,
+  /** In its Auto Scaling group. */
+  lifecycle: z.object({
+    state: z.string().optional(),
+    /** When Auto Scaling's event says that it entered service. */
+    inServiceAt: instant,
+    /** When we last saw it held by a lifecycle hook or a warm pool, and first saw it in service after that. */
+    heldAt: instant,
+    seenInServiceAt: instant,
+  }),
+  /** When it was terminated. */
   leftAt: instant,
-  /** Whether it left by scale-in or a Spot interruption; null until something says. */
-  plannedExit: z.boolean().nullable(),
-  launchFailure: z.string().nullable(),
-  /** For `gone`: not yet examined, counting toward a launch loop, or done with. */
-  departure: z.enum(['unjudged', 'suspicious', 'settled']).nullable(),
-
+  /** What is known of its end, which may come before that. */
+  exit: z.object({
+    /** Since when EC2 has not listed it. */
+    missingSince: instant,
+    /** Whether it is a scale-in or a Spot interruption. */
+    planned: z.boolean().optional(),
+    launchFailure: z.string().optional(),
+  }),
   /** Once true, never false again. */
   registered: z.boolean(),
-  nodeName: z.string().nullable(),
-  joinedAt: instant,
-  /** The state to go back to, for a control-plane machine examined only because the API is down. */
-  recalledFrom: z.enum(['joined', 'ignored']).nullable(),
+  nodeName: z.string().optional(),
+  outbox: z.array(updateSchema),
+  updatesMade: z.number(),
+});
 
-  /** How often a spell of blindness has sent it back to waiting. */
-  reprieves: z.number(),
+/** The incident that it is a member of, and what joinwatch did. */
+const reported = { topic: z.string().optional(), action: z.enum(['would-replace', 'replaced']).optional() };
 
-  lookedAt: instant,
-  consoleSaved: z.boolean().default(true),
+/** What has been collected during this boot. */
+const evidence = {
+  /** When it stopped being ignored, as on leaving a warm pool. */
+  expectedSince: instant,
+  consoleReadAt: instant,
+  consoleSaved: z.boolean().optional(),
   sampled: z.boolean(),
-  collector: z.object({ commandId: z.string(), startedAt: z.number() }).nullable(),
-  finding: findingSchema.nullable(),
-
-  failure: failureSchema.nullable(),
-  failedAt: instant,
-  /** Its finding's, or in a burst that of the instances sampled in its place. */
-  cause: z.string().nullable(),
-  confidence: confidenceSchema.nullable(),
-  action: z.enum(ACTIONS),
-  reason: z.enum(REASONS).nullable(),
-  /** The last time that Auto Scaling refused to terminate it. */
-  refusal: z.object({ at: z.number(), detail: z.string() }).nullable(),
-
-  /** Which of the cluster's incidents it is a member of. */
-  topic: z.string().nullable(),
-  pending: z.array(markSchema),
-  marksMade: z.number(),
-});
-export type Watch = z.infer<typeof watchSchema>;
-
-export const WATCH_PREFIX = 'watch#';
-export const watchKey = (cluster: string, id: string): { pk: string; sk: string } => ({
-  pk: clusterPartition(cluster),
-  sk: WATCH_PREFIX + id,
-});
-
-export const WATCH: RecordKind<Watch> = {
-  schema: watchSchema,
-  key: ({ cluster, instance }) => watchKey(cluster, instance.id),
-  isOpen: (watch) =>
-    isUnjoined(watch) || watch.pending.length > 0 || watch.departure === 'unjudged' || watch.departure === 'suspicious',
+  collector: z.object({ commandId: z.string(), startedAt: z.number() }).optional(),
+  finding: findingSchema.optional(),
 };
 
-/** What a watch knows about one boot of its instance, and forgets at a restart. */
-export const FRESH_BOOT = {
-  state: 'waiting',
-  joinedAt: null,
-  recalledFrom: null,
-  reprieves: 0,
-  lookedAt: null,
-  consoleSaved: false,
-  sampled: false,
-  collector: null,
-  finding: null,
-  failure: null,
-  failedAt: null,
-  cause: null,
-  confidence: null,
-  action: 'none',
-  reason: null,
-  refusal: null,
-  topic: null,
-} as const satisfies Partial<Watch>;
+const undecided = {
+  /** How often an unreadable cluster has sent it back to waiting. */
+  blindSpells: z.number(),
+  /** The state to go back to, for a control-plane machine that is examined only because the API is down. */
+  reopenedFrom: z
+    .union([
+      z.object({ status: z.literal('joined'), joinedAt: z.number() }),
+      z.object({ status: z.literal('ignored') }),
+    ])
+    .optional(),
+};
 
-/** The primary interface is attached within moments of the first launch. */
-const ATTACH_TOLERANCE = 10 * SECOND;
+/** Its finding's cause or, in a burst, that of the instances sampled in its place. */
+const cause = z.object({ cause: z.string(), confidence: confidenceSchema });
+export type Cause = z.infer<typeof cause>;
+const maybeCause = cause.partial().shape;
+const failure = failureSchema.optional();
+/** Why it is not replaced. */
+const reason = z.enum(REASONS).optional();
 
-export function newWatch(instance: Instance, cluster: ClusterConfig, installedAt: number): Watch {
-  return {
-    cluster: cluster.name,
-    instance,
-    ...placementOf(instance, cluster),
-    ...FRESH_BOOT,
-    predatesInstallation: instance.firstLaunchedAt < installedAt,
-    restarted: instance.launchedAt - instance.firstLaunchedAt > ATTACH_TOLERANCE,
-    groupGrace: null,
-    expectedSince: null,
-    lifecycle: null,
-    inServiceAt: null,
-    heldAt: null,
-    seenInServiceAt: null,
-    missingSince: null,
-    leftAt: null,
-    plannedExit: null,
-    launchFailure: null,
-    departure: null,
-    registered: false,
-    nodeName: null,
-    pending: [],
-    marksMade: 0,
-  };
-}
+const withStatus = <Status extends string, Fields extends z.ZodRawShape>(status: Status, fields: Fields) =>
+  z.object({ ...knownSchema.shape, ...reported, status: z.literal(status), ...fields });
+
+export const watchSchema = z.discriminatedUnion('status', [
+  withStatus('waiting', { ...evidence, ...undecided }),
+  withStatus('blind', { ...evidence, ...undecided, ...maybeCause, reason }),
+  withStatus('failed', {
+    ...evidence,
+    ...cause.shape,
+    failure: failureSchema,
+    failedAt: z.number(),
+    reason,
+    /** The last time that its owner refused to terminate it. */
+    refusal: z.object({ at: z.number(), detail: z.string() }).optional(),
+  }),
+  // It has a cause and a failure only if it joined late.
+  withStatus('joined', { ...maybeCause, failure, joinedAt: z.number() }),
+  withStatus('ignored', {}),
+  // `suspicious` counts toward a launch loop. It has a failure only if it had missed its deadline.
+  withStatus('gone', { ...evidence, ...maybeCause, failure, review: z.enum(['pending', 'suspicious', 'closed']) }),
+]);
+
+type KeysOf<Union> = Union extends unknown ? keyof Union : never;
+/** Another status's field may be read, and is then undefined, but cannot be set. */
+type Exclusive<Each, All = Each> = Each extends unknown
+  ? Each & { [Key in Exclude<KeysOf<All>, keyof Each>]?: undefined }
+  : never;
+
+export type Watch = Readonly<Exclusive<z.infer<typeof watchSchema>>>;
+export type WatchIn<Status extends Watch['status']> = Extract<Watch, { status: Status }>;
+export type Unjoined = WatchIn<'waiting' | 'blind' | 'failed'>;
+export type Failing = WatchIn<'blind' | 'failed'>;
+/** One that evidence can be collected about. */
+export type Examinable = Unjoined | WatchIn<'gone'>;
+
+export const idOf = ({ instance }: Watch): string => instance.id;
 
 /** It runs, a Node is expected of it, and we have seen none that is Ready. */
-export function isUnjoined(watch: Watch): boolean {
-  return watch.leftAt === null && (watch.state === 'waiting' || watch.state === 'failed' || watch.state === 'blind');
+export function isUnjoined(watch: Watch): watch is Unjoined & { leftAt?: undefined } {
+  const { status, leftAt } = watch;
+  return leftAt === undefined && (status === 'waiting' || status === 'blind' || status === 'failed');
 }
 
-/** One that shuts itself down, as a failing bootstrap script may, is still expected to join. */
-export function wasStopped({ instance, predatesInstallation, registered }: Watch): boolean {
+export function isFailing(watch: Watch): watch is Failing & { leftAt?: undefined } {
+  return isUnjoined(watch) && watch.status !== 'waiting';
+}
+
+/** Every pass has work to do on it. The others are read only at a sweep, or when an event names them. */
+export function isOpen(watch: Watch): boolean {
+  return watch.outbox.length > 0 || (watch.review ?? 'closed') !== 'closed' || isUnjoined(watch);
+}
+
+export const isWarm = ({ lifecycle }: Watch): boolean => lifecycle.state?.startsWith('Warmed') ?? false;
+
+/** Why no Node is expected of it now, if none is. */
+export function whyIgnored(watch: Watch): string | undefined {
+  const { instance, exemption, predatesInstallation, registered } = watch;
+  if (isWarm(watch)) return 'it is in a warm pool';
+  // One that shuts itself down, as a failing bootstrap script may, is still expected to join.
   const gaveUp =
     instance.stateReason?.startsWith('Client.InstanceInitiatedShutdown') && !predatesInstallation && !registered;
-  return isStopped(instance) && !gaveUp;
+  return exemption ?? (isStopped(instance) && !gaveUp ? `it is ${instance.state}` : undefined);
 }
 
-export function isFailing(watch: Watch): boolean {
-  return isUnjoined(watch) && watch.state !== 'waiting';
+/** It has run since before joinwatch was installed, so we never saw it boot. */
+export const isOld = ({ predatesInstallation, restarted }: Watch): boolean => predatesInstallation && !restarted;
+
+export function actionOf({ action, topic, status }: Watch): Action {
+  return action ?? (topic !== undefined && status !== 'waiting' ? 'notified' : 'none');
 }
 
-export function hasNamedCause({ cause, confidence }: Pick<Watch, 'cause' | 'confidence'>): boolean {
-  return cause !== null && cause !== 'unknown' && cause !== 'none' && confidence !== 'low';
+export const UNKNOWN: Cause = { cause: 'unknown', confidence: 'low' };
+
+/** The cause by its own evidence. For a machine that has not joined, logs without a fault explain nothing. */
+export function ownCause({ finding }: Watch): Cause | undefined {
+  if (!finding) return undefined;
+  const { cause, confidence } = finding.diagnosis;
+  return cause === 'none' ? UNKNOWN : { cause, confidence };
+}
+
+export function causeOf({ cause, confidence }: Watch): Cause | undefined {
+  return cause === undefined || confidence === undefined ? undefined : { cause, confidence };
 }
 
 /** The half hour of its launch. This morning's failures say nothing about this afternoon's. */

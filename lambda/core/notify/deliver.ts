@@ -1,27 +1,16 @@
 // Sends one envelope, then records it: a crash in between repeats an alert, and never loses one.
-import * as z from 'zod';
 import type { Alert, Envelope } from '../model/alert.js';
 import type { Destination } from '../config/config.js';
 import { messageOf } from '../util/errors.js';
-import type { Clock, ItemKey, Table, Telemetry } from '../model/ports.js';
-import { deliveryPartition } from '../store/partitions.js';
-import { Records, UnreadableItemError, type RecordKind } from '../store/records.js';
+import type { Clock, Table, Telemetry } from '../model/ports.js';
+import { DELIVERY, type Thread } from '../store/formats.js';
+import { Records, UnreadableItemError } from '../store/records.js';
 import { DAY } from '../util/time.js';
 
 // An open incident can go months without news. A resolved one need only outlast the dead-letter queue.
 const KEEP_OPEN = 400 * DAY;
 const KEEP_RESOLVED = 30 * DAY;
 const REMEMBERED_SEQUENCES = 200;
-
-const threadSchema = z.object({
-  /** As configured, to notice when the destination moves. */
-  channel: z.string(),
-  channelId: z.string(),
-  ts: z.string(),
-});
-
-/** An incident's message in Slack. */
-export type Thread = z.infer<typeof threadSchema>;
 
 /** What a destination already has of an incident. */
 export interface Heard {
@@ -55,24 +44,6 @@ export class DeliveryError extends Error {
   }
 }
 
-const deliverySchema = z.object({
-  incidentId: z.string(),
-  destination: z.string(),
-  sequences: z.array(z.number()),
-  thread: threadSchema.optional(),
-});
-type Delivery = z.infer<typeof deliverySchema>;
-
-const keyOf = (incidentId: string, destination: string): ItemKey => ({
-  pk: deliveryPartition(incidentId),
-  sk: `destination#${destination}`,
-});
-
-const DELIVERY: RecordKind<Delivery> = {
-  schema: deliverySchema,
-  key: ({ incidentId, destination }) => keyOf(incidentId, destination),
-};
-
 export async function deliver(
   { destination: name, alert }: Envelope,
   { table, clock, telemetry, sender }: NotifierPorts,
@@ -84,15 +55,12 @@ export async function deliver(
 
   const { incidentId, sequence, kind } = alert;
   const details = { destination: name, incidentId, sequence, kind };
-  const records = new Records(table, DELIVERY);
-  const earlier = await records.get(keyOf(incidentId, name)).then(
-    (record) => record?.value,
-    (error: unknown) => {
-      if (error instanceof UnreadableItemError) telemetry.metric('UnreadableItems', 1);
-      telemetry.log('warn', 'Cannot tell what was sent before; sending', { ...details, error: messageOf(error) });
-      return undefined;
-    },
-  );
+  const records = new Records(table, DELIVERY, incidentId);
+  const earlier = await records.get(name).catch((error: unknown) => {
+    if (error instanceof UnreadableItemError) telemetry.metric('UnreadableItems', 1);
+    telemetry.log('warn', 'Cannot tell what was sent before; sending', { ...details, error: messageOf(error) });
+    return undefined;
+  });
 
   const sent = earlier?.sequences ?? [];
   const late = sent.some((other) => other > sequence);
@@ -112,7 +80,7 @@ export async function deliver(
   const sequences = [...sent, sequence].sort((a, b) => a - b).slice(-REMEMBERED_SEQUENCES);
   const keepUntil = clock.now() + (kind === 'resolved' || alert.test ? KEEP_RESOLVED : KEEP_OPEN);
   try {
-    await records.save({ incidentId, destination: name, sequences, ...(thread && { thread }) }, 'any', keepUntil);
+    await records.overwrite({ incidentId, destination: name, sequences, ...(thread && { thread }) }, keepUntil);
   } catch (error) {
     // Failing here would bring the envelope back, and so make the very duplicate that the record prevents.
     telemetry.log('warn', 'Cannot record what was sent', { ...details, error: messageOf(error) });

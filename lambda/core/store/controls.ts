@@ -1,34 +1,25 @@
 // What people can tell a running reconciler: pause, resume, mute.
+import type { ClusterItem, Mute, Pause } from '../model/cluster-item.js';
 import type { Table } from '../model/ports.js';
 import { forgive } from '../model/replacements.js';
-import { ClusterRecord, type ClusterItem } from './cluster-item.js';
+import { ClusterRecord } from './cluster-record.js';
 
-export type Pause = NonNullable<ClusterItem['pause']>;
-export type Mute = ClusterItem['mutes'][number];
-
-export function activePause({ pause }: ClusterItem, now: number): Pause | null {
-  return pause && now < (pause.until ?? Infinity) ? pause : null;
+async function change(table: Table, cluster: string, now: number, how: (item: ClusterItem) => Partial<ClusterItem>) {
+  await (await ClusterRecord.open(table, cluster, now)).update(how);
 }
 
-export function isMuted({ mutes }: ClusterItem, topic: string, now: number): boolean {
-  return mutes.some((mute) => now < mute.until && (mute.topic ?? topic) === topic);
-}
-
-export async function pauseCluster(table: Table, cluster: string, pause: Pause): Promise<void> {
-  const record = await ClusterRecord.open(table, cluster, pause.at);
-  await record.update(() => ({ pause }));
+export function pauseCluster(table: Table, cluster: string, pause: Pause): Promise<void> {
+  return change(table, cluster, pause.at, () => ({ pause }));
 }
 
 /** Also lifts the `replacements-failing` brake. */
-export async function resumeCluster(table: Table, cluster: string, now: number): Promise<void> {
-  const record = await ClusterRecord.open(table, cluster, now);
-  await record.update(({ replacements }) => ({ pause: null, replacements: replacements.map(forgive) }));
+export function resumeCluster(table: Table, cluster: string, now: number): Promise<void> {
+  return change(table, cluster, now, ({ replacements }) => ({ pause: null, replacements: replacements.map(forgive) }));
 }
 
 /** Replaces any mute of the same topic, so one that ends at once unmutes. */
-export async function muteAlerts(table: Table, cluster: string, mute: Mute): Promise<void> {
-  const record = await ClusterRecord.open(table, cluster, mute.at);
-  await record.update(({ mutes }) => ({
+export function muteAlerts(table: Table, cluster: string, mute: Mute): Promise<void> {
+  return change(table, cluster, mute.at, ({ mutes }) => ({
     mutes: [...mutes.filter(({ topic }) => topic !== mute.topic), mute].filter(({ until }) => until > mute.at),
   }));
 }

@@ -1,19 +1,21 @@
 // Typed, versioned and validated access to the table. Nothing else reads an item's body.
+import pMap from 'p-map';
 import * as z from 'zod';
 import type { ItemKey, ItemQuery, StoredItem, Table } from '../model/ports.js';
+import { isSameJson } from '../util/json.js';
 import { SECOND } from '../util/time.js';
 
-const FORMAT = 1;
-
-/** A record with the revision that it was read at; 0 for one that is not stored yet. */
-export interface Versioned<T> {
-  value: T;
-  revision: number;
-}
+const CONCURRENT_WRITES = 16;
 
 export interface RecordKind<T> {
   schema: z.ZodType<T>;
-  key(value: T): ItemKey;
+  /** A kind that has this is written in format 2. The others still have the shape of format 1. */
+  fromFormat1?: (body: Record<string, unknown>) => unknown;
+  /** `scope` is a cluster's name or an incident's id. */
+  partition(scope: string): string;
+  /** The sort key is the prefix and then the id. */
+  prefix: string;
+  id(value: T): string;
   /** Whether it belongs in the `open` index. */
   isOpen?(value: T): boolean;
 }
@@ -22,97 +24,130 @@ export interface RecordKind<T> {
 export class UnreadableItemError extends Error {
   override name = 'UnreadableItemError';
 
-  constructor(
-    readonly key: ItemKey,
-    why: string,
-  ) {
-    super(`item ${key.pk} / ${key.sk} is unreadable: ${why}`);
+  constructor({ pk, sk }: ItemKey, why: string) {
+    super(`item ${pk} / ${sk} is unreadable: ${why}`);
   }
 }
 
-export interface Listing<T> {
-  records: Versioned<T>[];
-  unreadable: UnreadableItemError[];
+/** An in-memory table gives back the same item until it is rewritten, and a replay reads thousands at every pass. */
+const decoded = new WeakMap<StoredItem, unknown>();
+
+export function decode<T>({ schema, fromFormat1 }: RecordKind<T>, item: StoredItem): T | UnreadableItemError {
+  const { format, revision, body } = item;
+  if (decoded.has(item)) return decoded.get(item) as T;
+  if (format !== 1 && (format !== 2 || !fromFormat1))
+    return new UnreadableItemError(item, `this release does not read its format, ${JSON.stringify(format)}`);
+  if (typeof revision !== 'number') return new UnreadableItemError(item, 'it has no revision');
+  const { data, error } = schema.safeParse(format === 1 && fromFormat1 ? fromFormat1({ ...(body as object) }) : body);
+  if (error) return new UnreadableItemError(item, z.prettifyError(error).replace(/\s+/g, ' '));
+  decoded.set(item, data);
+  return data;
 }
 
-/**
- * An in-memory table gives back the same body until the item is rewritten, and a replay reads thousands of them at
- * every pass. Readers get a shallow copy, so they may set a record's fields but must not change what is in them.
- */
-const validated = new WeakMap<object, { schema: z.ZodType; result: z.ZodSafeParseResult<unknown> }>();
-
+/** The records of one kind in one partition. It remembers what it has read, and each write is conditional on that. */
 export class Records<T> {
+  private readonly pk: string;
+  private readonly stored = new Map<string, { value: T; revision: number }>();
+  private readonly unreadable = new Set<string>();
+
+  /** An unreadable item is left out and left alone, unless `onUnreadable` throws. */
   constructor(
     private readonly table: Table,
     private readonly kind: RecordKind<T>,
-  ) {}
-
-  /** Rejects with UnreadableItemError rather than pretend that there is no such item. */
-  async get(key: ItemKey): Promise<Versioned<T> | undefined> {
-    const item = await this.table.get(key);
-    const record = item && this.decode(item);
-    if (record instanceof UnreadableItemError) throw record;
-    return record;
+    scope: string,
+    private readonly onUnreadable: (error: UnreadableItemError) => void = (error) => {
+      throw error;
+    },
+  ) {
+    this.pk = kind.partition(scope);
   }
 
-  async getMany(keys: ItemKey[]): Promise<Listing<T>> {
-    return this.decodeAll(keys.length === 0 ? [] : await this.table.getMany(keys));
+  /** Reads it again even if it was read before. */
+  async get(id: string): Promise<T | undefined> {
+    const item = await this.table.get(this.keyOf(id));
+    return item && this.remember(id, item)[0];
   }
 
-  async list(query: ItemQuery, isWanted: (key: ItemKey) => boolean = () => true): Promise<Listing<T>> {
-    return this.decodeAll((await this.table.query(query)).filter(isWanted));
+  /** These two return only the records that were not read before. */
+  async getMany(ids: Iterable<string>): Promise<T[]> {
+    const keys = [...new Set(ids)].filter((id) => !this.has(id)).map((id) => this.keyOf(id));
+    return keys.length === 0 ? [] : this.admit(await this.table.getMany(keys));
   }
 
-  /** Rejects with ConflictError if the item is no longer at `revision`. */
-  async save(value: T, revision: number | 'any', keepUntil?: number): Promise<Versioned<T>> {
-    const key = this.kind.key(value);
-    const next = revision === 'any' ? 1 : revision + 1;
-    await this.table.put(
-      {
-        ...key,
-        format: FORMAT,
-        revision: next,
-        ...(this.kind.isOpen?.(value) && { open: key.sk }),
-        ...(keepUntil !== undefined && { expiresAt: Math.ceil(keepUntil / SECOND) }),
-        body: value,
-      },
-      revision,
-    );
-    return { value, revision: next };
+  async list(query: Omit<ItemQuery, 'pk'> = { prefix: this.kind.prefix }): Promise<T[]> {
+    return this.admit(await this.table.query({ pk: this.pk, ...query }));
   }
 
-  async remove({ value, revision }: Versioned<T>): Promise<void> {
-    await this.table.delete(this.kind.key(value), revision);
+  /** Whether an item of this id was found, readable or not. */
+  has(id: string): boolean {
+    return this.stored.has(id) || this.unreadable.has(id);
   }
 
-  private decodeAll(items: StoredItem[]): Listing<T> {
-    const listing: Listing<T> = { records: [], unreadable: [] };
-    for (const item of items) {
-      const record = this.decode(item);
-      if (record instanceof UnreadableItemError) listing.unreadable.push(record);
-      else listing.records.push(record);
+  isSaved(value: T): boolean {
+    return isSameJson(this.stored.get(this.kind.id(value))?.value, value);
+  }
+
+  /** Rejects with ConflictError if someone else has written it since. */
+  async save(value: T, keepUntil?: number): Promise<void> {
+    const id = this.kind.id(value);
+    if (this.isSaved(value) || this.unreadable.has(id)) return;
+    const revision = this.stored.get(id)?.revision ?? 0;
+    await this.put(value, revision, keepUntil);
+    this.stored.set(id, { value, revision: revision + 1 });
+  }
+
+  /** In order, while there is time. Says whether all are saved. */
+  async saveAll(values: readonly T[], hasTime: () => boolean): Promise<boolean> {
+    const unsaved = values.filter((value) => !this.isSaved(value));
+    await pMap(unsaved, (value) => (hasTime() ? this.save(value) : undefined), { concurrency: CONCURRENT_WRITES });
+    return unsaved.every((value) => this.isSaved(value));
+  }
+
+  /** Whatever is there. */
+  overwrite(value: T, keepUntil: number): Promise<void> {
+    return this.put(value, 'any', keepUntil);
+  }
+
+  async removeAll(values: T[], hasTime = () => true): Promise<void> {
+    const remove = async (id: string) => {
+      const stored = this.stored.get(id);
+      if (stored && hasTime()) await this.table.delete(this.keyOf(id), stored.revision);
+    };
+    await pMap(values, (value) => remove(this.kind.id(value)), { concurrency: CONCURRENT_WRITES });
+  }
+
+  private keyOf(id: string): ItemKey {
+    return { pk: this.pk, sk: this.kind.prefix + id };
+  }
+
+  private put(value: T, expected: number | 'any', keepUntil?: number): Promise<void> {
+    const key = this.keyOf(this.kind.id(value));
+    const item = {
+      ...key,
+      format: this.kind.fromFormat1 ? 2 : 1,
+      revision: expected === 'any' ? 1 : expected + 1,
+      ...(this.kind.isOpen?.(value) && { open: key.sk }),
+      ...(keepUntil !== undefined && { expiresAt: Math.ceil(keepUntil / SECOND) }),
+      body: value,
+    };
+    return this.table.put(item, expected);
+  }
+
+  private admit(items: StoredItem[]): T[] {
+    return items.flatMap((item) => {
+      const id = item.sk.slice(this.kind.prefix.length);
+      return this.has(id) ? [] : this.remember(id, item);
+    });
+  }
+
+  private remember(id: string, item: StoredItem): T[] {
+    const value = decode(this.kind, item);
+    if (value instanceof UnreadableItemError) {
+      this.unreadable.add(id);
+      this.onUnreadable(value);
+      return [];
     }
-    return listing;
-  }
-
-  private validate(body: unknown): z.ZodSafeParseResult<T> {
-    const { schema } = this.kind;
-    if (typeof body !== 'object' || body === null) return schema.safeParse(body);
-    const known = validated.get(body);
-    if (known?.schema === schema) return known.result as z.ZodSafeParseResult<T>;
-    const result = schema.safeParse(body);
-    validated.set(body, { schema, result });
-    return result;
-  }
-
-  private decode({ pk, sk, format, revision, body }: StoredItem): Versioned<T> | UnreadableItemError {
-    const unreadable = (why: string) => new UnreadableItemError({ pk, sk }, why);
-    if (format !== FORMAT)
-      return unreadable(`its format is ${JSON.stringify(format)}, and this release reads ${FORMAT}`);
-    if (typeof revision !== 'number') return unreadable('it has no revision');
-    const parsed = this.validate(body);
-    return parsed.success
-      ? { value: { ...parsed.data }, revision }
-      : unreadable(z.prettifyError(parsed.error).replace(/\s+/g, ' '));
+    this.stored.set(id, { value, revision: item.revision as number });
+    return [value];
   }
 }

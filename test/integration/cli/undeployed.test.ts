@@ -11,7 +11,8 @@ import { mutations, USER, useProgram } from './program.js';
 const PANIC = '[    1.2] Kernel panic - not syncing: VFS: Unable to mount root fs on unknown-block(0,0)\n';
 const aws = useAws();
 const kube = useKubernetes('demo');
-const { run, runWith, json, path } = useProgram(aws);
+let minutesAhead = 0;
+const { run, runWith, json, path } = useProgram(aws, () => Date.now() + minutesAhead * MINUTE);
 let good: string, blocked: string, panicked: string;
 
 beforeAll(async () => {
@@ -25,6 +26,7 @@ beforeAll(async () => {
 });
 
 beforeEach(() => {
+  minutesAhead = 0;
   aws.restore();
   aws.eksClusters.set('demo', kube.asEksCluster());
   mapRole(aws, 'workers');
@@ -101,6 +103,8 @@ describe('check', () => {
 
 it('scan gives each failing instance and each stale Node its cause', async () => {
   await kube.addNode({ name: 'left-behind', instanceId: 'i-0dead00000000dead', ready: false });
+  expect((await json('scan', '--cluster', 'demo')).nodes).toMatchObject([{ name: 'left-behind', cause: null }]);
+  minutesAhead = 11;
   const scan = await json('scan', '--cluster', 'demo', '--ssm');
   expect(scan).toMatchObject({
     code: 1,

@@ -2,7 +2,7 @@
 import type { Alert, Outcome } from '../../model/alert.js';
 import { clip, oneLine } from '../../util/strings.js';
 import { formatDuration } from '../../util/time.js';
-import { NO_GROUP } from '../../model/watch.js';
+import { NO_GROUP } from '../../model/machine.js';
 
 const MAX_ITEM_LENGTH = 1500;
 const MAX_LOG_LINE_LENGTH = 600;

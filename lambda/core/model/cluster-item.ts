@@ -1,0 +1,85 @@
+// One item for each cluster holds its lease, pause and budget, so that one conditional write settles all three.
+import * as z from 'zod';
+import { CLUSTER_FAULTS } from '../util/errors.js';
+
+const byWhom = { by: z.string(), reason: z.string(), at: z.number() };
+
+const replacementSchema = z.object({
+  instanceId: z.string(),
+  group: z.string(),
+  claimedAt: z.number(),
+  /** `intent`: claimed, and the instance may or may not have been terminated. `lapsed`: evidently not. */
+  status: z.enum(['intent', 'lapsed', 'done', 'dry-run']),
+  successorId: z.string().nullable(),
+  /** What became of the successor. */
+  outcome: z.enum(['joined', 'failed', 'forgiven']).nullable(),
+  /** When a failed successor left by other hands than ours; the next launch then stands in for it. */
+  vacatedAt: z.number().nullable(),
+});
+export type ReplacementRecord = z.infer<typeof replacementSchema>;
+
+export const clusterItemSchema = z.object({
+  cluster: z.string(),
+  installedAt: z.number(),
+  /** Counts the leases ever taken, and so names the present holder. */
+  passes: z.number(),
+  leasedUntil: z.number(),
+  heartbeatAt: z.number().nullable(),
+  eventsReadAt: z.number(),
+  sweptAt: z.number().nullable(),
+  /** A listing of the cluster's instances that a later pass is to go on with. */
+  listing: z.object({ startedAt: z.number(), page: z.string().nullable() }).nullable().default(null),
+  /** The Node list cannot be read. */
+  blind: z
+    .object({ since: z.number(), passes: z.number(), fault: z.enum(CLUSTER_FAULTS), message: z.string() })
+    .nullable(),
+  /** When the last spell of blindness ended. */
+  sightRestoredAt: z.number().nullable(),
+  /** The Node list can be read, but lacks most of the instances that had joined. */
+  doubt: z.object({ since: z.number(), detail: z.string() }).nullable(),
+  doubtEndedAt: z.number().nullable(),
+  pause: z.object({ ...byWhom, until: z.number().nullable() }).nullable(),
+  /** A mute without a topic covers the whole cluster. */
+  mutes: z.array(z.object({ ...byWhom, topic: z.string().nullable(), until: z.number() })),
+  replacements: z.array(replacementSchema),
+});
+export type ClusterItem = z.infer<typeof clusterItemSchema>;
+
+export type Pause = NonNullable<ClusterItem['pause']>;
+export type Mute = ClusterItem['mutes'][number];
+
+/** One failed read is a blip. */
+const BLIND_SPELL_PASSES = 2;
+
+export const isBlindSpell = ({ blind }: ClusterItem): boolean => (blind?.passes ?? 0) >= BLIND_SPELL_PASSES;
+
+/** The API itself seems to be down, rather than refusing us. */
+export const isApiDown = (item: ClusterItem): boolean => isBlindSpell(item) && item.blind?.fault === 'unreachable';
+
+export function activePause({ pause }: ClusterItem, now: number): Pause | null {
+  return pause && now < (pause.until ?? Infinity) ? pause : null;
+}
+
+export function isMuted({ mutes }: ClusterItem, topic: string, now: number): boolean {
+  return mutes.some((mute) => now < mute.until && (mute.topic ?? topic) === topic);
+}
+
+export function blankItem(cluster: string, now: number): ClusterItem {
+  return {
+    cluster,
+    installedAt: now,
+    passes: 0,
+    leasedUntil: 0,
+    heartbeatAt: null,
+    eventsReadAt: now,
+    sweptAt: null,
+    listing: null,
+    blind: null,
+    sightRestoredAt: null,
+    doubt: null,
+    doubtEndedAt: null,
+    pause: null,
+    mutes: [],
+    replacements: [],
+  };
+}

@@ -1,0 +1,20 @@
+// What has joined from a group: the healthy sibling of the guards, and the baseline for "what changed".
+import * as z from 'zod';
+import { blueprintSchema } from './launch-settings.js';
+
+export const groupHistorySchema = z.object({
+  cluster: z.string(),
+  group: z.string(),
+  lastJoinedAt: z.number(),
+  /** Newest first. */
+  joinedTemplates: z.array(z.string()),
+  /** The most recently launched instance that joined. */
+  baseline: z.object({
+    instanceId: z.string(),
+    launchedAt: z.number(),
+    template: z.string().nullable(),
+    userDataHash: z.string().nullable(),
+    blueprint: blueprintSchema,
+  }),
+});
+export type GroupHistory = z.infer<typeof groupHistorySchema>;

@@ -1,0 +1,73 @@
+// Brings an incident up to date with its members, and says how severe it is.
+import { group as groupBy } from 'd3-array';
+import { union } from 'es-toolkit';
+import { isAtLeast, type Severity } from '../../config/config.js';
+import { isApiDown } from '../../model/cluster-item.js';
+import { withExample } from '../../model/incident-members.js';
+import type { Incident } from '../../model/incident.js';
+import type { Hold } from '../../model/reasons.js';
+import type { Snapshot } from '../../model/snapshot.js';
+import { BLIND_TOPIC, DIGEST_TOPIC } from '../../model/topics.js';
+import { actionOf, idOf, type Watch } from '../../model/watch.js';
+
+const MANY = 5;
+
+/** What a pass knows about one incident. */
+export interface Situation {
+  snapshot: Snapshot;
+  /** Its members that still run. */
+  failing: Watch[];
+  /** By instance. */
+  holds: ReadonlyMap<string, Hold>;
+  /** The topic of another incident in which its fault goes on. */
+  movedTo: string | undefined;
+}
+
+export const holdsOn = ({ failing, holds }: Situation): Hold[] =>
+  failing.flatMap((watch) => holds.get(idOf(watch)) ?? []);
+
+export function refresh(before: Incident, situation: Situation): Incident {
+  const {
+    snapshot: { item, watches, now },
+    failing,
+    holds,
+  } = situation;
+  const { topic } = before;
+  const isOutage = topic === BLIND_TOPIC ? (item.blind ?? item.doubt) !== null : before.controlPlane && isApiDown(item);
+  const isActive = isOutage || failing.length > 0 || before.strayNodes > 0;
+  const held = holdsOn(situation);
+  const members = new Map(watches.flatMap((watch) => (watch.topic === topic ? [[idOf(watch), watch] as const] : [])));
+  const incident: Incident = {
+    ...failing.reduce(withExample, before),
+    quietSince: isActive ? null : (before.quietSince ?? now),
+    expectsReplacement: held.some(({ reason }) => reason === null),
+    brakes: union(
+      before.brakes,
+      held.flatMap(({ brake, reason }) => (brake && reason) || []),
+    ),
+    listed: before.listed.map((entry) => {
+      const watch = members.get(entry.id);
+      return watch
+        ? { ...entry, action: actionOf(watch), reason: holds.get(entry.id)?.reason ?? watch.reason ?? null }
+        : entry;
+    }),
+  };
+  const severity = severityOf(incident, situation);
+  return !incident.latest || isAtLeast(severity, incident.severity) ? { ...incident, severity } : incident;
+}
+
+/** Severity follows impact. */
+function severityOf(incident: Incident, situation: Situation): Severity {
+  if (incident.topic === BLIND_TOPIC || incident.controlPlane)
+    return isApiDown(situation.snapshot.item) ? 'critical' : 'error';
+  if (incident.topic === DIGEST_TOPIC) return 'warning';
+  if (incident.brakes.length > 0 || isGroupFailing(incident, situation)) return 'error';
+  return incident.tally.replaced >= incident.tally.failed ? 'info' : 'warning';
+}
+
+function isGroupFailing(incident: Incident, { snapshot, failing }: Situation): boolean {
+  const isLooping = incident.symptoms.includes('gone') && incident.groups.some(({ failed }) => failed >= MANY);
+  const isWhole = ([name, { length }]: [string | null, Watch[]]) =>
+    length >= MANY || (length > 1 && length === snapshot.groups.get(name ?? '')?.members.length);
+  return isLooping || [...groupBy(failing, ({ group }) => group)].some(isWhole);
+}

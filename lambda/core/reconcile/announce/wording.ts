@@ -1,0 +1,130 @@
+// The sentences of an alert that do not come from a diagnosis.
+import type { Alert } from '../../model/alert.js';
+import type { ClusterItem } from '../../model/cluster-item.js';
+import { missedReplacement, type Incident, type Symptom } from '../../model/incident.js';
+import { NO_GROUP } from '../../model/machine.js';
+import { BLIND_TOPIC, causeOfTopic, DIGEST_TOPIC } from '../../model/topics.js';
+import type { ClusterFault } from '../../util/errors.js';
+import { plural } from '../../util/strings.js';
+import { formatInstant } from '../../util/time.js';
+
+const BLINDNESS: Record<ClusterFault, { headline: string; steps: string[] }> = {
+  unreachable: {
+    headline: 'the Kubernetes API is down or out of reach',
+    steps: [
+      'Check the API from elsewhere: `kubectl get --raw /readyz`.',
+      'If it answers there, run `joinwatch doctor`: a private API needs `privateApi`.',
+    ],
+  },
+  unauthorized: {
+    headline: "the Kubernetes API refused joinwatch's credentials",
+    steps: [
+      "Map the reconciler's role in an access entry or aws-auth, or renew the kubeconfig secret.",
+      'Confirm with `joinwatch doctor`.',
+    ],
+  },
+  forbidden: {
+    headline: "the Kubernetes API refused joinwatch's credentials the right to list Nodes",
+    steps: ['Run `joinwatch rbac | kubectl apply -f -`.', 'Confirm with `joinwatch doctor`.'],
+  },
+  incomplete: {
+    headline: 'the Kubernetes API gives no complete list of Nodes',
+    steps: ["Check the API server's load and etcd's health."],
+  },
+  misconfigured: {
+    headline: 'joinwatch cannot connect to the cluster as configured',
+    steps: ['Run `joinwatch doctor`.'],
+  },
+};
+
+/** Why joinwatch cannot see the cluster; undefined once it can. */
+export function explainBlindness({
+  cluster,
+  blind,
+  doubt,
+}: Pick<ClusterItem, 'cluster' | 'blind' | 'doubt'>): Pick<Alert, 'headline' | 'summary' | 'nextSteps'> | undefined {
+  if (blind) {
+    const { headline, steps } = BLINDNESS[blind.fault];
+    const summary = `joinwatch has not been able to list Nodes since ${formatInstant(blind.since)}, and replaces nothing until it can. ${blind.message}`;
+    return { headline: `${cluster}: ${headline}`, summary, nextSteps: steps };
+  }
+  if (!doubt) return undefined;
+  return {
+    headline: `${cluster}: most running instances are missing from the Node list`,
+    summary: `${doubt.detail} The credentials may lead to another cluster, or etcd was restored. joinwatch replaces nothing meanwhile.`,
+    nextSteps: [
+      'Compare `kubectl get nodes` with what `joinwatch doctor` sees.',
+      'After a restore, restart the kubelets so that they register again.',
+    ],
+  };
+}
+
+const WHAT_HAPPENED: Record<Symptom, string> = {
+  'never-registered': 'did not join',
+  'not-ready': 'registered but never became Ready',
+  vanished: 'registered and then vanished from the cluster',
+  gone: 'ended before joining',
+  unseen: 'cannot join',
+  'launch-failed': 'could not be launched',
+  'stray-node': 'did not join',
+};
+
+export function headlineOf(incident: Incident): string {
+  const { cluster, topic, tally, symptoms, groups } = incident;
+  if (topic === BLIND_TOPIC)
+    return incident.latest?.alert.headline ?? `${cluster}: the Kubernetes API could not be read`;
+  if (topic === DIGEST_TOPIC)
+    return `${cluster}: ${plural(tally.failed, 'instance')} from before joinwatch was installed ${tally.failed === 1 ? 'is no Ready Node' : 'are no Ready Nodes'}`;
+  if (incident.controlPlane && incident.severity === 'critical') return `${cluster}: the control plane is down`;
+
+  const only = symptoms.length === 1 ? symptoms[0] : undefined;
+  if (only === 'stray-node')
+    return `${cluster}: ${plural(tally.failed, 'Node')} without ${topic === 'stale-node' ? 'an instance' : 'a providerID'}`;
+  const named = groups.filter(({ name }) => name !== NO_GROUP);
+  const where =
+    named.length === 0
+      ? ''
+      : ` in ${groups.length === 1 ? named[0]?.name : plural(groups.length + incident.otherGroups.length, 'group')}`;
+  const subject = plural(
+    tally.failed,
+    incident.controlPlane && tally.failed === 1 ? 'control-plane instance' : 'instance',
+  );
+  return `${cluster}: ${subject}${where} ${WHAT_HAPPENED[only ?? 'never-registered']}`;
+}
+
+export function describeMove(incident: Incident, topic: string): Pick<Alert, 'headline' | 'news'> {
+  const other = causeOfTopic(topic) ?? 'another cause';
+  return {
+    headline: `${headlineOf(incident)}: moved to ${other}`,
+    news: `This is not fixed. It goes on in the incident about ${other}.`,
+  };
+}
+
+export function newsOf(incident: Incident, resolution: Alert['resolution']): string | null {
+  const { latest, tally, topic } = incident;
+  if (!latest) return null;
+  if (resolution === 'unproven')
+    return 'Nothing has failed this way for 15 minutes, but no instance has joined since, so the fix is unproven.';
+  const wasOutage = topic === BLIND_TOPIC || (incident.controlPlane && incident.severity === 'critical');
+  if (resolution && wasOutage) return 'The cluster has been readable for 15 minutes.';
+  if (resolution)
+    return `Nothing has failed this way for 15 minutes, and ${incident.groups.length > 0 ? 'an instance has joined since' : 'no such Node remains'}.`;
+
+  const before = latest.alert.counts;
+  const more = (now: number, then: number, what: string) =>
+    now > then ? [`${(now - then).toLocaleString('en-US')} ${what}`] : [];
+  const changes = [
+    ...more(tally.failed, before.failed, topic === BLIND_TOPIC ? 'more cannot be seen' : 'more failed'),
+    ...more(tally.replaced, before.replaced, 'replaced'),
+    ...more(tally.wouldReplace, before.wouldReplace, 'would be replaced'),
+    ...more(tally.joinedLate, before.joinedLate, 'joined late'),
+  ];
+  const brakes = incident.brakes.filter((brake) => !latest.brakes.includes(brake));
+  const sentences = [
+    ...(brakes.length > 0 ? [`Replacement has stopped (${brakes.join(', ')}).`] : []),
+    ...(missedReplacement(incident) ? ['The expected replacement has not happened.'] : []),
+    ...(changes.length > 0 ? [`Since the last message: ${changes.join(', ')}.`] : []),
+    ...(incident.severity === latest.alert.severity ? [] : [`Severity is now ${incident.severity}.`]),
+  ];
+  return sentences.length > 0 ? sentences.join(' ') : 'A mute has ended, and the incident is still open.';
+}

@@ -1,0 +1,38 @@
+// Step 2: the changes of status that need no evidence. Joined, gone, ignored, and back to waiting.
+import { isApiDown } from '../model/cluster-item.js';
+import { graceEnd, isPastFirstCheck } from '../model/deadlines.js';
+import { failureOf, hasJoined } from '../model/matching.js';
+import type { Snapshot } from '../model/snapshot.js';
+import { depart, expectNode, ignore, join, reopen, restore } from '../model/transitions.js';
+import { isWarm, whyIgnored, type Watch } from '../model/watch.js';
+
+export function classify(snapshot: Snapshot): Snapshot {
+  return { ...snapshot, watches: snapshot.watches.map((watch) => classifyWatch(watch, snapshot)) };
+}
+
+function classifyWatch(before: Watch, { nodes, item, now }: Snapshot): Watch {
+  const hasLeft = before.leftAt !== undefined;
+  if (before.reopenedFrom) return nodes || hasLeft ? restore(before) : before;
+  // When the API is down, its machines' logs are what people need, however long ago those machines joined.
+  const mayExplainOutage =
+    before.controlPlane && isApiDown(item) && !hasLeft && before.instance.state === 'running' && !isWarm(before);
+  if (mayExplainOutage && (before.status === 'joined' || before.status === 'ignored')) return reopen(before);
+  if (before.status === 'joined' || before.status === 'gone') return before;
+
+  const node = nodes?.nodeOf(before);
+  const watch = node ? { ...before, registered: true, nodeName: node.name } : before;
+  const isReady = node !== undefined && hasJoined(node);
+
+  if (hasLeft) {
+    if (watch.status !== 'waiting' && watch.status !== 'blind') return watch;
+    if (isReady) return join(watch, now);
+    // Only a fresh grace put its verdict off. One that left while we were blind is in that incident.
+    const missedDeadline = (watch.finding?.at ?? 0) >= graceEnd(watch) && (watch.status === 'waiting' || !watch.topic);
+    return depart(watch, missedDeadline ? failureOf(watch, node) : undefined);
+  }
+
+  if (whyIgnored(watch) !== undefined) return ignore(watch);
+  const expected = watch.status === 'ignored' ? expectNode(watch, now) : watch;
+  // Not before the first check, so that a Node deleted within seconds is never taken for a join.
+  return isReady && isPastFirstCheck(expected, now) ? join(expected, now) : expected;
+}

@@ -1,0 +1,50 @@
+// Step 4: who has failed, why, and which incident is to say so.
+import { isApiDown, isBlindSpell, type ClusterItem } from '../../model/cluster-item.js';
+import { hasNamedCause } from '../../model/findings.js';
+import { activeWatches, withWatches, type Snapshot } from '../../model/snapshot.js';
+import { BLIND_TOPIC, DIGEST_TOPIC, OUTAGE_CAUSES } from '../../model/topics.js';
+import { assign } from '../../model/transitions.js';
+import { isFailing, isOld, type Watch } from '../../model/watch.js';
+import { reviewDepartures } from './departures.js';
+import { giveVerdicts } from './verdicts.js';
+
+export function decide(snapshot: Snapshot): Snapshot {
+  return assignIncidents(reviewDepartures(giveVerdicts(snapshot)));
+}
+
+function assignIncidents(snapshot: Snapshot): Snapshot {
+  const { watches, item } = snapshot;
+  const broken = watches.filter((watch) => watch.controlPlane && isFailing(watch) && hasNamedCause(watch));
+  // One outage is one incident, so the first cause that was told stays its topic.
+  const first = broken.find(({ topic, cause }) => topic === cause) ?? broken[0];
+  const outageTopic = (isApiDown(item) && first?.cause) || BLIND_TOPIC;
+
+  const isUntoldDeparture = ({ review, cause, topic }: Watch) => review === 'suspicious' && cause && !topic;
+  const assigned = activeWatches(snapshot)
+    .filter((watch) => isFailing(watch) || isUntoldDeparture(watch))
+    .map((watch) => {
+      const topic =
+        watch.status === 'blind' ? topicWhileBlind(watch, item, outageTopic) : topicOf(watch, item, outageTopic);
+      return topic === undefined ? watch : assign(watch, topic);
+    });
+  return withWatches(snapshot, assigned);
+}
+
+function topicOf(watch: Watch, item: ClusterItem, outageTopic: string): string | undefined {
+  const { status, cause, topic = BLIND_TOPIC } = watch;
+  // With no cause of its own, it may only be missing from a list that is not our cluster's.
+  if (item.doubt && status === 'failed' && !hasNamedCause(watch) && topic === BLIND_TOPIC) return BLIND_TOPIC;
+  if (isOld(watch)) return DIGEST_TOPIC;
+  return status === 'gone' && isApiDown(item) && OUTAGE_CAUSES.has(cause) ? outageTopic : cause;
+}
+
+function topicWhileBlind(watch: Watch, item: ClusterItem, outageTopic: string): string | undefined {
+  const { cause, controlPlane, finding, reopenedFrom } = watch;
+  const isNamed = hasNamedCause(watch);
+  // After a single failed read, all that we know is that we could not look.
+  if (!isBlindSpell(item)) return finding?.diagnosis.fatal ? cause : undefined;
+  if (isNamed && controlPlane) return isApiDown(item) ? outageTopic : cause;
+  if (isNamed && !OUTAGE_CAUSES.has(cause)) return cause;
+  if (isOld(watch) || reopenedFrom) return undefined;
+  return isNamed && !isApiDown(item) ? cause : outageTopic;
+}
