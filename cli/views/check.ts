@@ -14,6 +14,7 @@ import { ago, block, clockTime, paragraphs, prose, roughly } from './layout.js';
 const FAILURES: Record<Failure, (node: string | null) => string> = {
   'never-registered': () => 'It has no Node, and nothing shows that it ever had one.',
   'not-ready': (node) => `Its Node ${node} is not Ready, or not initialised.`,
+  'not-usable': (node) => `Its Node ${node} is Ready, but has a startup taint or lacks a resource.`,
   vanished: () => 'It registered, but its Node has vanished.',
 };
 

@@ -18,6 +18,9 @@ export interface GroupConfig {
   expectNode?: boolean;
   /** For installers whose tags do not say. */
   role?: 'worker' | 'control-plane';
+  /** Taint keys, beside the cluster's. */
+  startupTaints?: string[];
+  expectResources?: string[];
 }
 
 export type ClusterAccess =
@@ -39,6 +42,10 @@ export interface ClusterConfig {
   mode: Mode;
   grace?: number;
   replaceOn: string[];
+  /** Taint keys that must go before a Node is usable, beside the well-known ones. */
+  startupTaints?: string[];
+  /** For how long one failed machine of each incident is kept for debugging. */
+  keep?: number;
   /** In the order written; the first match wins. */
   groups: GroupConfig[];
   /** Tags that all mark a member, for installers that set none of the known ones. `*` matches any value. */
@@ -57,6 +64,10 @@ interface Routing {
   minSeverity: Severity;
   /** Absent means every cluster. */
   clusters?: string[];
+  /** Group names, where `*` stands for anything. Absent means every group. */
+  groups?: string[];
+  /** Absent means every cause. */
+  causes?: string[];
 }
 
 /** `secret` is a name or ARN in Secrets Manager. An `sns` destination without `topicArn` is the stack's own topic. */
@@ -90,13 +101,13 @@ export interface Installation {
 export interface ReconcilerSettings extends Pick<Config, 'rules' | 'runbookBaseUrl' | 'retention'> {
   installation: Installation;
   cluster: ClusterConfig;
-  destinations: Pick<Destination, 'name' | 'type' | 'minSeverity'>[];
+  destinations: Pick<Destination, 'name' | 'type' | 'minSeverity' | 'groups' | 'causes'>[];
 }
 
 export function settingsFor(config: Config, cluster: ClusterConfig, installation: Installation): ReconcilerSettings {
   const destinations = config.destinations
     .filter(({ clusters }) => clusters?.includes(cluster.name) ?? true)
-    .map(({ name, type, minSeverity }) => ({ name, type, minSeverity }));
+    .map(({ name, type, minSeverity, groups, causes }) => ({ name, type, minSeverity, groups, causes }));
   const { rules, runbookBaseUrl, retention } = config;
   return { installation, cluster, destinations, rules, runbookBaseUrl, retention };
 }

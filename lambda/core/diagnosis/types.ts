@@ -8,7 +8,7 @@ export type Confidence = 'high' | 'medium' | 'low';
 /** Whether a fresh instance can help: `address` needs another public address, `sibling` a healthy twin. */
 export type Replaceability = 'no' | 'yes' | 'sibling' | 'address' | 'address-and-sibling';
 
-export type Failure = 'never-registered' | 'not-ready' | 'vanished';
+export type Failure = 'never-registered' | 'not-ready' | 'not-usable' | 'vanished';
 
 /** One log, under the name that citations use. */
 export interface LogSource {

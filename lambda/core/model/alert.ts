@@ -64,6 +64,17 @@ export const alertSchema = z.object({
   exampleInstanceId: z.string().nullable().describe('The instance that the evidence, changes and gaps are from.'),
   evidence: z.array(citationSchema),
   changes: z.array(differenceSchema).describe('How it differs from the last instance of its group that joined.'),
+  sharedBy: z
+    .object({ subnet: z.string(), zone: z.string(), image: z.string(), type: z.string(), templateVersion: z.string() })
+    .partial()
+    .default({})
+    .describe('What two or more failures all have, and the recent joins lack.'),
+  impact: z
+    .array(z.string())
+    .default([])
+    .describe('Sentences on how bad it is and on what the failures share, the most important first.'),
+  pendingPods: count.nullable().default(null).describe('Pods that wait for a node; null if that is unknown.'),
+  reminder: z.boolean().default(false).describe('An `updated` alert that has no news: the incident is still open.'),
   outcomes: z.array(outcomeSchema),
   gaps: z.array(gapSchema).describe('What could not be collected.'),
   nextSteps: z.array(z.string()),

@@ -2,7 +2,7 @@
 import * as z from 'zod';
 import { STAGES, type CheckResult, type Diagnosis, type Difference } from '../diagnosis/types.js';
 
-export const failureSchema = z.enum(['never-registered', 'not-ready', 'vanished']);
+export const failureSchema = z.enum(['never-registered', 'not-ready', 'not-usable', 'vanished']);
 export const confidenceSchema = z.enum(['high', 'medium', 'low']);
 
 export const citationSchema = z.object({

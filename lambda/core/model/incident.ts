@@ -28,6 +28,7 @@ export type Example = z.infer<typeof exampleSchema>;
 const symptomSchema = z.enum([
   'never-registered',
   'not-ready',
+  'not-usable',
   'vanished',
   'gone',
   'unseen',

@@ -61,7 +61,12 @@ export interface FailedActivity {
   message: string;
 }
 
-const nodeConditionSchema = z.object({ type: z.string(), status: z.string(), reason: z.string(), message: z.string() });
+export const nodeConditionSchema = z.object({
+  type: z.string(),
+  status: z.string(),
+  reason: z.string(),
+  message: z.string(),
+});
 export type NodeCondition = z.infer<typeof nodeConditionSchema>;
 
 export const clusterNodeSchema = z.object({
@@ -73,6 +78,8 @@ export const clusterNodeSchema = z.object({
   readyChangedAt: z.number().nullable(),
   /** Taint keys. */
   taints: z.array(z.string()),
+  /** The extended resources, such as `nvidia.com/gpu`, of which it has more than none to allocate. */
+  resources: z.array(z.string()),
   addresses: z.array(z.string()),
   /** Only the unhealthy ones, with messages cut short, so that 5,000 Nodes stay small. */
   problems: z.array(nodeConditionSchema),

@@ -2,6 +2,7 @@
 // cluster with ClusterError. Paging and chunking are the adapter's business: a result is whole or an error.
 import type { Envelope } from './alert.js';
 import type { Inspector } from './inspector.js';
+import type { ClaimEvent, NodeClaim, NodePool } from './karpenter.js';
 import type {
   ClusterNode,
   FailedActivity,
@@ -33,6 +34,9 @@ export interface Compute {
   /** The raw bytes, which hold secrets; null if there is none. */
   userData(id: string): Promise<Uint8Array | null>;
   terminationProtected(id: string): Promise<boolean>;
+  tag(id: string, tags: Record<string, string>): Promise<void>;
+  /** For a kept instance, which is in no group. Sent once, never retried. */
+  terminate(id: string): Promise<void>;
 }
 
 export interface Scaling {
@@ -48,6 +52,8 @@ export interface Scaling {
   isUpdating(group: Group): Promise<boolean>;
   /** Terminates in the group with capacity unchanged. Sent once, never retried. `not-found` if already gone. */
   terminate(id: string): Promise<void>;
+  /** Takes it out of the group with capacity unchanged, so that a successor comes. Sent once, never retried. */
+  detach(group: string, id: string): Promise<void>;
 }
 
 export type CollectorResult =
@@ -73,6 +79,16 @@ export interface Cluster {
   systemPods(nodeName: string, namespace?: string): Promise<SystemPod[]>;
   /** The `mapRoles` YAML of the aws-auth ConfigMap; null if there is no such ConfigMap. */
   awsAuthRoles(): Promise<string | null>;
+  /** Null if the cluster does not serve them, and so has no Karpenter. */
+  nodeClaims(): Promise<NodeClaim[] | null>;
+  nodePools(): Promise<NodePool[]>;
+  claimEvents(): Promise<ClaimEvent[]>;
+  /** Only if it is still at this uid and version. Sent once, never retried. */
+  deleteNodeClaim(
+    claim: Pick<NodeClaim, 'name' | 'uid' | 'resourceVersion'>,
+  ): Promise<'deleted' | 'changed' | 'missing'>;
+  /** How many pods, in all namespaces, no Node has been found for. */
+  pendingPods(): Promise<number>;
   /** The API server's `gitVersion`. */
   version(): Promise<string>;
 }

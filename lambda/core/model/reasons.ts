@@ -26,5 +26,5 @@ export interface Hold {
   brake?: true;
 }
 
-export const ACTIONS = ['none', 'notified', 'would-replace', 'replaced'] as const;
+export const ACTIONS = ['none', 'notified', 'would-replace', 'replaced', 'kept'] as const;
 export type Action = (typeof ACTIONS)[number];

@@ -56,6 +56,8 @@ export const poolOf = (tags: Tags): string | undefined =>
 
 export const GRACE_TAG = 'joinwatch:grace';
 export const IGNORE_TAG = 'joinwatch:ignore';
+/** On an instance that joinwatch keeps for debugging: when it is to be terminated, in ISO 8601. */
+export const KEPT_UNTIL_TAG = 'joinwatch:kept-until';
 export const REPLACE_TAG = 'joinwatch:replace';
 
 /** Anything but a plain yes opts out: a typo must not get a machine terminated. */

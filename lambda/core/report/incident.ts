@@ -8,6 +8,7 @@ const ACTIONS: Record<Outcome['action'], string> = {
   notified: 'Not replaced',
   'would-replace': 'Would replace',
   replaced: 'Replaced',
+  kept: 'Kept for debugging',
 };
 
 function stateOf({ kind, resolution }: Alert): string {

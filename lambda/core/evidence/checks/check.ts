@@ -1,6 +1,7 @@
 // What a check is given, and what it answers.
 import type { ClusterConfig } from '../../config/config.js';
 import type { CheckResult } from '../../diagnosis/types.js';
+import type { ClaimEvent, NodeClaim, NodePool } from '../../model/karpenter.js';
 import type { ClusterNode, Instance, NodeEvent } from '../../model/machines.js';
 import { quoteForShell } from '../../util/shell.js';
 import type { Lookups } from './lookups.js';
@@ -14,6 +15,10 @@ export interface CheckSubject {
   /** The names that its Node might have. */
   names: string[];
   node: ClusterNode | null;
+  /** The startup taints that its Ready Node still has, and the expected resources that it lacks. */
+  unusable?: { taints: string[]; resources: string[] };
+  /** For an instance of Karpenter or Auto Mode, where they could be read. */
+  karpenter?: { claim: NodeClaim; pool: NodePool | undefined; events: ClaimEvent[] };
   events: NodeEvent[];
   clusterReadable: boolean;
   controlPlaneInstances: Instance[];

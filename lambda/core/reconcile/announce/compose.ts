@@ -80,6 +80,10 @@ function composeAlert(incident: Incident, kind: Alert['kind'], situation: Situat
     exampleInstanceId: example?.instanceId ?? null,
     evidence: example?.diagnosis.evidence ?? [],
     changes: example?.changes ?? [],
+    sharedBy: {},
+    impact: [],
+    pendingPods: null,
+    reminder: false,
     outcomes: outcomesOf(incident, situation),
     gaps: example?.gaps ?? [],
     runbook: example?.diagnosis.runbook ?? (cause === null ? null : runbookFor(cause, settings)),
@@ -126,15 +130,13 @@ function outcomesOf(incident: Incident, situation: Situation): Outcome[] {
     ...plain('replaced', tally.replaced, 'Terminated in its Auto Scaling group, which launches a successor.'),
     ...plain('would-replace', tally.wouldReplace, 'Every guard passed, but the cluster is in dry-run mode.'),
     ...[...held.values()].flatMap((alike) =>
-      alike
-        .slice(0, 1)
-        .map(({ reason, detail, advice }): Outcome => ({
-          action: 'notified',
-          reason,
-          count: alike.length,
-          detail: redact(detail),
-          advice,
-        })),
+      alike.slice(0, 1).map(({ reason, detail, advice }): Outcome => ({
+        action: 'notified',
+        reason,
+        count: alike.length,
+        detail: redact(detail),
+        advice,
+      })),
     ),
     ...plain('notified', departed, 'Something other than joinwatch terminated it.'),
     ...plain(

@@ -62,6 +62,7 @@ export function explainBlindness({
 const WHAT_HAPPENED: Record<Symptom, string> = {
   'never-registered': 'did not join',
   'not-ready': 'registered but never became Ready',
+  'not-usable': 'became Ready but cannot run pods',
   vanished: 'registered and then vanished from the cluster',
   gone: 'ended before joining',
   unseen: 'cannot join',

@@ -146,7 +146,9 @@ function sectionsOf(alert: Alert, depth: Depth): Section[] {
 }
 
 function describeOutcome({ action, reason, count, detail, advice }: Outcome): string {
-  const verb = { replaced: 'Replaced', 'would-replace': 'Would replace', notified: 'Left', none: 'Left' }[action];
+  const verb = { replaced: 'Replaced', 'would-replace': 'Would replace', kept: 'Kept', notified: 'Left', none: 'Left' }[
+    action
+  ];
   const what = verb === 'Left' ? `Did not replace ${count}` : `${verb} ${count}`;
   const said = sentences(detail, advice);
   return `${what}${reason ? ` (${reason})` : ''}${said ? `: ${said}` : '.'}`;
