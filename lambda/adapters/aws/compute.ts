@@ -1,7 +1,9 @@
 import {
+  CreateTagsCommand,
   DescribeInstanceAttributeCommand,
   DescribeInstancesCommand,
   GetConsoleOutputCommand,
+  TerminateInstancesCommand,
   type DescribeInstancesRequest,
   type Filter,
   type InstanceAttributeName,
@@ -9,7 +11,7 @@ import {
 import { ServiceError } from '../../core/util/errors.js';
 import type { Instance } from '../../core/model/machines.js';
 import type { Compute } from '../../core/model/ports.js';
-import { call, errorCode, required } from './call.js';
+import { call, errorCode, required, send, withoutRetry } from './call.js';
 import type { AwsClients } from './clients.js';
 import { EC2_CALL_TIMEOUT } from './ec2-client.js';
 import { toInstance } from './instance.js';
@@ -93,6 +95,18 @@ export function createCompute({ ec2 }: Pick<AwsClients, 'ec2'>): Compute {
     async terminationProtected(id) {
       const { DisableApiTermination } = await attribute(id, 'disableApiTermination');
       return required('ec2:DescribeInstanceAttribute', 'disableApiTermination', DisableApiTermination?.Value);
+    },
+
+    async tag(id, tags) {
+      const Tags = Object.entries(tags).map(([Key, Value]) => ({ Key, Value }));
+      await send(ec2, 'ec2:CreateTags', new CreateTagsCommand({ Resources: [id], Tags }));
+    },
+
+    async terminate(id) {
+      const action = 'ec2:TerminateInstances';
+      const command = new TerminateInstancesCommand({ InstanceIds: [id] });
+      withoutRetry(action, command);
+      required(action, 'instance', (await send(ec2, action, command)).TerminatingInstances?.[0]);
     },
   };
 }

@@ -3,6 +3,7 @@ import {
   DescribeAutoScalingInstancesCommand,
   DescribeInstanceRefreshesCommand,
   DescribeScalingActivitiesCommand,
+  DetachInstancesCommand,
   TerminateInstanceInAutoScalingGroupCommand,
   type Activity,
   type AutoScalingGroup,
@@ -13,7 +14,7 @@ import { uniqBy } from 'es-toolkit';
 import { ServiceError } from '../../core/util/errors.js';
 import type { FailedActivity, Group, GroupMember } from '../../core/model/machines.js';
 import type { Scaling } from '../../core/model/ports.js';
-import { call, required, withoutRetry } from './call.js';
+import { call, required, send, withoutRetry } from './call.js';
 import type { AwsClients } from './clients.js';
 import { allPages, inChunks } from './paging.js';
 import { tagsOf } from './tags.js';
@@ -122,6 +123,17 @@ export function createScaling({ autoScaling, eks }: Pick<AwsClients, 'autoScalin
       withoutRetry(action, command);
       const { Activity } = await call(action, (options) => autoScaling.send(command, options));
       required(action, 'activity', Activity);
+    },
+
+    async detach(AutoScalingGroupName, id) {
+      const action = 'autoscaling:DetachInstances';
+      const command = new DetachInstancesCommand({
+        AutoScalingGroupName,
+        InstanceIds: [id],
+        ShouldDecrementDesiredCapacity: false,
+      });
+      withoutRetry(action, command);
+      required(action, 'activities', (await send(autoScaling, action, command)).Activities);
     },
   };
 }

@@ -1,4 +1,4 @@
-// GETs against the API server. client-node's generated API classes are not used: they build a model of every field
+// Requests to the API server. client-node's generated API classes are not used: they build a model of every field
 // of every Node, and read a page that is no list as an empty one.
 import { once } from 'node:events';
 import http, { type IncomingMessage } from 'node:http';
@@ -34,6 +34,9 @@ export interface Reply {
 
 export type Get = (path: string, query?: Record<string, string>) => Promise<Reply>;
 
+/** Sent once: a retry's answer would hide what the first try did. */
+export type Write = (method: 'POST' | 'DELETE', path: string, body: object) => Promise<Reply>;
+
 const statusSchema = z.object({ kind: z.literal('Status'), message: z.string(), reason: z.string().optional() });
 
 export const brief = (message: string): string => message.replace(/\s+/g, ' ').trim().slice(0, 400);
@@ -43,9 +46,11 @@ export function statusOf(reply: Reply): z.infer<typeof statusSchema> | undefined
   return statusSchema.safeParse(parseJson(reply.body.toString())).data;
 }
 
+const succeeded = ({ status }: Reply): boolean => status >= 200 && status <= 202;
+
 /** The body of a successful reply, if it has the expected shape. */
 export function bodyOf<T>(reply: Reply, schema: z.ZodType<T>, what: string): T {
-  if (reply.status !== 200) throw refusal(reply, what);
+  if (!succeeded(reply)) throw refusal(reply, what);
   const json = parseJson(reply.body.toString());
   const parsed = schema.safeParse(json);
   if (parsed.success) return parsed.data;
@@ -79,8 +84,8 @@ async function readBody(response: IncomingMessage): Promise<Buffer> {
   return gunzipSync(sent, { maxOutputLength: MAX_BODY_BYTES, chunkSize });
 }
 
-async function send(url: URL, options: RequestOptions): Promise<Reply> {
-  const request = (url.protocol === 'http:' ? http : https).get(url, options);
+async function send(url: URL, options: RequestOptions, content?: string): Promise<Reply> {
+  const request = (url.protocol === 'http:' ? http : https).request(url, options).end(content);
   const failed = once(request, 'error').then(([error]) => Promise.reject(error as Error));
   request.setTimeout(REQUEST_TIMEOUT, () =>
     request.destroy(new Error(`silent for ${formatDuration(REQUEST_TIMEOUT)}`)),
@@ -105,27 +110,40 @@ async function sendWithRetries(url: URL, options: RequestOptions, deadline: numb
   return send(url, options);
 }
 
-/** Runs one read of the cluster under one time limit. Whatever goes wrong on the way is a ClusterError. */
-export async function withApi<T>(api: ApiServer, read: (get: Get) => Promise<T>, timeout: number): Promise<T> {
+/** Runs one exchange with the cluster under one time limit. Whatever goes wrong on the way is a ClusterError. */
+export async function withApi<T>(
+  api: ApiServer,
+  use: (get: Get, write: Write) => Promise<T>,
+  timeout: number,
+): Promise<T> {
   const server = api.url.replace(/\/+$/, '');
   const controller = new AbortController();
   // One connection serves all the pages of a read, and none is left to go stale while Lambda is frozen.
   const agent = Object.assign((api.options.agent as http.Agent | undefined) ?? new https.Agent(), { keepAlive: true });
   const options = { ...api.options, agent, signal: controller.signal, headers: { ...HEADERS, ...api.options.headers } };
   const deadline = Date.now() + timeout;
-  const get: Get = async (path, query = {}) => {
+  async function reach(path: string, exchange: (url: URL) => Promise<Reply>): Promise<Reply> {
     try {
-      const url = Object.assign(new URL(server + path), { search: new URLSearchParams(query).toString() });
-      return await sendWithRetries(url, options, deadline);
+      return await exchange(new URL(server + path));
     } catch (cause) {
       const { code = '', message } = cause as NodeJS.ErrnoException;
       const detail = `cannot read the Kubernetes API at ${server}: ${brief(message) || code}`;
       throw new ClusterError(faultOf(String(code)), detail, { cause });
     }
+  }
+  const get: Get = (path, query = {}) =>
+    reach(`${path}?${new URLSearchParams(query).toString()}`, (url) => sendWithRetries(url, options, deadline));
+  const write: Write = (method, path, body) => {
+    const content = JSON.stringify(body);
+    // Node frames no body of a DELETE by itself, and the preconditions are in the body.
+    const framing = { 'Content-Type': 'application/json', 'Content-Length': Buffer.byteLength(content) };
+    return reach(path, (url) =>
+      send(url, { ...options, method, headers: { ...options.headers, ...framing } }, content),
+    );
   };
   const late = `the Kubernetes API at ${server} did not finish answering within ${formatDuration(timeout)}`;
   try {
-    return await pTimeout(read(get), { milliseconds: timeout, message: new ClusterError('unreachable', late) });
+    return await pTimeout(use(get, write), { milliseconds: timeout, message: new ClusterError('unreachable', late) });
   } finally {
     controller.abort();
     agent.destroy();

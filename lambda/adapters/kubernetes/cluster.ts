@@ -3,10 +3,11 @@ import { sortBy } from 'es-toolkit';
 import * as z from 'zod';
 import type { NodeEvent } from '../../core/model/machines.js';
 import type { Cluster } from '../../core/model/ports.js';
-import { bodyOf, READ_TIMEOUT, statusOf, withApi, type Get } from './api.js';
+import { bodyOf, READ_TIMEOUT, statusOf, withApi, type Get, type Write } from './api.js';
 import type { ApiServer } from './connection.js';
+import { canDeleteClaims, deleteClaim, listClaimEvents, listClaims, listPools } from './karpenter.js';
 import { list } from './list.js';
-import { eventSummary, nodeSummary, podSummary, signingRequestSummary } from './summaries.js';
+import { eventSummary, needsNode, nodeSummary, podSummary, signingRequestSummary } from './summaries.js';
 
 /** Events have no index, so each query scans them all. Past a few names, one list of every Node's is cheaper. */
 const MAX_NAMES_ASKED_SINGLY = 4;
@@ -18,6 +19,7 @@ const awsAuthSchema = z.object({
 });
 const versionSchema = z.object({ gitVersion: z.string() });
 
+const ALL_PODS = '/api/v1/pods';
 const EVENTS = { path: '/api/v1/namespaces/default/events', kind: 'EventList', item: eventSummary };
 const SIGNING_REQUESTS = {
   path: '/apis/certificates.k8s.io/v1/certificatesigningrequests',
@@ -36,31 +38,44 @@ async function eventsAbout(get: Get, names: Set<string>): Promise<NodeEvent[]> {
 }
 
 export function createCluster(connect: () => ApiServer | Promise<ApiServer>, timeout = READ_TIMEOUT): Cluster {
-  const read = async <T>(reading: (get: Get) => Promise<T>): Promise<T> => withApi(await connect(), reading, timeout);
+  const ask = async <T>(use: (get: Get, write: Write) => Promise<T>): Promise<T> =>
+    withApi(await connect(), use, timeout);
   return {
-    nodes: () => read((get) => list(get, { path: '/api/v1/nodes', kind: 'NodeList', item: nodeSummary })),
+    nodes: () => ask((get) => list(get, { path: '/api/v1/nodes', kind: 'NodeList', item: nodeSummary })),
 
-    nodeEvents: (names) => read((get) => eventsAbout(get, new Set(names))),
+    nodeEvents: (names) => ask((get) => eventsAbout(get, new Set(names))),
 
     async signingRequests() {
-      const requests = await read((get) => list(get, SIGNING_REQUESTS));
+      const requests = await ask((get) => list(get, SIGNING_REQUESTS));
       return requests.filter(({ signer, status }) => KUBELET_SIGNERS.includes(signer) && status !== 'issued');
     },
 
     systemPods(nodeName, namespace = 'kube-system') {
-      const path = `/api/v1/namespaces/${encodeURIComponent(namespace)}/pods`;
-      return read((get) =>
+      const path = namespace === '*' ? ALL_PODS : `/api/v1/namespaces/${encodeURIComponent(namespace)}/pods`;
+      return ask((get) =>
         list(get, { path, kind: 'PodList', item: podSummary, fields: { 'spec.nodeName': nodeName } }),
       );
     },
 
     awsAuthRoles: () =>
-      read(async (get) => {
+      ask(async (get) => {
         const reply = await get('/api/v1/namespaces/kube-system/configmaps/aws-auth');
         if (statusOf(reply)?.reason === 'NotFound') return null;
         return bodyOf(reply, awsAuthSchema, 'ConfigMap').data?.mapRoles ?? '';
       }),
 
-    version: () => read(async (get) => bodyOf(await get('/version'), versionSchema, 'version').gitVersion),
+    nodeClaims: () => ask(listClaims),
+    nodePools: () => ask(listPools),
+    claimEvents: () => ask(listClaimEvents),
+    deleteNodeClaim: (claim) => ask((_, write) => deleteClaim(write, claim)),
+    canDeleteNodeClaims: () => ask((_, write) => canDeleteClaims(write)),
+
+    async pendingPods() {
+      const fields = { 'spec.nodeName': '', 'status.phase': 'Pending' };
+      const pods = await ask((get) => list(get, { path: ALL_PODS, kind: 'PodList', item: needsNode, fields }));
+      return pods.filter(Boolean).length;
+    },
+
+    version: () => ask(async (get) => bodyOf(await get('/version'), versionSchema, 'version').gitVersion),
   };
 }

@@ -5,6 +5,7 @@ import { bodyOf, type Get, type Reply } from './api.js';
 
 const PAGE_SIZE = 500;
 const PEEK_BYTES = 2048;
+const NOT_FOUND = 404;
 const GONE = 410;
 
 export interface ListRequest<T> {
@@ -26,6 +27,8 @@ function peekToken({ body }: Reply): string | undefined {
   return /^[^[]*"continue":"([^"\\]+)"/.exec(body.toString('utf8', 0, PEEK_BYTES))?.[1];
 }
 
+class NotServed extends ClusterError {}
+
 /** Undefined if the snapshot expired part-way. */
 async function readPages<T>(get: Get, { path, kind, item, fields }: ListRequest<T>): Promise<T[] | undefined> {
   const pageSchema = z.object({
@@ -39,6 +42,7 @@ async function readPages<T>(get: Get, { path, kind, item, fields }: ListRequest<
   const pages: T[][] = [];
   const tokens = new Set<string>();
   let reply = await get(path, query);
+  if (reply.status === NOT_FOUND) throw new NotServed('incomplete', `the Kubernetes API has no ${kind} (HTTP 404)`);
   while (reply.status !== GONE) {
     const peeked = reply.status === 200 ? peekToken(reply) : undefined;
     const early = peeked === undefined ? undefined : get(path, { ...query, continue: peeked });
@@ -63,4 +67,9 @@ export async function list<T>(get: Get, request: ListRequest<T>): Promise<T[]> {
   const items = (await readPages(get, request)) ?? (await readPages(get, request));
   if (!items) throw new ClusterError('incomplete', `the ${request.kind} expired twice before its last page (HTTP 410)`);
   return items;
+}
+
+/** For a custom resource: null if the cluster lacks its definition. */
+export function listIfServed<T>(get: Get, request: ListRequest<T>): Promise<T[] | null> {
+  return list(get, request).catch((error: Error) => (error instanceof NotServed ? null : Promise.reject(error)));
 }

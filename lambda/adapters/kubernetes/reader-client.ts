@@ -1,18 +1,20 @@
-// The reconciler's side: a Cluster whose every read is one invocation of the reader.
+// The reconciler's side: a Cluster whose every call is one invocation of the reader.
 import { gunzipSync } from 'node:zlib';
 import { InvokeCommand, LambdaClient } from '@aws-sdk/client-lambda';
 import * as z from 'zod';
 import { attempt, ClusterError } from '../../core/util/errors.js';
+import { claimEventSchema, nodeClaimSchema, nodePoolSchema } from '../../core/model/karpenter.js';
 import * as machines from '../../core/model/machines.js';
 import type { Cluster } from '../../core/model/ports.js';
 import { SECOND } from '../../core/util/time.js';
-import { clientConfig, send, type ClientOptions } from '../aws/call.js';
+import { clientConfig, send, withoutRetry, type ClientOptions } from '../aws/call.js';
 import { READ_TIMEOUT } from './api.js';
 import type { Connection } from './connection.js';
 import { READER_PROTOCOL, readerReplySchema, type ReaderQuery, type ReaderRequest } from './reader-protocol.js';
 
 /** The reader's own limit and a cold start, so that its account of a timeout arrives before ours. */
 const INVOKE_TIMEOUT = READ_TIMEOUT + 5 * SECOND;
+const INVOKE = 'lambda:InvokeFunction';
 
 type Connect = () => Promise<Connection>;
 
@@ -33,7 +35,8 @@ export function createReaderCluster(FunctionName: string, connect: Connect, opti
   async function ask<T>(query: ReaderQuery, schema: z.ZodType<T>): Promise<T> {
     const request: ReaderRequest = { protocol: READER_PROTOCOL, connection: await connect(), query };
     const command = new InvokeCommand({ FunctionName, Payload: JSON.stringify(request) });
-    const reply = await attempt(send(client, 'lambda:InvokeFunction', command, INVOKE_TIMEOUT));
+    if (query.method === 'deleteNodeClaim') withoutRetry(INVOKE, command);
+    const reply = await attempt(send(client, INVOKE, command, INVOKE_TIMEOUT));
     // Not `unreachable`, which would tell people that their API server is down.
     if (reply instanceof Error) throw new ClusterError('misconfigured', `cannot invoke the reader: ${reply.message}`);
     const { Payload, FunctionError } = reply;
@@ -50,6 +53,13 @@ export function createReaderCluster(FunctionName: string, connect: Connect, opti
     systemPods: (nodeName, namespace) =>
       ask({ method: 'systemPods', nodeName, namespace }, z.array(machines.systemPodSchema)),
     awsAuthRoles: () => ask({ method: 'awsAuthRoles' }, z.string().nullable()),
+    nodeClaims: () => ask({ method: 'nodeClaims' }, z.array(nodeClaimSchema).nullable()),
+    nodePools: () => ask({ method: 'nodePools' }, z.array(nodePoolSchema)),
+    claimEvents: () => ask({ method: 'claimEvents' }, z.array(claimEventSchema)),
+    deleteNodeClaim: ({ name, uid, resourceVersion }) =>
+      ask({ method: 'deleteNodeClaim', name, uid, resourceVersion }, z.enum(['deleted', 'changed', 'missing'])),
+    canDeleteNodeClaims: () => ask({ method: 'canDeleteNodeClaims' }, z.boolean()),
+    pendingPods: () => ask({ method: 'pendingPods' }, z.number()),
     version: () => ask({ method: 'version' }, z.string()),
   };
 }

@@ -6,8 +6,11 @@ import { connectionSchema } from './connection.js';
 
 export const READER_PROTOCOL = 1;
 
+const given = z.string().min(1);
 const querySchema = z.discriminatedUnion('method', [
-  z.strictObject({ method: z.enum(['nodes', 'signingRequests', 'awsAuthRoles', 'version']) }),
+  z.strictObject({ method: z.enum(['nodes', 'signingRequests', 'awsAuthRoles', 'version', 'pendingPods']) }),
+  z.strictObject({ method: z.enum(['nodeClaims', 'nodePools', 'claimEvents', 'canDeleteNodeClaims']) }),
+  z.strictObject({ method: z.literal('deleteNodeClaim'), name: given, uid: given, resourceVersion: given }),
   z.strictObject({ method: z.literal('nodeEvents'), names: z.array(z.string()) }),
   z.strictObject({ method: z.literal('systemPods'), nodeName: z.string(), namespace: z.string().optional() }),
 ]);

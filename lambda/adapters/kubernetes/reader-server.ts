@@ -12,6 +12,7 @@ const MAX_RESULT_LENGTH = 5_900_000;
 function ask(cluster: Cluster, query: ReaderQuery): Promise<unknown> {
   if (query.method === 'nodeEvents') return cluster.nodeEvents(query.names);
   if (query.method === 'systemPods') return cluster.systemPods(query.nodeName, query.namespace);
+  if (query.method === 'deleteNodeClaim') return cluster.deleteNodeClaim(query);
   return cluster[query.method]();
 }
 

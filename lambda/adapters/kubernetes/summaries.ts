@@ -9,12 +9,12 @@ const MAX_MESSAGE_LENGTH = 400;
 const MAX_PROBLEMS = 6;
 
 const orElse = <T>(schema: z.ZodType<T>, empty: T) => schema.nullish().transform((value) => value ?? empty);
-const text = orElse(z.string(), '');
-const listOf = <T>(item: z.ZodType<T>) => orElse(z.array(item), []);
-const instant = z.string().transform(Date.parse).pipe(z.number());
+export const text = orElse(z.string(), '');
+export const listOf = <T>(item: z.ZodType<T>) => orElse(z.array(item), []);
+export const instant = z.string().transform(Date.parse).pipe(z.number());
 
-const metadata = z.object({ name: z.string().min(1), creationTimestamp: instant });
-const condition = z.object({
+export const metadata = z.object({ name: z.string().min(1), creationTimestamp: instant });
+export const condition = z.object({
   type: z.string(),
   status: z.string(),
   reason: text,
@@ -22,11 +22,16 @@ const condition = z.object({
   lastTransitionTime: instant.nullish(),
 });
 
-function cut(message: string): string {
+export function cut(message: string): string {
   if (message.length <= MAX_MESSAGE_LENGTH) return message;
   // The end too: Go wraps errors from the left, so the root cause comes last.
   return `${message.slice(0, MAX_MESSAGE_LENGTH / 2)}…${message.slice(1 - MAX_MESSAGE_LENGTH / 2)}`;
 }
+
+/** Reduces quantities by name to the extended resources above zero. Only those have a domain in their name. */
+export const extendedResources = orElse(z.record(z.string(), z.union([z.string(), z.number()])), {}).transform(
+  (quantities) => Object.keys(quantities).filter((name) => name.includes('/') && parseFloat(`${quantities[name]}`) > 0),
+);
 
 /** Most conditions name a fault, but the EKS monitoring agent's (`KernelReady`) and k3s's name a good state. */
 const GOOD_WHEN_TRUE = /(?<!Not)(Ready|Healthy|Available)$|^EtcdIsVoter$/;
@@ -41,7 +46,13 @@ export const nodeSummary: z.ZodType<ClusterNode> = z
   .object({
     metadata,
     spec: z.object({ providerID: text, taints: listOf(z.object({ key: z.string() })) }).prefault({}),
-    status: z.object({ conditions: listOf(condition), addresses: listOf(z.object({ address: text })) }).prefault({}),
+    status: z
+      .object({
+        conditions: listOf(condition),
+        addresses: listOf(z.object({ address: text })),
+        allocatable: extendedResources,
+      })
+      .prefault({}),
   })
   .transform(({ metadata, spec, status }) => {
     const ready = status.conditions.find(({ type }) => type === 'Ready');
@@ -52,6 +63,7 @@ export const nodeSummary: z.ZodType<ClusterNode> = z
       ready: ready?.status === 'True',
       readyChangedAt: ready?.lastTransitionTime ?? null,
       taints: uniq(spec.taints.map(({ key }) => key)),
+      resources: status.allocatable,
       addresses: uniq(compact(status.addresses.map(({ address }) => address))),
       problems: status.conditions
         .filter(isProblem)
@@ -154,3 +166,14 @@ export const podSummary: z.ZodType<SystemPod> = z
       message: cut(message) || null,
     };
   });
+
+/** Whether a pod without a Node would take a new one. A gated pod waits for its gate, a DaemonSet's for its own Node. */
+export const needsNode: z.ZodType<boolean> = z
+  .object({
+    metadata: z.object({ ownerReferences: listOf(z.object({ kind: text })) }),
+    spec: z.object({ schedulingGates: listOf(z.unknown()) }).prefault({}),
+  })
+  .transform(
+    ({ metadata, spec }) =>
+      spec.schedulingGates.length === 0 && !metadata.ownerReferences.some(({ kind }) => kind === 'DaemonSet'),
+  );

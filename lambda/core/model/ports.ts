@@ -75,7 +75,7 @@ export interface Cluster {
   nodeEvents(names: string[]): Promise<NodeEvent[]>;
   /** Kubelet client and serving requests that have no certificate yet. */
   signingRequests(): Promise<SigningRequest[]>;
-  /** The pods on this Node in one namespace, by default kube-system. */
+  /** The pods on this Node in one namespace, by default kube-system, or with `*` in all. */
   systemPods(nodeName: string, namespace?: string): Promise<SystemPod[]>;
   /** The `mapRoles` YAML of the aws-auth ConfigMap; null if there is no such ConfigMap. */
   awsAuthRoles(): Promise<string | null>;
@@ -87,6 +87,8 @@ export interface Cluster {
   deleteNodeClaim(
     claim: Pick<NodeClaim, 'name' | 'uid' | 'resourceVersion'>,
   ): Promise<'deleted' | 'changed' | 'missing'>;
+  /** Whether RBAC would allow that. It changes nothing. */
+  canDeleteNodeClaims(): Promise<boolean>;
   /** How many pods, in all namespaces, no Node has been found for. */
   pendingPods(): Promise<number>;
   /** The API server's `gitVersion`. */
