@@ -1,8 +1,7 @@
 import { Command, CommanderError } from 'commander';
 import { ClusterError, InputError, messageOf, ServiceError } from '../lambda/core/util/errors.js';
-import { redact } from '../lambda/core/util/redact.js';
 import { findPackage } from './package-root.js';
-import { print, progress, withTerminal, type Terminal } from './terminal.js';
+import { print, progress, warn } from './terminal.js';
 
 type OptionSpec = [flags: string, description: string];
 
@@ -196,19 +195,17 @@ Exit codes:
   2  bad input, or could not run`;
 
 /** Runs one command line, given without the program's name, and returns its exit code. Never rejects. */
-export function runProgram(args: string[], terminal: Terminal = process): Promise<number> {
-  return withTerminal(terminal, async () => {
-    let exitCode = 0;
-    try {
-      await createProgram((code) => (exitCode = code)).parseAsync(args, { from: 'user' });
-      return exitCode;
-    } catch (error) {
-      // Commander has printed its own message, or the help that was asked for.
-      if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : COULD_NOT_RUN;
-      progress(`joinwatch: ${redact(describeFailure(error, Boolean(terminal.env.JOINWATCH_DEBUG)))}`);
-      return COULD_NOT_RUN;
-    }
-  });
+export async function runProgram(args: string[]): Promise<number> {
+  let exitCode = 0;
+  try {
+    await createProgram((code) => (exitCode = code)).parseAsync(args, { from: 'user' });
+    return exitCode;
+  } catch (error) {
+    // Commander has printed its own message, or the help that was asked for.
+    if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : COULD_NOT_RUN;
+    warn(describeFailure(error));
+    return COULD_NOT_RUN;
+  }
 }
 
 function createProgram(setExitCode: (code: number) => void): Command {
@@ -240,8 +237,8 @@ function createProgram(setExitCode: (code: number) => void): Command {
   return program;
 }
 
-function describeFailure(error: unknown, withStack: boolean): string {
-  if (withStack && error instanceof Error && error.stack) return error.stack;
+function describeFailure(error: unknown): string {
+  if (process.env.JOINWATCH_DEBUG && error instanceof Error && error.stack) return error.stack;
   if (error instanceof InputError) return error.message;
   const line = messageOf(error).replace(/\s+/g, ' ');
   if (error instanceof ServiceError || error instanceof ClusterError) return line;

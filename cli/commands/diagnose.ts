@@ -1,12 +1,13 @@
 import type { DiagnoseOptions } from '../../lambda/core/diagnosis/types.js';
 import { InputError } from '../../lambda/core/util/errors.js';
-import { redact } from '../../lambda/core/util/redact.js';
+import { plural } from '../../lambda/core/util/strings.js';
 import { examine, type Finding } from '../input/examine.js';
 import { openInputs } from '../input/inputs.js';
 import { describeSkipped, type Reading } from '../input/read.js';
 import { survey } from '../input/walk.js';
-import { print, printJson, progress, style } from '../terminal.js';
-import { renderBlock, renderDiagnosis } from '../views/diagnosis.js';
+import { print, printJson, progress, style, warn } from '../terminal.js';
+import { renderDiagnosis } from '../views/diagnosis.js';
+import { block, columns, paragraphs } from '../views/layout.js';
 
 interface Options {
   json?: boolean;
@@ -19,7 +20,7 @@ const MAX_LISTED = 20;
 
 export async function run(paths: string[], options: Options): Promise<number> {
   const settings = await readSettings(options.config);
-  const inputs = await openInputs(paths, warn);
+  const inputs = await openInputs(paths);
   const known = await survey(inputs);
   const page = options.html ? new (await import('../input/html.js')).HtmlReport(options.html) : null;
   const { findings, reading } = await examine(inputs, known, settings, page?.sink);
@@ -42,7 +43,7 @@ export async function run(paths: string[], options: Options): Promise<number> {
   if (options.json) {
     printJson(shown.diagnosis);
     notes.forEach(progress);
-  } else print([renderDiagnosis(shown.diagnosis, style), ...notes, footer(reading)].filter(Boolean).join('\n\n'));
+  } else print(paragraphs(renderDiagnosis(shown.diagnosis), ...notes, footer(reading)));
   return cause === 'none' ? 0 : 1;
 }
 
@@ -53,31 +54,27 @@ async function readSettings(path: string | undefined): Promise<DiagnoseOptions> 
   return { rules, runbookBaseUrl };
 }
 
-function warn(message: string): void {
-  progress(`joinwatch: ${redact(message)}`);
-}
-
 function shortened(lines: string[]): string[] {
   return lines.length > MAX_LISTED ? [...lines.slice(0, MAX_LISTED), `and ${lines.length - MAX_LISTED} more`] : lines;
 }
 
 function machinesBlock(findings: Finding[], shown: Finding): string {
   if (findings.length < 2) return '';
-  const nameOf = ({ title }: Finding): string => title || '(other logs)';
-  const width = Math.max(...findings.map((finding) => nameOf(finding).length));
-  const lines = findings.map(
-    (finding) => `${nameOf(finding).padEnd(width)}  ${finding.diagnosis.cause}${finding === shown ? '  (shown)' : ''}`,
-  );
-  return renderBlock('Machines (choose one with --machine NAME)', shortened(lines), style);
+  const rows = findings.map((each) => [
+    each.title || '(other logs)',
+    each.diagnosis.cause,
+    each === shown ? '(shown)' : '',
+  ]);
+  return block('Machines (choose one with --machine NAME)', shortened(columns(rows)));
 }
 
 function gapsBlock({ gaps }: Finding): string {
   const lines = gaps.map(({ source, why, advice }) => `${source}: ${why} ${advice}`);
-  return renderBlock('Not collected', shortened(lines), style);
+  return block('Not collected', shortened(lines));
 }
 
 function footer({ logs, skipped }: Reading): string {
   if (logs < 2 && skipped.size === 0) return '';
   const rest = skipped.size > 0 ? ` Skipped: ${describeSkipped(skipped)}.` : '';
-  return style.dim(`Read ${logs} ${logs === 1 ? 'log' : 'logs'}.${rest}`);
+  return style.dim(`Read ${plural(logs, 'log')}.${rest}`);
 }

@@ -5,7 +5,7 @@ import { connect } from '../live/connect.js';
 import { findBundle } from '../live/evidence.js';
 import { reportWriter, saveFile } from '../live/files.js';
 import { namesOf, requireStack, selectClusters } from '../live/stacks.js';
-import { print, printJson, printsToTerminal } from '../terminal.js';
+import { print, printJson } from '../terminal.js';
 import { renderEvidence } from '../views/check.js';
 
 interface Options extends AccountOptions {
@@ -31,7 +31,7 @@ export async function run(written: string, options: Options): Promise<number> {
   if (path !== undefined) saveFile(path, `${JSON.stringify(bundle, null, 2)}\n`, options.force);
   writeReport?.(bundle);
   // A pipe wants the bundle, but whole logs as JSON are no use to someone at a terminal.
-  const isPiped = options.output === '-' || (path === undefined && !writeReport && !printsToTerminal());
+  const isPiped = options.output === '-' || (path === undefined && !writeReport && !process.stdout.isTTY);
   if (options.json || isPiped) printJson(bundle);
   else print(renderEvidence(bundle, path !== undefined));
   return 0;

@@ -2,7 +2,7 @@ import { loadConfig } from '../../lambda/adapters/documents.js';
 import { loadScenario } from '../simulator/load.js';
 import { resultOf } from '../simulator/result.js';
 import { Simulation } from '../simulator/simulation.js';
-import { print, printJson, progress } from '../terminal.js';
+import { print, printJson, warn } from '../terminal.js';
 import { renderReplay } from '../views/replay.js';
 
 export async function run(scenarioPath: string, options: { json?: boolean; config?: string }): Promise<number> {
@@ -11,7 +11,7 @@ export async function run(scenarioPath: string, options: { json?: boolean; confi
   const { world } = simulation;
   if (world.machines.length > 0 && !world.machines.some((machine) => world.homeOf(machine))) {
     const names = scenario.config.clusters.map(({ name }) => name).join(', ');
-    progress(`joinwatch: no instance in ${scenarioPath} is tagged for a configured cluster (${names}).`);
+    warn(`no instance in ${scenarioPath} is tagged for a configured cluster (${names}).`);
   }
   if (options.json) printJson(resultOf(simulation));
   else print(renderReplay(simulation));

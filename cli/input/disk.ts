@@ -3,6 +3,7 @@ import { closeSync, openSync, readdirSync, readSync, statSync, type Dirent, type
 import { join } from 'node:path';
 import { reasonFor } from '../../lambda/adapters/documents/file-errors.js';
 import { InputError, messageOf } from '../../lambda/core/util/errors.js';
+import { warn } from '../terminal.js';
 import { Allowance } from './limits.js';
 import { oldestFirst, type Member } from './members.js';
 
@@ -46,14 +47,15 @@ export function* readChunks(path: string): Generator<Buffer> {
 
 /**
  * Every file below a folder, once. Links to files are followed. Links to folders are not, as they may loop
- * or lead anywhere: `warn` hears of them, and of whatever cannot be read.
+ * or lead anywhere: each gets a warning, as does whatever cannot be read below the root.
  */
-export function listFolder(root: string, warn: (message: string) => void): Member[] {
+export function listFolder(root: string): Member[] {
   const allowance = new Allowance();
   const files = new Map<string, Member>();
   const folders = [''];
   for (const folder of folders) {
-    for (const entry of tolerating(folder !== '', () => entriesOf(join(root, folder))) ?? []) {
+    const entries = folder === '' ? entriesOf(root) : orWarn(() => entriesOf(join(root, folder)));
+    for (const entry of entries ?? []) {
       const path = folder + entry.name;
       const file = join(root, path);
       allowance.takeMembers(root);
@@ -61,7 +63,7 @@ export function listFolder(root: string, warn: (message: string) => void): Membe
         if (!NEVER_ENTERED.includes(entry.name)) folders.push(`${path}/`);
         continue;
       }
-      const stats = tolerating(true, () => statOf(file));
+      const stats = orWarn(() => statOf(file));
       if (stats?.isDirectory()) warn(`${file} is a link to a folder, and was not followed`);
       if (!stats?.isFile()) continue;
       // Some network and Windows file systems number no inodes.
@@ -71,15 +73,14 @@ export function listFolder(root: string, warn: (message: string) => void): Membe
     }
   }
   return [...files.values()].sort(oldestFirst);
+}
 
-  function tolerating<T>(tolerated: boolean, work: () => T): T | undefined {
-    try {
-      return work();
-    } catch (error) {
-      if (!tolerated) throw error;
-      warn(messageOf(error));
-      return undefined;
-    }
+function orWarn<T>(work: () => T): T | undefined {
+  try {
+    return work();
+  } catch (error) {
+    warn(messageOf(error));
+    return undefined;
   }
 }
 

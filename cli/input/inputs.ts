@@ -2,7 +2,7 @@
 import { createReadStream, fstatSync, type Stats } from 'node:fs';
 import { basename, resolve } from 'node:path';
 import { InputError } from '../../lambda/core/util/errors.js';
-import { standardInput } from '../terminal.js';
+import { warn } from '../terminal.js';
 import { explaining, peek, type Chunks } from './chunks.js';
 import { listFolder, readChunks, statOf, unreadable } from './disk.js';
 import { formatOf, HEAD_BYTES } from './formats.js';
@@ -28,7 +28,7 @@ interface Single extends Named {
 
 export type Input = Single | (Named & { members: Member[] });
 
-export async function openInputs(paths: string[], warn: (message: string) => void): Promise<Input[]> {
+export async function openInputs(paths: string[]): Promise<Input[]> {
   const distinct = [...new Map(paths.map((path) => [path === '-' ? path : resolve(path), path])).values()];
   // Every path is looked up first, so that a typing error does not wait for a slow pipe.
   const found = distinct.map((path) => ({ path, stats: path === '-' ? undefined : statOf(path) }));
@@ -37,20 +37,20 @@ export async function openInputs(paths: string[], warn: (message: string) => voi
     const short = basename(resolve(path));
     const shared = distinct.some((other) => other !== path && basename(resolve(other)) === short);
     const named = { label: path, name: shared ? path.replace(/\/+$/, '') : short };
-    inputs.push(await (stats ? openPath(named, stats, warn) : openStandardInput(warn)));
+    inputs.push(await (stats ? openPath(named, stats) : openStandardInput()));
   }
   return inputs;
 }
 
-async function openPath(named: Named, stats: Stats, warn: (message: string) => void): Promise<Input> {
+async function openPath(named: Named, stats: Stats): Promise<Input> {
   const file = named.label;
-  if (stats.isDirectory()) return { ...named, members: listFolder(file, warn) };
+  if (stats.isDirectory()) return { ...named, members: listFolder(file) };
   if (stats.isFile()) return { ...named, file, size: stats.size, open: () => readChunks(file) };
   return openPipe(named, createReadStream(file));
 }
 
-async function openStandardInput(warn: (message: string) => void): Promise<Input> {
-  const stdin = standardInput();
+async function openStandardInput(): Promise<Input> {
+  const { stdin } = process;
   if (stdin.isTTY) warn('paste the log, then press Ctrl-D');
   const stats = stdin.fd === undefined ? undefined : fstatSync(stdin.fd);
   if (stats?.isDirectory()) throw new InputError('standard input is a folder. Give its path instead.');

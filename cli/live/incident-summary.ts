@@ -10,7 +10,7 @@ import type { EvidenceStore } from '../../lambda/core/model/ports.js';
 import type { Decision } from '../../lambda/core/store/formats.js';
 import type { Report } from '../../lambda/core/report/report.js';
 import { formatInstant } from '../../lambda/core/util/time.js';
-import { progress } from '../terminal.js';
+import { warn } from '../terminal.js';
 import { findBundle } from './evidence.js';
 
 export interface IncidentSummary {
@@ -67,7 +67,7 @@ export async function reportOn(
   if (stored && instanceId !== null) {
     const bundle = await attempt(findBundle(store, [cluster], instanceId));
     if (bundle && !(bundle instanceof Error)) return { ...bundle, incident };
-    progress(`joinwatch: the report has only the cited lines: ${bundle?.message ?? 'the logs have expired'}`);
+    warn(`the report has only the cited lines: ${bundle?.message ?? 'the logs have expired'}`);
   }
   return { cluster, instanceId: instanceId ?? undefined, incident, sources: [], diagnosis, facts: { changes }, gaps };
 }

@@ -6,13 +6,13 @@ import type { Table } from '../../lambda/core/model/ports.js';
 import { DECISION, OPEN_INCIDENT, RESOLVED_INCIDENT, type Decision } from '../../lambda/core/store/formats.js';
 import { Records, type RecordKind } from '../../lambda/core/store/records.js';
 import { InputError } from '../../lambda/core/util/errors.js';
-import { progress } from '../terminal.js';
+import { warn } from '../terminal.js';
 import type { DeployedCluster } from './stacks.js';
 
 const CONCURRENT_READS = 8;
 
 export function readAll<T>(table: Table, kind: RecordKind<T>, cluster: string, idPrefix = ''): Promise<T[]> {
-  const records = new Records(table, kind, cluster, ({ message }) => progress(`joinwatch: skipped: ${message}`));
+  const records = new Records(table, kind, cluster, ({ message }) => warn(`skipped: ${message}`));
   return records.list({ prefix: kind.prefix + idPrefix });
 }
 

@@ -7,7 +7,7 @@ import { whyIgnored, type Watch } from '../../lambda/core/model/watch.js';
 import type { CurrentState } from '../../lambda/core/reconcile/inspect.js';
 import { redact } from '../../lambda/core/util/redact.js';
 import { formatInstant } from '../../lambda/core/util/time.js';
-import { progress } from '../terminal.js';
+import { warn } from '../terminal.js';
 import type { Note } from './target.js';
 
 export interface InstanceSummary {
@@ -44,7 +44,7 @@ export function takeNotes(): { notes: string[]; note: Note } {
   const notes: string[] = [];
   const note = (text: string) => {
     notes.push(redact(text));
-    progress(`joinwatch: ${redact(text)}`);
+    warn(text);
   };
   return { notes, note };
 }

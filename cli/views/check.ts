@@ -1,10 +1,9 @@
 // One instance: where it stands, why, and what joinwatch would do.
 import type { CheckResult, Difference, Failure } from '../../lambda/core/diagnosis/types.js';
 import type { Bundle } from '../../lambda/core/evidence/bundle.js';
-import type { Gap } from '../../lambda/core/model/findings.js';
+import { hasNamedCause, type Gap } from '../../lambda/core/model/findings.js';
 import { oneLine, plural } from '../../lambda/core/util/strings.js';
 import { formatInstant } from '../../lambda/core/util/time.js';
-import { hasNamedCause } from '../../lambda/core/model/findings.js';
 import type { CheckedInstance } from '../live/check.js';
 import type { WouldDo } from '../live/would-do.js';
 import { style } from '../terminal.js';
@@ -39,7 +38,7 @@ export function renderCheck(result: CheckedInstance): string {
   if (state === 'ready') return heading;
   return paragraphs(
     heading,
-    isInnocent ? noFault(result) : renderDiagnosis(diagnosis, style),
+    isInnocent ? noFault(result) : renderDiagnosis(diagnosis),
     ...findings(result.changes, result.checks, result.gaps),
     wouldDoBlock(result),
   );
@@ -50,7 +49,7 @@ export function renderEvidence(bundle: Bundle, saved: boolean): string {
   const keep = saved ? '' : ' To keep it, add --output FILE; to read the logs, --html FILE.';
   return paragraphs(
     title(instanceId, [cluster, group, `collected ${clockTime(formatInstant(collectedAt))}`]),
-    renderDiagnosis(diagnosis, style),
+    renderDiagnosis(diagnosis),
     ...findings(facts.changes ?? [], facts.checks ?? [], gaps),
     style.dim(`The bundle holds ${plural(sources.length, 'log')}.${keep}`),
   );

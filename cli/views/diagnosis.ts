@@ -1,21 +1,18 @@
 import { findCause } from '../../lambda/core/diagnosis/catalogue.js';
 import type { Citation, Diagnosis, StageResult } from '../../lambda/core/diagnosis/types.js';
 import { printable } from '../../lambda/core/util/printable.js';
-import type { Style } from '../terminal.js';
-import { wrap } from './wrap.js';
+import { oneLine } from '../../lambda/core/util/strings.js';
+import { style } from '../terminal.js';
+import { block, paragraphs, prose } from './layout.js';
 
 /** The verdict first, then how far the boot got, the proof, and what to do. Without a final line feed. */
-export function renderDiagnosis(diagnosis: Diagnosis, style: Style): string {
+export function renderDiagnosis(diagnosis: Diagnosis): string {
   const { cause, summary, stages, evidence, nextSteps, alternatives, runbook } = diagnosis;
-  const block = (title: string, lines: string[]): string => renderBlock(title, lines, style);
-  return [
-    headline(diagnosis, style),
-    wrap(oneLine(summary), style.width),
-    block('Stages', stageLines(stages, style)),
-    block(
-      cause === 'unknown' ? 'Most suspicious lines' : 'Evidence',
-      evidence.flatMap((citation) => citationLines(citation, style)),
-    ),
+  return paragraphs(
+    headline(diagnosis),
+    prose(summary),
+    block('Stages', stageLines(stages)),
+    block(cause === 'unknown' ? 'Most suspicious lines' : 'Evidence', evidence.flatMap(citationLines)),
     // Never wrapped: they hold commands to copy.
     block(
       'Next steps',
@@ -25,25 +22,14 @@ export function renderDiagnosis(diagnosis: Diagnosis, style: Style): string {
       'Could also be',
       alternatives.flatMap((other) => [
         `${oneLine(other.cause)} ${style.dim(`(${other.confidence} confidence)`)}`,
-        `  ${wrap(oneLine(other.summary), style.width, '    ')}`,
+        `  ${prose(other.summary, 4)}`,
       ]),
     ),
-    cause === 'none' ? '' : block('Runbook', [style.cyan(oneLine(runbook))]),
-  ]
-    .filter(Boolean)
-    .join('\n\n');
+    cause !== 'none' && block('Runbook', [style.cyan(oneLine(runbook))]),
+  );
 }
 
-/** Empty if there are no lines. */
-export function renderBlock(title: string, lines: string[], style: Style): string {
-  return lines.length === 0 ? '' : [style.bold(title), ...lines].join('\n  ');
-}
-
-function oneLine(text: string): string {
-  return printable(text).replace(/[\n\t]/g, ' ');
-}
-
-function headline({ cause, confidence, installer, controlPlane }: Diagnosis, style: Style): string {
+function headline({ cause, confidence, installer, controlPlane }: Diagnosis): string {
   const particulars = [cause, `${confidence} confidence`, installer, controlPlane && 'control plane'];
   const verdict =
     cause === 'none'
@@ -54,7 +40,7 @@ function headline({ cause, confidence, installer, controlPlane }: Diagnosis, sty
   return `${style.bold(verdict)}\n  ${style.dim(oneLine(particulars.filter(Boolean).join(' · ')))}`;
 }
 
-function stageLines(stages: StageResult[], style: Style): string[] {
+function stageLines(stages: StageResult[]): string[] {
   if (stages.every(({ status }) => status === 'not-seen')) return [];
   const track = stages.map(({ stage, status }) => {
     if (status === 'passed') return `${style.green('✓')} ${stage}`;
@@ -65,7 +51,7 @@ function stageLines(stages: StageResult[], style: Style): string[] {
   return [track.slice(0, half).join('  '), track.slice(half).join('  ')].filter(Boolean);
 }
 
-function citationLines({ source, line, text, repeats }: Citation, style: Style): string[] {
+function citationLines({ source, line, text, repeats }: Citation): string[] {
   const times = repeats ? style.dim(` (${repeats} like it)`) : '';
-  return [style.cyan(`${oneLine(source)}:${line}`) + times, `  ${oneLine(text).trim()}`];
+  return [style.cyan(`${oneLine(source)}:${line}`) + times, `  ${oneLine(text)}`];
 }

@@ -1,17 +1,19 @@
-// The pieces that the live commands' views are made of.
-import { fillLines, wordsOf } from '../../lambda/core/util/lines.js';
+// The pieces that the views are made of.
+import { wrapLines } from '../../lambda/core/util/lines.js';
 import { oneLine } from '../../lambda/core/util/strings.js';
 import { DAY, formatDuration, HOUR, MINUTE, SECOND } from '../../lambda/core/util/time.js';
 import { style, visibleLength } from '../terminal.js';
-import { renderBlock } from './diagnosis.js';
 
-export const block = (title: string, lines: string[]): string => renderBlock(title, lines, style);
+/** Empty if there are no lines. */
+export function block(title: string, lines: string[]): string {
+  return lines.length === 0 ? '' : [style.bold(title), ...lines].join('\n  ');
+}
 
 export const paragraphs = (...parts: (string | false | null)[]): string => parts.filter(Boolean).join('\n\n');
 
 /** Outside text as wrapped prose, for a line that is already `indent` columns in. */
 export function prose(text: string, indent = 0): string {
-  const lines = fillLines(wordsOf(oneLine(text)), style.width - indent);
+  const lines = wrapLines(oneLine(text), style.width - indent);
   return lines.map((line) => line.replace(/`[^`]+`/g, style.cyan)).join(`\n${' '.repeat(indent)}`);
 }
 

@@ -3,7 +3,7 @@ import { group as groupBy } from 'd3-array';
 import { findCause } from '../../lambda/core/diagnosis/catalogue.js';
 import { clip, oneLine, plural } from '../../lambda/core/util/strings.js';
 import type { Scan, ScannedInstance, StrayNode } from '../live/scan.js';
-import { printsToTerminal, style } from '../terminal.js';
+import { style } from '../terminal.js';
 import { blindness, gapsBlock } from './check.js';
 import { ago, block, columns, paragraphs, prose } from './layout.js';
 
@@ -92,7 +92,7 @@ function causeBlock(cause: string, members: ScannedInstance[], now: number): str
 
 /** A pipe gets every row, for grep. */
 function shortened(lines: string[][]): string[] {
-  const shown = columns(printsToTerminal() ? lines.slice(0, MAX_ROWS_ON_SCREEN) : lines).map((line) => `- ${line}`);
+  const shown = columns(process.stdout.isTTY ? lines.slice(0, MAX_ROWS_ON_SCREEN) : lines).map((line) => `- ${line}`);
   const more = lines.length - shown.length;
   return more > 0
     ? [...shown, style.dim(`  and ${more.toLocaleString('en-US')} more; a pipe or --json gets them all`)]

@@ -1,14 +1,8 @@
-import { Readable } from 'node:stream';
-import { print, printJson, progress, style, withTerminal } from '../../cli/terminal.js';
-import { wrap } from '../../cli/views/wrap.js';
+import { print, printJson, progress, style } from '../../cli/terminal.js';
+import { prose } from '../../cli/views/layout.js';
+import { inTerminal } from '../support/terminal.js';
 
-async function capture(work: () => void, isTTY = true, env = {}) {
-  const written = { stdout: '', stderr: '' };
-  const output = (name: keyof typeof written) => ({ isTTY, write: (text: string) => (written[name] += text) });
-  const terminal = { stdin: Readable.from([]), stdout: output('stdout'), stderr: output('stderr'), env };
-  await withTerminal(terminal, async () => work());
-  return written;
-}
+const capture = (work: () => void, tty = true, env = {}) => inTerminal(work, { tty, env });
 
 it("lets its own colours through to a terminal, and none of a log's", async () => {
   const { stdout } = await capture(() => print(style.red('a\x1b[32m\x1b]0;title\x07\rb')));
@@ -34,6 +28,14 @@ it('escapes in JSON whatever a terminal would obey, and loses nothing', async ()
   expect(JSON.parse(stdout)).toEqual(value);
 });
 
-it('wraps prose at spaces, and never inside a word', () => {
-  expect(wrap('one two three https://example.com/long', 10, '  ')).toBe('one two\n  three\n  https://example.com/long');
+it('wraps prose at spaces, and never inside a word or a command', async () => {
+  const text = 'one two three https://example.com/long `kubectl get nodes` four';
+  const { result } = await inTerminal(() => prose(text, 70), { tty: true, env: { NO_COLOR: '1' } });
+  expect(result.split(`\n${' '.repeat(70)}`)).toEqual([
+    'one two',
+    'three',
+    'https://example.com/long',
+    '`kubectl get nodes`',
+    'four',
+  ]);
 });

@@ -8,7 +8,7 @@ const GIB = 1024 ** 3;
 const TOO_LARGE = /too large: the limit is 1 GiB/;
 
 /** The check that comes before any text is read. */
-const check = async (...paths: string[]) => survey(await openInputs(paths, () => {}));
+const check = async (...paths: string[]) => survey(await openInputs(paths));
 const many = (count: number) => Object.fromEntries(Array.from({ length: count }, (_, index) => [`${index}.sh`, '']));
 
 function sparse(size: number) {

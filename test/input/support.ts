@@ -1,13 +1,12 @@
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
-import { Readable } from 'node:stream';
 import { zipSync } from 'fflate';
 import { pack } from 'tar-stream';
 import { openInputs } from '../../cli/input/inputs.js';
 import { readLogs, requireEvidence } from '../../cli/input/read.js';
 import { survey } from '../../cli/input/walk.js';
-import { withTerminal } from '../../cli/terminal.js';
+import { inTerminal } from '../support/terminal.js';
 
 export type Files = Record<string, string | Buffer>;
 
@@ -49,14 +48,13 @@ export function cut(bytes: Buffer, size: number) {
 /** What the diagnosis would be given for these paths, or for this standard input. */
 export async function read(from: string | string[] | { stdin: Iterable<Buffer> }) {
   const piped = typeof from === 'object' && 'stdin' in from;
-  const silent = { write: () => {} };
-  const terminal = { stdin: Readable.from(piped ? from.stdin : []), stdout: silent, stderr: silent, env: {} };
-  const warnings: string[] = [];
   const texts: Record<string, string> = {};
   const machines: Record<string, string> = {};
-  const inputs = await withTerminal(terminal, () =>
-    openInputs(piped ? ['-'] : [from].flat(), (message) => warnings.push(message)),
+  const { result: inputs, stderr } = await inTerminal(
+    () => openInputs(piped ? ['-'] : [from].flat()),
+    piped ? from : {},
   );
+  const warnings = stderr.split('\n').filter(Boolean);
   const reading = await readLogs(inputs, { known: await survey(inputs), whole: true }, (name, machine) => {
     machines[name] = machine;
     return { write: (text) => (texts[name] = (texts[name] ?? '') + text), end: () => {} };

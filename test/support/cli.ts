@@ -1,22 +1,8 @@
-import { Readable } from 'node:stream';
 import { runProgram } from '../../cli/program.js';
-
-interface Setting {
-  stdin?: string | Buffer | Iterable<Buffer>;
-  env?: Record<string, string>;
-  /** Whether the output streams are a terminal. */
-  tty?: boolean;
-}
+import { inTerminal, type Setting } from './terminal.js';
 
 /** Runs a joinwatch command line in this process. Runs must not overlap. */
-export async function joinwatch(args: string[], { stdin = '', env = {}, tty = false }: Setting = {}) {
-  const written = { stdout: '', stderr: '' };
-  const output = (name: keyof typeof written) => ({ isTTY: tty, write: (text: string) => (written[name] += text) });
-  const code = await runProgram(args, {
-    stdin: Readable.from(typeof stdin === 'string' ? Buffer.from(stdin) : stdin),
-    stdout: output('stdout'),
-    stderr: output('stderr'),
-    env,
-  });
+export async function joinwatch(args: string[], setting?: Setting) {
+  const { result: code, ...written } = await inTerminal(() => runProgram(args), setting);
   return { code, ...written };
 }

@@ -1,14 +1,7 @@
-// Breaks prose into lines.
-
-/** A `command` counts as one word, so that it can be pasted. */
-export function wordsOf(text: string): string[] {
-  return text.match(/(?:`[^`]+`|\S)+/g) ?? [];
-}
-
-/** A word longer than `width` gets a line of its own. */
-export function fillLines(words: string[], width: number): string[] {
+/** Breaks prose into lines. A `command` stays whole, so that it can be pasted, and a long word gets a line of its own. */
+export function wrapLines(text: string, width: number): string[] {
   const lines: string[] = [];
-  for (const word of words) {
+  for (const word of text.match(/(?:`[^`]+`|\S)+/g) ?? []) {
     const last = lines.at(-1);
     if (last === undefined || last.length + 1 + word.length > width) lines.push(word);
     else lines[lines.length - 1] = `${last} ${word}`;

@@ -1,6 +1,6 @@
 // An alert as plain text, for e-mail and the terminal.
 import type { Alert } from '../../model/alert.js';
-import { fillLines, wordsOf } from '../../util/lines.js';
+import { wrapLines } from '../../util/lines.js';
 import { composeMessage, type Depth, type Section } from './message.js';
 
 const WIDTH = 100;
@@ -25,6 +25,6 @@ function renderItems({ style, items }: Section): string[] {
 
 function wrap(text: string, prefix: string): string {
   const indent = ' '.repeat(prefix.length);
-  const lines = fillLines(wordsOf(text), WIDTH - prefix.length);
+  const lines = wrapLines(text, WIDTH - prefix.length);
   return lines.map((line, index) => (index === 0 ? prefix : indent) + line).join('\n');
 }
