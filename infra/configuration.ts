@@ -109,6 +109,14 @@ function writeDestination(destination: DestinationProps, standIns: StandIns): ob
       const { bus, ...rest } = destination;
       return { ...rest, ...(bus && { busName: standIns.for('bus', bus.eventBusName) }) };
     }
+    case 'webhook': {
+      const { secret, signingSecret } = destination;
+      return {
+        ...destination,
+        secret: writeSecret(secret, standIns),
+        signingSecret: signingSecret && writeSecret(signingSecret, standIns),
+      };
+    }
     default:
       return { ...destination, secret: writeSecret(destination.secret, standIns) };
   }

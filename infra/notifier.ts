@@ -25,7 +25,10 @@ export class Notifier extends Construct {
     // Subscriptions are the stack's business; the function has no need of people's addresses.
     const destinations = config.destinations.map((each) => (each.type === 'sns' ? { ...each, emails: [] } : each));
     const topics = destinations.flatMap((each) => (each.type === 'sns' ? [each.topicArn ?? topic.topicArn] : []));
-    const secrets = destinations.flatMap((each) => ('secret' in each ? [each.secret] : []));
+    const secrets = destinations.flatMap((each) => [
+      ...('secret' in each ? [each.secret] : []),
+      ...(each.type === 'webhook' && each.signingSecret ? [each.signingSecret] : []),
+    ]);
     const buses = destinations.flatMap((each) =>
       each.type === 'eventbridge'
         ? [Stack.of(this).formatArn({ service: 'events', resource: 'event-bus', resourceName: each.busName })]

@@ -247,7 +247,12 @@ export interface PrivateApiProps {
 }
 
 export type DestinationProps =
-  SlackWebhookDestination | SlackBotDestination | PagerDutyDestination | SnsDestination | EventBridgeDestination;
+  | SlackWebhookDestination
+  | SlackBotDestination
+  | PagerDutyDestination
+  | WebhookDestination
+  | SnsDestination
+  | EventBridgeDestination;
 
 export interface DestinationRouting {
   /**
@@ -270,6 +275,20 @@ export interface DestinationRouting {
    * @default - every cluster
    */
   readonly clusters?: readonly string[];
+
+  /**
+   * The groups whose alerts it receives, where `*` stands for anything.
+   *
+   * @default - every group
+   */
+  readonly groups?: readonly string[];
+
+  /**
+   * The causes, or ids of your rules, whose alerts it receives.
+   *
+   * @default - every cause
+   */
+  readonly causes?: readonly string[];
 }
 
 export interface SlackWebhookDestination extends DestinationRouting {
@@ -304,6 +323,21 @@ export interface PagerDutyDestination extends DestinationRouting {
    * @default 'us'
    */
   readonly region?: 'us' | 'eu';
+}
+
+export interface WebhookDestination extends DestinationRouting {
+  /** An HTTPS POST of the event for each change of an incident. */
+  readonly type: 'webhook';
+
+  /** Holds the URL. */
+  readonly secret: ISecret;
+
+  /**
+   * Holds a key with which each request is signed, in the header `X-Joinwatch-Signature`.
+   *
+   * @default - requests are not signed
+   */
+  readonly signingSecret?: ISecret;
 }
 
 export interface SnsDestination extends DestinationRouting {

@@ -130,6 +130,10 @@ describe('a wrong configuration', () => {
     [to({ type: 'sns', topicArn: TOPIC }), 'destinations[0].name: "sns" is taken by a default destination.'],
     [to({ type: 'sns' }, { type: 'sns', name: 'b' }), 'destinations[1].topicArn: missing'],
     [to({ type: 'sns', clusters: ['prd'] }), 'destinations[0].clusters[0]: expected a cluster in this file'],
+    [to({ type: 'webhook' }), 'destinations[0].secret: '],
+    [to({ type: 'sns', groups: [] }), 'destinations[0].groups: expected at least'],
+    [to({ type: 'sns', groups: [''] }), 'destinations[0].groups[0]: expected a group name'],
+    [to({ type: 'sns', causes: ['unknown', 'none'] }), 'destinations[0].causes[1]: expected a cause of failure'],
     [rule({ id: 'disk-full' }), 'rules[0].id: "disk-full" is a built-in cause.'],
     [{ rules: [RULE, RULE] }, 'rules[1].id: "vault-down" is taken by rules[0].'],
     ...['(', '(?=a)b', '(a)\\1'].map((pattern) => [rule({ pattern }), 'rules[0].pattern: expected RE2 syntax']),
@@ -144,6 +148,12 @@ describe('a wrong configuration', () => {
 
   it('suggests the nearest cause', () => {
     expect(refusalOf(() => parse(cluster({ replaceOn: ['disk-ful'] })))).toMatch(/Did you mean "disk-full"\?$/);
+    expect(refusalOf(() => parse(to({ type: 'sns', causes: ['disk-ful'] })))).toMatch(/Did you mean "disk-full"\?$/);
+  });
+
+  it("routes by group, and by a built-in cause or a rule's", () => {
+    const hook = { type: 'webhook', secret: 'a', signingSecret: 'b', groups: ['gpu-*'], causes: ['unknown', RULE.id] };
+    expect(parse({ ...to(hook), rules: [RULE] }).destinations[0]).toMatchObject(hook);
   });
 
   it('refuses a cluster whose alerts would go nowhere', () => {
@@ -166,6 +176,8 @@ describe('a wrong configuration', () => {
     expect(refusalOf(() => parse(to({ type: 'slack-webhook', secret })))).toContain('looks like the secret itself');
     const misplaced = [
       to({ type: 'pagerduty', secret }),
+      to({ type: 'webhook', secret: 'a', signingSecret: secret }),
+      to({ type: 'webhook', url: secret }),
       to({ type: 'slack-bot', secret: 'a', channel: secret }),
       to(secret),
       to({ type: secret }),

@@ -26,7 +26,14 @@ const stack = synth((scope) => ({
       kubeconfig: { secret: Secret.fromSecretNameV2(scope, 'Kubeconfig', 'k0s/kubeconfig') },
     },
   ],
-  destinations: [{ type: 'slack-webhook', secret: Secret.fromSecretNameV2(scope, 'Slack', 'slack') }],
+  destinations: [
+    { type: 'slack-webhook', secret: Secret.fromSecretNameV2(scope, 'Slack', 'slack') },
+    {
+      type: 'webhook',
+      secret: Secret.fromSecretNameV2(scope, 'Url', 'url'),
+      signingSecret: Secret.fromSecretNameV2(scope, 'Signing', 'signing'),
+    },
+  ],
 }));
 const { arn } = stack;
 const everyFunction = stack.all('Lambda::Function');
@@ -159,6 +166,8 @@ describe('each role', () => {
 
   it.each([
     ['slack-a1B2c3', ['Notifier']],
+    ['url-a1B2c3', ['Notifier']],
+    ['signing-a1B2c3', ['Notifier']],
     ['k0s/kubeconfig-a1B2c3', ['k0s']],
     ['slack-admin-a1B2c3', []],
   ])('reads only its own secrets: %s', async (name, who) => {
@@ -176,9 +185,9 @@ describe('each role', () => {
       },
       {
         'kms:ViaService': ['secretsmanager.*.amazonaws.com'],
-        'kms:EncryptionContext:SecretARN': ['slack', 'slack-??????'].map((name) =>
-          arn('secretsmanager', `secret:${name}`),
-        ),
+        'kms:EncryptionContext:SecretARN': ['slack', 'url', 'signing']
+          .flatMap((name) => [name, `${name}-??????`])
+          .map((name) => arn('secretsmanager', `secret:${name}`)),
       },
     ]);
   });

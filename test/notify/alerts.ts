@@ -31,6 +31,10 @@ export const opened: Alert = {
   exampleInstanceId: 'i-0a1',
   evidence: [{ source: 'nodeup.log', line: 3, text: 'GET https://dl.example/kubelet: 403 Forbidden', repeats: 12 }],
   changes: [{ field: 'subnet', before: 'subnet-1', after: 'subnet-2' }],
+  sharedBy: { subnet: 'subnet-2' },
+  impact: ['Both are in subnet-2; 30 of 30 elsewhere joined.', '14 pods wait for a node.'],
+  pendingPods: 14,
+  reminder: false,
   outcomes: [
     { action: 'replaced', reason: null, count: 1, detail: 'A new address may be let in.', advice: null },
     { action: 'notified', reason: 'budget', count: 1, detail: 'The budget is spent', advice: 'Terminate it by hand.' },
@@ -44,6 +48,7 @@ export const opened: Alert = {
     evidenceUri: 's3://evidence/i-0a1.json',
   },
   resolution: null,
+  movedTo: null,
 };
 
 const change = (sequence: number, at: string, fields: Partial<Alert>): Alert => ({
@@ -57,6 +62,7 @@ const change = (sequence: number, at: string, fields: Partial<Alert>): Alert => 
 export const updated = change(2, '03:18', { kind: 'updated', news: '1 more instance failed.' });
 export const escalated = change(3, '03:20', { kind: 'escalated', severity: 'critical', news: 'Replacing stopped.' });
 export const resolved = change(4, '03:50', { kind: 'resolved', resolution: 'recovered', news: 'i-0a9 has joined.' });
+export const reopened = change(5, '05:00', { kind: 'updated', news: 'It is back.' });
 
 const AWKWARD = [
   ...['<!channel>', '<@U123>', '<#C123>', '<https://other.example|Runbook>', '[Runbook](https://other.example)'],
@@ -76,6 +82,7 @@ export const awkwardAlerts: fc.Arbitrary<Alert> = fc
       headline: text,
       news: fc.option(text),
       summary: text,
+      impact: list(text),
       cause: fc.option(text),
       exampleInstanceId: fc.option(text),
       groups: list(fc.record({ name: text, failed: fc.nat() })),

@@ -49,6 +49,25 @@ describe('Slack', () => {
     expect(shown({ summary })).toContain('Run `ls *` on `gpu-*` as `arn:aws:iam::1:role/x`, see `https://x.example`.');
   });
 
+  test.each([
+    ['https://x.example/a: 403', '`https://x.example/a`: 403'],
+    ['as arn:aws:iam::1:role/x: denied', 'as `arn:aws:iam::1:role/x`: denied'],
+    ['the pool (gpu-*), or "a@b"?', 'the pool (`gpu-*`), or "`a@b`"?'],
+    ['a :smile: here', 'a `:smile`: here'],
+  ])('leaves the punctuation of %s outside the code span', (summary, expected) => {
+    expect(shown({ summary })).toContain(expected);
+  });
+
+  test('opens with how bad, why and the first step, and lets Slack fold only the rest', () => {
+    const { blocks } = renderSlack(opened, 'whole');
+    expect(blocks.filter(({ expand }) => expand)).toEqual(blocks.slice(0, 3));
+    expect(blocks.slice(0, 3).map(({ text }) => text.text)).toEqual([
+      expect.stringContaining(opened.impact.join('\n')),
+      expect.stringContaining(opened.summary),
+      expect.stringContaining(opened.nextSteps[0]),
+    ]);
+  });
+
   test('links the runbook, the instance and the evidence', () => {
     expect(shown({}).match(OUR_LINKS)).toHaveLength(3);
   });

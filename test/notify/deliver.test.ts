@@ -2,7 +2,7 @@ import { jest } from '@jest/globals';
 import { ServiceError } from '../../lambda/core/util/errors.js';
 import { deliver, DeliveryError } from '../../lambda/core/notify/deliver.js';
 import { DAY } from '../../lambda/core/util/time.js';
-import { escalated, opened, resolved, updated } from './alerts.js';
+import { escalated, opened, reopened, resolved, updated } from './alerts.js';
 import { notifierPorts, NOW } from './ports.js';
 
 const DESTINATIONS = [
@@ -53,7 +53,14 @@ test('hands the sender the thread that it last returned', async () => {
   const [first, second] = ['1.0', '2.0'].map((ts) => ({ channel: '#alerts', channelId: 'C1', ts }));
   send.mockResolvedValueOnce(first).mockResolvedValueOnce(second);
   for (const alert of [opened, updated, resolved]) await to('chat', alert);
-  expect(heard()).toEqual([undefined, { thread: first }, { thread: second }]);
+  expect(heard()).toEqual([undefined, { thread: first, resolved: false }, { thread: second, resolved: false }]);
+});
+
+test('tells the sender when an incident reopens, and does not let a redriven resolve close it again', async () => {
+  const { to, heard } = setUp();
+  for (const alert of [opened, resolved, reopened, { ...updated, sequence: 7 }]) await to('chat', alert);
+  expect(heard().map((each) => each?.resolved)).toEqual([undefined, false, true, false]);
+  expect(await to('chat', { ...resolved, sequence: 6 })).toBe('superseded');
 });
 
 test('does not reopen a resolved incident with a redriven alert, but gives automation every change once', async () => {

@@ -7,7 +7,7 @@ import { alertJsonSchema } from '../../lambda/core/notify/schema.js';
 import { renderSns } from '../../lambda/core/notify/sns.js';
 import { fc } from '../support/fuzz.js';
 import { pagerDutyErrors } from '../support/receivers/pagerduty.js';
-import { awkwardAlerts, huge, opened, resolved } from './alerts.js';
+import { awkwardAlerts, escalated, huge, opened, resolved } from './alerts.js';
 
 const bytes = (value) => Buffer.byteLength(JSON.stringify(value));
 const forAnyAlert = (check) => fc.assert(fc.property(awkwardAlerts, check), { numRuns: 30, examples: [[huge]] });
@@ -39,15 +39,24 @@ describe('SNS', () => {
 
 describe('PagerDuty', () => {
   test('stays within its limits, whatever the alert holds', () => {
-    forAnyAlert((alert) => expect(renderPagerDuty(alert).map(pagerDutyErrors)).toEqual([[]]));
+    forAnyAlert((alert) => expect(renderPagerDuty(alert).flatMap(pagerDutyErrors)).toEqual([]));
   });
 
-  test("triggers and resolves under the incident's id", () => {
-    const events = [opened, resolved].flatMap(renderPagerDuty);
-    expect(events.map((event) => [event.event_action, event.dedup_key])).toEqual([
-      ['trigger', opened.incidentId],
-      ['resolve', opened.incidentId],
+  test("triggers under the incident's id, under another key once critical, and resolves both", () => {
+    const events = [opened, escalated, resolved].flatMap(renderPagerDuty);
+    expect(events.map((event) => `${event.event_action} ${event.dedup_key}`)).toEqual([
+      'trigger prod-7f3a',
+      'trigger prod-7f3a/critical',
+      'resolve prod-7f3a',
+      'resolve prod-7f3a/critical',
     ]);
+  });
+
+  test('sums up where, how bad, why and the first step, but gives no half of a step', () => {
+    const summary = (fields) => renderPagerDuty({ ...opened, ...fields })[0].payload.summary;
+    const what = `${opened.headline}. ${opened.impact.join(' ')} ${opened.summary}`;
+    expect(summary({})).toBe(`${what} Do first: ${opened.nextSteps[0]}`);
+    expect(summary({ nextSteps: [`Run \`${'x'.repeat(1000)}\`.`] })).toBe(what);
   });
 
   test('does not offer a command as a link', () => {
@@ -68,6 +77,13 @@ describe('the event', () => {
   test('has a schema that admits added fields, and not missing ones', () => {
     expect(validator.safeParse({ ...opened, added: 1, counts: { ...opened.counts, added: 1 } }).success).toBe(true);
     expect(validator.safeParse({ ...opened, cluster: undefined }).success).toBe(false);
+  });
+
+  test('has a schema that admits the events of release 0.1', () => {
+    const { sharedBy, impact, pendingPods, reminder, movedTo, ...released } = opened;
+    const added = Object.keys({ sharedBy, impact, pendingPods, reminder, movedTo });
+    expect(published.required.filter((field) => added.includes(field))).toEqual([]);
+    expect(validator.safeParse(released).error).toBeUndefined();
   });
 
   test('fits an entry and meets the schema, whatever the alert holds', () => {

@@ -1,4 +1,4 @@
-// The one way out to Slack and PagerDuty. A URL can be the secret, so no error here quotes one.
+// The one way out to Slack, PagerDuty and webhooks. A URL can be the secret, so no error here quotes one.
 import { clamp } from 'es-toolkit';
 import { DeliveryError } from '../../core/notify/deliver.js';
 import { formatDuration, HOUR, MINUTE, SECOND } from '../../core/util/time.js';

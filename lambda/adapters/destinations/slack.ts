@@ -82,7 +82,12 @@ export async function sendToWebhook(url: string, alert: Alert, depth: Depth, tim
 
 type Bot = { token: string; channel: string; timeout: number };
 
-export async function sendAsBot({ token, channel, timeout }: Bot, alert: Alert, thread?: Thread): Promise<Thread> {
+export async function sendAsBot(
+  { token, channel, timeout }: Bot,
+  alert: Alert,
+  replyDepth: Depth,
+  thread?: Thread,
+): Promise<Thread> {
   const callApi = (method: string, where: object, depth: Depth) =>
     write<z.infer<typeof postedSchema>>(alert, depth, async (message) => {
       const url = `${baseUrl('JOINWATCH_SLACK_API_URL', 'https://slack.com/api')}/${method}`;
@@ -96,10 +101,11 @@ export async function sendAsBot({ token, channel, timeout }: Bot, alert: Alert, 
     // The edit goes first: it is safe to repeat, and a reply would not reveal that the parent is gone.
     const edited = await callApi('chat.update', { channel: thread.channelId, ts: thread.ts }, 'whole');
     if (edited.ok || !PARENT_LOST.test(edited.code)) {
-      // A reply is easy to miss, so the channel sees it too if things got worse or the parent is out of date.
-      const reply_broadcast = alert.kind === 'escalated' || !edited.ok;
+      // A reply is easy to miss, so the channel also sees one that calls for someone, or that the parent does not show.
+      const isReopened = replyDepth === 'whole' && alert.kind !== 'resolved';
+      const reply_broadcast = alert.kind === 'escalated' || alert.reminder || isReopened || !edited.ok;
       const where = { channel: thread.channelId, thread_ts: thread.ts, reply_broadcast };
-      const replied = await callApi('chat.postMessage', where, 'follow-up');
+      const replied = await callApi('chat.postMessage', where, replyDepth);
       if (replied.ok) return thread;
       if (!PARENT_LOST.test(replied.code)) throw errorFor(replied);
     }

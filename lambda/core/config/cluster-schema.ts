@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { MODES } from './config.js';
 import { DAY, MINUTE } from '../util/time.js';
-import { secretName, textLike } from './fields.js';
+import { groupPattern, secretName, textLike } from './fields.js';
 import { durationBetween, expecting } from './validate.js';
 
 const grace = durationBetween(MINUTE, DAY);
@@ -62,7 +62,7 @@ export const clusterSchema = z.strictObject({
     .nullish()
     .describe('Further causes, or ids of your rules, that allow replacement if a sibling has joined.'),
   groups: z
-    .record(textLike(/^[^\n]{1,255}$/, 'a group name of 1 to 255 characters'), groupSchema)
+    .record(groupPattern, groupSchema)
     .nullish()
     .describe('Settings by group name, where `*` stands for anything. The first match wins.'),
   selector: z

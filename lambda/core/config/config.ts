@@ -76,6 +76,7 @@ export type Destination = Routing &
     | { type: 'slack-webhook'; secret: string }
     | { type: 'slack-bot'; secret: string; channel: string }
     | { type: 'pagerduty'; secret: string; region: 'us' | 'eu' }
+    | { type: 'webhook'; secret: string; signingSecret?: string }
     | { type: 'sns'; topicArn?: string; format: 'standard' | 'amazon-q' | 'json'; emails: string[] }
     | { type: 'eventbridge'; busName: string }
   );

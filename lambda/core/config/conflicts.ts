@@ -33,7 +33,7 @@ function repeats<Key extends string>(list: string, key: Key, items: Record<Key, 
   });
 }
 
-function* causeConflicts({ clusters, rules }: Config): Generator<Problem> {
+function* causeConflicts({ clusters, destinations, rules }: Config): Generator<Problem> {
   const builtIn = CAUSES.map(({ id }) => id);
   const own = rules.map(({ id }) => id);
   yield* repeats('rules', 'id', rules);
@@ -43,12 +43,16 @@ function* causeConflicts({ clusters, rules }: Config): Generator<Problem> {
   }
 
   const faults = [...builtIn.filter((id) => id !== 'none'), ...own];
-  for (const [index, { replaceOn }] of clusters.entries()) {
-    for (const [position, id] of replaceOn.entries()) {
+  const lists = [
+    ...clusters.map(({ replaceOn }, index) => ({ ids: replaceOn, path: ['clusters', index, 'replaceOn'] })),
+    ...destinations.map(({ causes = [] }, index) => ({ ids: causes, path: ['destinations', index, 'causes'] })),
+  ];
+  for (const { ids, path } of lists) {
+    for (const [position, id] of ids.entries()) {
       if (faults.includes(id)) continue;
       const advice = suggest(id, faults, '`joinwatch causes` lists them.');
       const message = `expected a cause of failure or the id of one of your rules, got ${quote(id)}. ${advice}`;
-      yield { path: ['clusters', index, 'replaceOn', position], message };
+      yield { path: [...path, position], message };
     }
   }
 }

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { SEVERITIES } from './config.js';
-import { secretName, textLike } from './fields.js';
+import { groupPattern, secretName, textLike } from './fields.js';
 import { expecting } from './validate.js';
 import { looksLikeCredential } from './wording.js';
 
@@ -10,6 +10,18 @@ const routing = {
     .describe('Unique; delivery is tracked under it. Default: the type.'),
   minSeverity: z.enum(SEVERITIES).default('info').describe('The least severity that is sent here.'),
   clusters: z.array(z.string()).min(1).optional().describe('The clusters whose alerts are sent here. Default: all.'),
+  groups: z
+    .array(groupPattern)
+    .min(1)
+    .max(200)
+    .optional()
+    .describe('The groups whose alerts are sent here, where `*` stands for anything. Default: all.'),
+  causes: z
+    .array(z.string())
+    .min(1)
+    .max(200)
+    .optional()
+    .describe('The causes, or ids of your rules, whose alerts are sent here. Default: all.'),
 };
 
 export const destinationSchema = z.discriminatedUnion('type', [
@@ -56,6 +68,14 @@ export const destinationSchema = z.discriminatedUnion('type', [
     busName: textLike(/^[\w./-]{1,256}$/, "an event bus's name")
       .default('default')
       .describe('An event bus in this account and region.'),
+    ...routing,
+  }),
+  z.strictObject({
+    type: z.literal('webhook').describe('An HTTPS POST of the event for each change of an incident.'),
+    secret: secretName.describe('The name or ARN of the secret that holds the URL.'),
+    signingSecret: secretName
+      .optional()
+      .describe('The name or ARN of the secret that holds a key to sign with. Default: requests are not signed.'),
     ...routing,
   }),
 ]);

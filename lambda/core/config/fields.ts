@@ -22,6 +22,8 @@ export function textLike(pattern: RegExp, expected: string): z.ZodString {
   return z.string().regex(pattern, expecting(expected));
 }
 
+export const groupPattern = textLike(/^[^\n]{1,255}$/, 'a group name of 1 to 255 characters');
+
 /** A link that alerts show, so it must not carry a password. */
 export const link = textLike(/^https?:\/\/[^\s/@<>|"]+(\/[^\s<>|"]*)?$/, 'an http or https URL without a password')
   .max(500)

@@ -5,7 +5,7 @@ import { deliver, type NotifierPorts } from '../notify/deliver.js';
 import { testAlert } from '../notify/test-alert.js';
 import { outcomesOf, type DoctorRequest, type TestResult } from './protocol.js';
 
-/** One alert to each destination, whatever its least severity, in the name of a cluster that it serves. */
+/** One alert to each destination, whatever its severity, groups and causes, in the name of a cluster that it serves. */
 export function sendTestAlerts(
   { installation, clusters }: Extract<DoctorRequest, { doctor: 'send-test' }>,
   ports: NotifierPorts,
@@ -32,6 +32,7 @@ const SERVICES: Record<Destination['type'], string> = {
   'slack-webhook': 'Slack',
   'slack-bot': 'Slack',
   pagerduty: 'PagerDuty',
+  webhook: 'The webhook',
   sns: 'SNS',
   eventbridge: 'EventBridge',
 };
@@ -44,6 +45,8 @@ function fixFor(destination: Destination): string {
       return `Check that the secret ${destination.secret} holds a bot token with chat:write, and invite the bot to ${destination.channel}.`;
     case 'pagerduty':
       return `Check that the secret ${destination.secret} holds an Events v2 integration key of the ${destination.region} region.`;
+    case 'webhook':
+      return `Check that the secret ${destination.secret} holds an https:// URL that answers a POST with 2xx${destination.signingSecret ? `, and that the receiver has the key in ${destination.signingSecret}` : ''}.`;
     case 'sns':
       return "Check that the topic exists, and that its policy and its key's let the notifier's role publish.";
     case 'eventbridge':

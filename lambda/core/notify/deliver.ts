@@ -15,6 +15,8 @@ const REMEMBERED_SEQUENCES = 200;
 /** What a destination already has of an incident. */
 export interface Heard {
   thread?: Thread;
+  /** It last heard that the incident was resolved, so any other news reopens it. */
+  resolved?: boolean;
 }
 
 export interface Sender {
@@ -71,16 +73,21 @@ export async function deliver(
     return dropped;
   }
 
-  const thread = await sender.send(destination, alert, earlier && { thread: earlier.thread }).catch((error) => {
+  const heard = earlier && { thread: earlier.thread, resolved: earlier.resolved };
+  const thread = await sender.send(destination, alert, heard).catch((error) => {
     const retryAfter = error instanceof DeliveryError ? error.retryAfter : undefined;
     throw new DeliveryError(`${name}: ${messageOf(error)}`, { retryAfter });
   });
   telemetry.log('info', 'Sent an alert', details);
 
   const sequences = [...sent, sequence].sort((a, b) => a - b).slice(-REMEMBERED_SEQUENCES);
-  const keepUntil = clock.now() + (kind === 'resolved' || alert.test ? KEEP_RESOLVED : KEEP_OPEN);
+  const resolved = late ? earlier?.resolved : kind === 'resolved';
+  const keepUntil = clock.now() + (resolved || alert.test ? KEEP_RESOLVED : KEEP_OPEN);
   try {
-    await records.overwrite({ incidentId, destination: name, sequences, ...(thread && { thread }) }, keepUntil);
+    await records.overwrite(
+      { incidentId, destination: name, sequences, resolved, ...(thread && { thread }) },
+      keepUntil,
+    );
   } catch (error) {
     // Failing here would bring the envelope back, and so make the very duplicate that the record prevents.
     telemetry.log('warn', 'Cannot record what was sent', { ...details, error: messageOf(error) });

@@ -26,24 +26,37 @@ export interface PagerDutyEvent {
   links?: { href: string; text: string }[];
 }
 
-/** In the order in which to send them. */
+// A trigger on an open key pages nobody, so `critical` has a key of its own.
+const criticalKey = ({ incidentId }: Alert): string => `${incidentId}/critical`;
+const resolve = (dedup_key: string): PagerDutyEvent => ({ event_action: 'resolve', dedup_key });
+
+/** In the order in which to send them. They depend on no record of what was sent, which could be lost. */
 export function renderPagerDuty(alert: Alert): PagerDutyEvent[] {
-  const resolve: PagerDutyEvent = { event_action: 'resolve', dedup_key: alert.incidentId };
-  if (alert.kind === 'resolved') return [resolve];
+  // PagerDuty ignores the resolve of a key that is not open.
+  if (alert.kind === 'resolved') return [alert.incidentId, criticalKey(alert)].map(resolve);
   const trigger = fitAlert(alert, EVENT_BYTES, triggerOf);
-  return alert.test ? [trigger, resolve] : [trigger];
+  return alert.test ? [trigger, resolve(trigger.dedup_key)] : [trigger];
+}
+
+/** All that a page shows: where, how bad, why and what to do. */
+function summaryOf({ test, headline, impact, summary, nextSteps: [step] }: Alert): string {
+  const start = `${test ? '[TEST] ' : ''}${headline.replace(/\.$/, '')}.`;
+  const what = clip(oneLine([start, ...impact, summary].join(' ')), SUMMARY_LENGTH);
+  // Half a command is worse than none, and the details have it whole.
+  const withStep = step ? `${what} Do first: ${oneLine(step)}` : what;
+  return withStep.length <= SUMMARY_LENGTH ? withStep : what;
 }
 
 // Always whole: if someone has resolved the PagerDuty alert by hand, this opens a new one.
 function triggerOf(alert: Alert): PagerDutyEvent {
-  const { test, headline, summary, severity, cluster, cause, groups, counts, instances, incidentId } = alert;
+  const { severity, cluster, cause, groups, counts, instances, incidentId } = alert;
   const field = (text: string) => clip(oneLine(text), FIELD_LENGTH);
   return {
     event_action: 'trigger',
-    dedup_key: incidentId,
+    dedup_key: severity === 'critical' ? criticalKey(alert) : incidentId,
     client: 'joinwatch',
     payload: {
-      summary: clip(oneLine(`${test ? '[TEST] ' : ''}${headline.replace(/\.$/, '')}. ${summary}`), SUMMARY_LENGTH),
+      summary: summaryOf(alert),
       source: field(cluster),
       severity,
       timestamp: alert.at,

@@ -98,6 +98,8 @@ export const DELIVERY = kind({
     incidentId: z.string(),
     destination: z.string(),
     sequences: z.array(z.number()),
+    /** The latest of them resolved the incident. */
+    resolved: z.boolean().optional(),
     thread: threadSchema.optional(),
   }),
   partition: deliveryPartition,

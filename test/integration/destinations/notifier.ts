@@ -27,7 +27,7 @@ export function notifierFor(settings, senderOptions = {}) {
   const { ports, logs } = notifierPorts(createSender({ topicArn: '', ...senderOptions }));
   ports.table = createTable('deliveries');
   const send = (alert) => deliver({ destination: destination.name, alert }, ports, [destination]);
-  return { destination, logs, send };
+  return { destination, ports, logs, send };
 }
 
 /** The error of a send that must fail, with `secret` nowhere in it or in the log. */

@@ -1,6 +1,6 @@
 import { pagerDutyUrl } from '../../../lambda/adapters/destinations/pagerduty.js';
 import { testAlert } from '../../../lambda/core/notify/test-alert.js';
-import { escalated, huge, opened, resolved } from '../../notify/alerts.js';
+import { escalated, huge, opened, reopened, resolved, updated } from '../../notify/alerts.js';
 import { startPagerDuty } from '../../support/receivers/pagerduty.js';
 import { failureOf, notifierFor, storeSecret } from './notifier.js';
 
@@ -14,21 +14,34 @@ afterEach(() => pagerDuty.close());
 const pager = async (key = pagerDuty.routingKey) =>
   notifierFor({ type: 'pagerduty', secret: await storeSecret(`${key}\n`), region: 'eu' });
 
-test('keeps one alert for an incident, and resolves it', async () => {
+test('pages again on a rise to critical and on a reopening, not on an update, and resolves everything', async () => {
   const { send } = await pager();
-  await send(opened);
-  await send(escalated);
-  expect(pagerDuty.alerts.map(({ resolved }) => resolved)).toEqual([false]);
-  await send(resolved);
-  const [{ triggers, resolved: isResolved }] = pagerDuty.alerts;
-  expect(isResolved).toBe(true);
-  expect(triggers.map(({ payload }) => payload.severity)).toEqual(['error', 'critical']);
-  expect(triggers[0].payload).toMatchObject({
-    summary: `${opened.headline}. ${opened.summary}`,
+  const states = () => pagerDuty.alerts.map(({ triggers, resolved }) => [triggers[0].payload.severity, resolved]);
+  for (const alert of [opened, updated, escalated, { ...escalated, kind: 'updated', sequence: 4 }]) await send(alert);
+  expect(states()).toEqual([
+    ['error', false],
+    ['critical', false],
+  ]);
+  await send({ ...resolved, sequence: 5 });
+  await send({ ...reopened, sequence: 6 });
+  expect(states().map(([, isResolved]) => isResolved)).toEqual([true, true, false]);
+  await send({ ...resolved, sequence: 7 });
+  expect(states().map(([, isResolved]) => isResolved)).toEqual([true, true, true]);
+  expect(pagerDuty.alerts[0].triggers[0].payload).toMatchObject({
+    summary: expect.stringContaining(opened.headline),
     source: 'prod',
     group: 'workers',
     class: opened.cause,
   });
+});
+
+test('finishes a resolve that failed halfway', async () => {
+  const notifier = await pager();
+  for (const alert of [opened, escalated]) await notifier.send(alert);
+  pagerDuty.answerNext('usual', { status: 500 });
+  await failureOf(notifier, resolved, pagerDuty.routingKey);
+  await notifier.send(resolved);
+  expect(pagerDuty.alerts.map(({ resolved }) => resolved)).toEqual([true, true]);
 });
 
 test('pages nobody for an incident that it first hears of at the resolve, nor for a late opening', async () => {

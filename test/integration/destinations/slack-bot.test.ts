@@ -1,4 +1,4 @@
-import { escalated, huge, opened, resolved, updated } from '../../notify/alerts.js';
+import { escalated, huge, opened, reopened, resolved, updated } from '../../notify/alerts.js';
 import { startSlackApi, textsOf } from '../../support/receivers/slack.js';
 import { failureOf, notifierFor, storeSecret } from './notifier.js';
 
@@ -26,6 +26,16 @@ test('keeps one edited message for an incident, with each change in its thread',
     [parent.ts, true, expect.stringContaining(escalated.news)],
     [parent.ts, false, expect.stringContaining(resolved.news)],
   ]);
+});
+
+test('shows a reopened incident as open and whole, and that and a reminder in the channel', async () => {
+  const { send } = await bot();
+  for (const alert of [opened, resolved, reopened]) await send(alert);
+  const [parent, , reply] = slack.messages;
+  for (const message of [parent, reply]) expect(shown(message)).toMatch(/^\[ERROR\][^]*It is back[^]*403 Forbidden/);
+  await send({ ...updated, sequence: 6, reminder: true });
+  expect(slack.messages.slice(1).map(({ reply_broadcast }) => reply_broadcast)).toEqual([false, true, true]);
+  expect(shown(slack.messages[3])).not.toContain('403 Forbidden');
 });
 
 test.each([updated, resolved])('posts one whole message when $kind is the first that it hears', async (alert) => {

@@ -8,6 +8,8 @@ const HARMLESS_BACKTICK = 'ˋ';
 /** Words that would turn into emphasis, a link, a mention or (as in `arn:aws:iam`) an emoji. */
 const LIVELY = /[*~@]|^\W*_|:\/\/|:[a-z][\w+-]*:/i;
 const SPAN_OR_WORD = /`[^`]+`|[^\s`]+|`/g;
+/** The punctuation belongs to the sentence, and must not be copied with the word. */
+const WORD_IN_PUNCTUATION = /^([("']*)(.+?)([.,:;!?)"']*)$/;
 
 export function escapeSlack(text: string): string {
   return text.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;');
@@ -21,7 +23,7 @@ function prose(text: string): string {
   const marked = withoutFences(text).replace(SPAN_OR_WORD, (part) => {
     if (part === '`') return HARMLESS_BACKTICK;
     if (part.startsWith('`') || !LIVELY.test(part)) return part;
-    return part.replace(/^(.+?)([.,;]?)$/, '`$1`$2');
+    return part.replace(WORD_IN_PUNCTUATION, '$1`$2`$3');
   });
   // Two spans that touch become one.
   return escapeSlack(marked.replaceAll('``', ''));
@@ -42,9 +44,16 @@ export function sectionMarkup({ heading, style, items }: Section, length: number
     const lines = items.map((item) => clipEscaped(item, Math.floor(inside / items.length) - 1, verbatim));
     return `${head}${FENCE}\n${lines.join('\n')}\n${FENCE}`;
   }
-  const marker = (index: number) => ({ prose: '', list: '• ', steps: `${index + 1}. ` })[style];
+  const marker = (index: number) => ({ prose: '', list: '• ', step: '', steps: `${index + 2}. ` })[style];
   const lines = items.map((item, index) => marker(index) + proseMarkup(item, room - 30));
   return head + fitLines(lines, room);
+}
+
+export function leadMarkup(lines: string[], length: number): string {
+  return fitLines(
+    lines.map((line) => proseMarkup(line, length - 30)),
+    length,
+  );
 }
 
 /** The only place where a link is made. */

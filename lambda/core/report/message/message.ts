@@ -3,6 +3,7 @@ import type { Alert, Outcome } from '../../model/alert.js';
 import { clip, oneLine } from '../../util/strings.js';
 import { formatDuration } from '../../util/time.js';
 import { NO_GROUP } from '../../model/machine.js';
+import type { Action } from '../../model/reasons.js';
 
 const MAX_ITEM_LENGTH = 1500;
 const MAX_LOG_LINE_LENGTH = 600;
@@ -13,7 +14,8 @@ const NAMED_INSTANCES = 5;
 
 export interface Section {
   heading: string;
-  style: 'prose' | 'log' | 'list' | 'steps';
+  /** `step` is the first thing to do, and `steps` are numbered on from it. */
+  style: 'prose' | 'log' | 'list' | 'step' | 'steps';
   items: string[];
 }
 
@@ -27,23 +29,20 @@ export interface Pointer {
 /** Every string is one printable line of bounded length, and none is escaped. */
 export interface Message {
   title: string;
-  /** What to read first: the news, or that this is a test. */
-  lead: string | null;
-  facts: string[];
+  /** What to read first: the news, then how bad it is. */
+  lead: string[];
   sections: Section[];
   pointers: Pointer[];
   footer: string;
 }
 
-/** `whole` is for a reader who has no earlier message; `follow-up` leaves out what they have already. */
+/** `whole` is for a reader who has no earlier message, or who last heard that it was resolved; `follow-up` leaves out what they have already. */
 export type Depth = 'whole' | 'follow-up';
 
 export function composeMessage(alert: Alert, depth: Depth): Message {
-  const lead = leadOf(alert);
   return {
-    title: tidy(`[${statusOf(alert)}] ${alert.headline}`),
-    lead: lead === null ? null : tidy(lead),
-    facts: factsOf(alert).map(tidy),
+    title: tidy(`[${statusOf(alert, depth)}] ${alert.headline}`),
+    lead: bounded({ style: 'prose', items: [newsOf(alert), ...(alert.kind === 'resolved' ? [] : alert.impact)] }),
     sections: sectionsOf(alert, depth)
       .map((section) => ({ ...section, heading: clip(oneLine(section.heading), 200), items: bounded(section) }))
       .filter(({ items }) => items.length > 0),
@@ -54,25 +53,28 @@ export function composeMessage(alert: Alert, depth: Depth): Message {
 
 const tidy = (text: string): string => clip(oneLine(text), MAX_ITEM_LENGTH);
 
-function bounded({ style, items }: Section): string[] {
+function bounded({ style, items }: Omit<Section, 'heading'>): string[] {
   const length = style === 'log' ? MAX_LOG_LINE_LENGTH : MAX_ITEM_LENGTH;
   const shown = items.slice(0, MAX_ITEMS).map((item) => clip(oneLine(item), length));
   if (items.length > MAX_ITEMS) shown.push(`… and ${items.length - MAX_ITEMS} more`);
   return shown.filter((item) => item !== '');
 }
 
-function statusOf({ test, kind, severity, resolution }: Alert): string {
+function statusOf({ test, kind, severity, resolution, reminder }: Alert, depth: Depth): string {
   if (test) return 'TEST';
   if (resolution === 'moved') return 'MOVED';
   if (kind === 'resolved') return resolution === 'unproven' ? 'RESOLVED, fix unproven' : 'RESOLVED';
-  return severity.toUpperCase() + (kind === 'updated' ? ', update' : kind === 'escalated' ? ', escalated' : '');
+  const level = severity.toUpperCase();
+  if (reminder) return `${level}, still open`;
+  if (kind === 'escalated') return `${level}, escalated`;
+  return kind === 'updated' && depth === 'follow-up' ? `${level}, update` : level;
 }
 
-function leadOf({ test, news, resolution }: Alert): string | null {
+function newsOf({ test, news, resolution }: Alert): string {
   if (test) return 'This is a test. Nothing is wrong, and there is nothing to do.';
   if (news?.trim()) return news;
   if (resolution === 'unproven') return 'No failed instance remains, but nothing shows yet that the fault is gone.';
-  return resolution === 'recovered' ? 'The fault is gone.' : null;
+  return resolution === 'recovered' ? 'The fault is gone.' : '';
 }
 
 function durationOf({ kind, at, openedAt }: Alert): string {
@@ -99,7 +101,9 @@ function factsOf(alert: Alert): string[] {
   if (tally.length > 0) where.push(tally.join(', '));
   if (where.length > 0) facts.push(where.join(' · '));
   if (instances.length > 0 && kind !== 'resolved') {
-    const ids = instances.map(({ id, action }) => (action === 'replaced' ? `${id} (replaced)` : id));
+    const ids = instances.map(({ id, action }) =>
+      action === 'replaced' || action === 'kept' ? `${id} (${action})` : id,
+    );
     facts.push(some(ids, NAMED_INSTANCES, counts.failed));
   }
   return facts;
@@ -111,13 +115,22 @@ function some(names: string[], most: number, total = names.length): string {
   return shown.join(', ') + (rest > 0 ? ` and ${rest} more` : '');
 }
 
+/** Why and the fix come first, to fit a phone's screen. Commands that terminate, and gaps, come last. */
 function sectionsOf(alert: Alert, depth: Depth): Section[] {
-  const { cause, confidence, exampleInstanceId, kind } = alert;
+  const { cause, confidence, exampleInstanceId, kind, nextSteps, outcomes } = alert;
   const verdict = [cause, confidence && `${confidence} confidence`].filter(Boolean).join(', ');
   const why: Section = { heading: verdict ? `Why (${verdict})` : 'Why', style: 'prose', items: [alert.summary] };
-  const done: Section = { heading: 'What joinwatch did', style: 'list', items: alert.outcomes.map(describeOutcome) };
-  if (depth === 'follow-up' && kind === 'resolved') return [];
-  if (depth === 'follow-up' && kind === 'updated') return [why, done];
+  const first: Section = { heading: 'What to do first', style: 'step', items: nextSteps.slice(0, 1) };
+  const where: Section = { heading: 'Where', style: 'prose', items: factsOf(alert) };
+  const done = (actions: Action[]): Section => ({
+    heading: 'What joinwatch did',
+    style: 'list',
+    items: actions.flatMap((wanted) => outcomes.filter(({ action }) => action === wanted)).map(describeOutcome),
+  });
+  const allDone = done(['kept', 'replaced', 'would-replace', 'notified', 'none']);
+  // A kept machine can outlast its incident.
+  if (depth === 'follow-up' && kind === 'resolved') return [where, done(['kept'])];
+  if (depth === 'follow-up' && kind === 'updated') return [why, first, where, allDone];
 
   const lines = cause === 'unknown' ? 'Most suspicious lines' : 'Evidence';
   const evidence: Section = {
@@ -132,26 +145,32 @@ function sectionsOf(alert: Alert, depth: Depth): Section[] {
     style: 'list',
     items: alert.changes.map(({ field, before, after }) => `${field}: ${before || '(none)'} → ${after || '(none)'}`),
   };
-  if (kind === 'resolved') return [why, evidence, changes];
+  if (kind === 'resolved') return [why, where, evidence, changes, done(['kept', 'replaced'])];
 
   const gaps = alert.gaps.map(({ source, why: because, advice }) => `${source}: ${sentences(because, advice)}`);
   return [
     why,
+    first,
+    { heading: 'What to do next', style: 'steps', items: nextSteps.slice(1) },
     evidence,
     changes,
-    done,
+    where,
+    allDone,
     { heading: 'What could not be collected', style: 'list', items: gaps },
-    { heading: 'What to do next', style: 'steps', items: alert.nextSteps },
   ];
 }
 
+const VERBS: Record<Action, string> = {
+  kept: 'Kept',
+  replaced: 'Replaced',
+  'would-replace': 'Would replace',
+  notified: 'Did not replace',
+  none: 'Did not replace',
+};
+
 function describeOutcome({ action, reason, count, detail, advice }: Outcome): string {
-  const verb = { replaced: 'Replaced', 'would-replace': 'Would replace', kept: 'Kept', notified: 'Left', none: 'Left' }[
-    action
-  ];
-  const what = verb === 'Left' ? `Did not replace ${count}` : `${verb} ${count}`;
   const said = sentences(detail, advice);
-  return `${what}${reason ? ` (${reason})` : ''}${said ? `: ${said}` : '.'}`;
+  return `${VERBS[action]} ${count}${reason ? ` (${reason})` : ''}${said ? `: ${said}` : '.'}`;
 }
 
 function sentences(first: string, second: string | null): string {

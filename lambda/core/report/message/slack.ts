@@ -1,14 +1,22 @@
 // An alert as a Slack message.
 import type { Alert } from '../../model/alert.js';
 import { clipEscaped, fitLines } from './fit.js';
-import { escapeSlack, pointerMarkup, proseMarkup, sectionMarkup, withoutFences } from './markup.js';
+import { escapeSlack, leadMarkup, pointerMarkup, proseMarkup, sectionMarkup, withoutFences } from './markup.js';
 import { composeMessage, type Depth, type Section } from './message.js';
 import { renderText } from './text.js';
 
 // Slack allows 3,000 characters a section, but also refuses a message whose sections are all that long.
-const SECTION_LENGTH: Record<Section['style'], number> = { prose: 1400, log: 2900, list: 1200, steps: 2000 };
+const SECTION_LENGTH: Record<Section['style'], number> = {
+  prose: 1200,
+  log: 2400,
+  list: 1200,
+  step: 1200,
+  steps: 1800,
+};
 const LINE_LENGTH = 500;
 const LEAD_LENGTH = 1000;
+/** Slack may fold a section behind "See more", but not why it happened and what to do first. */
+const UNFOLDED = 2;
 /** `chat.update` refuses more. */
 const TEXT_LENGTH = 4000;
 
@@ -19,7 +27,7 @@ interface Markup {
   verbatim: true;
 }
 
-type Block = { type: 'section'; text: Markup } | { type: 'context'; elements: Markup[] };
+type Block = { type: 'section'; text: Markup; expand: boolean } | { type: 'context'; elements: Markup[] };
 
 export interface SlackMessage {
   /** With blocks, what a notification shows. */
@@ -33,7 +41,7 @@ export interface SlackMessage {
 
 const LITERAL = { mrkdwn: false, parse: 'none', unfurl_links: false, unfurl_media: false } as const;
 const markup = (text: string): Markup => ({ type: 'mrkdwn', text, verbatim: true });
-const section = (text: string): Block => ({ type: 'section', text: markup(text) });
+const section = (text: string, expand: boolean): Block => ({ type: 'section', text: markup(text), expand });
 const literal = (text: string): string => escapeSlack(withoutFences(text));
 
 export function iconOf({ test, kind, severity, resolution }: Alert): string {
@@ -44,17 +52,16 @@ export function iconOf({ test, kind, severity, resolution }: Alert): string {
 }
 
 export function renderSlack(alert: Alert, depth: Depth): SlackMessage {
-  const { title, lead, facts, sections, pointers, footer } = composeMessage(alert, depth);
+  const { title, lead, sections, pointers, footer } = composeMessage(alert, depth);
   const top = [`${iconOf(alert)} *${proseMarkup(title, LINE_LENGTH)}*`];
-  if (lead !== null) top.push(proseMarkup(lead, LEAD_LENGTH));
+  if (lead.length > 0) top.push(leadMarkup(lead, LEAD_LENGTH));
   const links = pointers.map(pointerMarkup);
   return {
     ...LITERAL,
-    text: clipEscaped(lead === null ? title : `${title}\n${lead}`, LINE_LENGTH, literal),
+    text: clipEscaped([title, ...lead].join('\n'), LINE_LENGTH, literal),
     blocks: [
-      section(top.join('\n')),
-      section(facts.map((fact) => proseMarkup(fact, LINE_LENGTH)).join('\n')),
-      ...sections.map((part) => section(sectionMarkup(part, SECTION_LENGTH[part.style]))),
+      section(top.join('\n'), true),
+      ...sections.map((part, index) => section(sectionMarkup(part, SECTION_LENGTH[part.style]), index < UNFOLDED)),
       { type: 'context', elements: [...links, proseMarkup(footer, LINE_LENGTH)].map(markup) },
     ],
   };

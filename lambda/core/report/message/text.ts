@@ -6,10 +6,9 @@ import { composeMessage, type Depth, type Section } from './message.js';
 const WIDTH = 100;
 
 export function renderText(alert: Alert, depth: Depth = 'follow-up'): string {
-  const { title, lead, facts, sections, pointers, footer } = composeMessage(alert, depth);
+  const { title, lead, sections, pointers, footer } = composeMessage(alert, depth);
   const paragraphs = [
-    [title, ...(lead === null ? [] : [wrap(lead, '')])],
-    facts.map((fact) => wrap(fact, '')),
+    [title, ...lead.map((line) => wrap(line, ''))],
     ...sections.map((section) => [section.heading, ...renderItems(section)]),
     [...pointers.map(({ label, target }) => `${`${label}:`.padEnd(10)}${target}`), footer],
   ];
@@ -19,7 +18,7 @@ export function renderText(alert: Alert, depth: Depth = 'follow-up'): string {
 function renderItems({ style, items }: Section): string[] {
   return items.map((item, index) => {
     if (style === 'log') return `  | ${item}`;
-    return wrap(item, { prose: '  ', list: '  - ', steps: `  ${index + 1}. ` }[style]);
+    return wrap(item, { prose: '  ', list: '  - ', step: '  ', steps: `  ${index + 2}. ` }[style]);
   });
 }
 
