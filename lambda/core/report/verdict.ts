@@ -1,6 +1,6 @@
 // The top of the page: the cause, how far the boot got, the proof, and what to do.
 import { findCause } from '../diagnosis/catalogue.js';
-import type { Citation, Diagnosis, Failure, StageResult } from '../diagnosis/types.js';
+import type { Citation, Diagnosis, Failure } from '../diagnosis/types.js';
 import { formatInstant } from '../util/time.js';
 import { linkOrCode, markup, prose, section, type Content, type Markup } from './markup.js';
 import type { Report } from './report.js';
@@ -9,12 +9,8 @@ import { anchorOf, type ShownLog } from './selection.js';
 const FAILURES: Record<Failure, string> = {
   'never-registered': 'Never registered',
   'not-ready': 'Registered, not Ready',
+  'not-usable': 'Ready, but not usable',
   vanished: 'Registered, then vanished',
-};
-const STAGE_STATUS: Record<StageResult['status'], string> = {
-  passed: 'passed',
-  failed: 'failed',
-  'not-seen': 'not seen',
 };
 
 /** A user's own rule has no title but its id. */
@@ -50,7 +46,7 @@ export function stageTrack({ stages }: Diagnosis, logs: readonly ShownLog[]): Co
   const steps = stages.map(({ stage, status, evidence }) => {
     const anchor = evidence && anchorOf(logs, evidence);
     const name = anchor ? markup`<a href="#${anchor}">${stage}</a>` : stage;
-    return markup`<li class="${status}"><b>${name}</b> <span>${STAGE_STATUS[status]}</span></li>`;
+    return markup`<li class="${status}"><b>${name}</b> <span>${status.replace('-', ' ')}</span></li>`;
   });
   return steps.length > 0 && markup`<ol id="stages" aria-label="Stages of the join">${steps}</ol>`;
 }
