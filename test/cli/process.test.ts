@@ -30,7 +30,7 @@ beforeAll(async () => {
 const run = (args: string[], options = {}) =>
   spawnSync(process.execPath, [bin, ...args], { cwd: folder(), encoding: 'utf8', ...options });
 
-it('loads no library but commander to diagnose a text file', () => {
+it('loads only three small libraries to diagnose a text file', () => {
   const entries = ['cli/main.ts', 'cli/commands/diagnose.ts'];
   const loaded = new Set(Object.keys(outputs).filter((path) => entries.includes(outputs[path].entryPoint ?? '')));
   for (const path of loaded) {
@@ -40,7 +40,7 @@ it('loads no library but commander to diagnose a text file', () => {
   const libraries = new Set(modules.flatMap((path) => /(?<=node_modules\/|^@)[^/]+/.exec(path) ?? []));
   // re2js is bundled with the engine, but evaluated only for users' rules.
   libraries.delete('re2js');
-  expect([...libraries]).toEqual(['commander']);
+  expect([...libraries].sort()).toEqual(['@exodus', 'commander', 'es-toolkit']);
 });
 
 it('finds its runbooks and version from any working folder', () => {
