@@ -1,15 +1,12 @@
 import { InputError } from '../../lambda/core/util/errors.js';
-import type { AccountOptions } from '../live/account.js';
 import { readInstanceId } from '../live/arguments.js';
-import { connect } from '../live/connect.js';
 import { findBundle } from '../live/evidence.js';
 import { reportWriter, saveFile } from '../live/files.js';
-import { namesOf, requireStack, selectClusters } from '../live/stacks.js';
+import { namesOf, openStack, type StackOptions } from '../live/stacks.js';
 import { print, printJson } from '../terminal.js';
 import { renderEvidence } from '../views/check.js';
 
-interface Options extends AccountOptions {
-  cluster?: string;
+interface Options extends StackOptions {
   output?: string;
   force?: boolean;
   html?: string;
@@ -18,9 +15,8 @@ interface Options extends AccountOptions {
 export async function run(written: string, options: Options): Promise<number> {
   const id = readInstanceId(written);
   const writeReport = reportWriter(options.html);
-  const account = await connect(options);
-  const stack = await requireStack(account, options.stack);
-  const bundle = await findBundle(account.evidence(stack.bucket), namesOf(selectClusters(stack, options.cluster)), id);
+  const { account, stack, clusters } = await openStack(options);
+  const bundle = await findBundle(account.evidence(stack.bucket), namesOf(clusters), id);
   if (!bundle) {
     const why = 'It is kept only for instances that were investigated in depth, and only for the `retention`.';
     throw new InputError(

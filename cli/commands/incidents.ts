@@ -1,18 +1,15 @@
 import { isResolved } from '../../lambda/core/model/incident.js';
 import { InputError } from '../../lambda/core/util/errors.js';
 import { DAY } from '../../lambda/core/util/time.js';
-import type { AccountOptions } from '../live/account.js';
-import { connect } from '../live/connect.js';
 import { readStatus } from '../live/controls.js';
 import { reportWriter } from '../live/files.js';
 import { reportOn, summariseIncident } from '../live/incident-summary.js';
 import { findIncident, readDecisions, readIncidents } from '../live/incidents.js';
-import { requireStack, selectClusters } from '../live/stacks.js';
+import { openStack, type StackOptions } from '../live/stacks.js';
 import { print, printJson } from '../terminal.js';
 import { renderIncident, renderIncidents } from '../views/incidents.js';
 
-interface Options extends AccountOptions {
-  cluster?: string;
+interface Options extends StackOptions {
   all?: boolean;
   html?: string;
 }
@@ -27,15 +24,10 @@ export async function run(action: string | undefined, id: string | undefined, op
   return 0;
 }
 
-async function open(options: Options) {
-  const account = await connect(options);
-  const stack = await requireStack(account, options.stack);
-  const clusters = selectClusters(stack, options.cluster);
-  return { account, stack, clusters, table: account.table(stack.table), now: account.clock.now() };
-}
-
 async function list(options: Options): Promise<void> {
-  const { table, clusters, now } = await open(options);
+  const { account, stack, clusters } = await openStack(options);
+  const table = account.table(stack.table);
+  const now = account.clock.now();
   const [all, statuses] = await Promise.all([
     readIncidents(table, clusters),
     Promise.all(clusters.map((cluster) => readStatus({ table, cluster, now }))),
@@ -50,7 +42,8 @@ async function list(options: Options): Promise<void> {
 
 async function show(id: string, options: Options): Promise<void> {
   const writeReport = reportWriter(options.html);
-  const { account, stack, table, clusters, now } = await open(options);
+  const { account, stack, clusters } = await openStack(options);
+  const table = account.table(stack.table);
   const incident = await findIncident(table, clusters, id);
   const detail = {
     ...summariseIncident(incident),
@@ -59,6 +52,6 @@ async function show(id: string, options: Options): Promise<void> {
     decisions: await readDecisions(table, incident),
   };
   if (options.json) printJson(detail);
-  else print(renderIncident(detail, now));
+  else print(renderIncident(detail, account.clock.now()));
   writeReport?.(await reportOn(incident, account.evidence(stack.bucket)));
 }

@@ -30,7 +30,7 @@ export interface Part<Text = string> {
   gaps?: Gap[];
 }
 
-export type Contents = Part<Chunks<string> | string>[] | { skipped: 'not a log' | 'empty'; why?: string };
+type Contents = Part<Chunks<string> | string>[] | { skipped: 'not a log' | 'empty'; why?: string };
 
 export async function unwrap({ name, label, named }: Place, source: Chunks<string>): Promise<Contents> {
   const start = await peek(source, HEAD_CHARACTERS);

@@ -19,7 +19,7 @@ export interface Place {
   named: boolean;
 }
 
-export interface Visitor {
+interface Visitor {
   /** Whether pipes are to be used up. */
   whole: boolean;
   /** The names of all files, as far as they are known. */

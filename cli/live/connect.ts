@@ -5,7 +5,7 @@ import { InvokeCommand, LambdaClient } from '@aws-sdk/client-lambda';
 import { ListSubscriptionsByTopicCommand, SNSClient } from '@aws-sdk/client-sns';
 import { GetCallerIdentityCommand, STSClient } from '@aws-sdk/client-sts';
 import * as z from 'zod';
-import { call, clientConfig, required, type ClientOptions } from '../../lambda/adapters/aws/call.js';
+import { clientConfig, required, send, type ClientOptions } from '../../lambda/adapters/aws/call.js';
 import { createClients } from '../../lambda/adapters/aws/clients.js';
 import { createCommands } from '../../lambda/adapters/aws/commands.js';
 import { createCompute } from '../../lambda/adapters/aws/compute.js';
@@ -19,6 +19,7 @@ import { connectCluster } from '../../lambda/adapters/kubernetes/connect.js';
 import { connectLocalCluster } from '../../lambda/adapters/kubernetes/local.js';
 import type { DoctorRequest } from '../../lambda/core/doctor/protocol.js';
 import { InputError, messageOf, ServiceError } from '../../lambda/core/util/errors.js';
+import { parseJson } from '../../lambda/core/util/json.js';
 import { clip, oneLine } from '../../lambda/core/util/strings.js';
 import { MINUTE } from '../../lambda/core/util/time.js';
 import type { Account, AccountOptions, StackOutputs } from './account.js';
@@ -42,7 +43,7 @@ export async function connect({ profile, region: givenRegion }: AccountOptions):
     installation,
     caller,
     clock: systemClock,
-    sleep: (duration) => sleep(duration),
+    sleep,
     compute: createCompute(clients),
     scaling: createScaling(clients),
     inspector: createInspector(clients),
@@ -61,13 +62,11 @@ export async function connect({ profile, region: givenRegion }: AccountOptions):
 async function whoAmI(options: ClientOptions): Promise<string> {
   const action = 'sts:GetCallerIdentity';
   const sts = new STSClient(clientConfig(options));
-  const { Arn } = await call(action, (send) => sts.send(new GetCallerIdentityCommand({}), send), PATIENCE).catch(
-    (cause: unknown) => {
-      // The SDK does not say which profile it tried, and a mistyped one is the likeliest fault.
-      const profile = options.profile ?? process.env.AWS_PROFILE;
-      throw profile ? new InputError(`profile ${profile}: ${messageOf(cause)}`, { cause }) : cause;
-    },
-  );
+  const { Arn } = await send(sts, action, new GetCallerIdentityCommand({}), PATIENCE).catch((cause: unknown) => {
+    // The SDK does not say which profile it tried, and a mistyped one is the likeliest fault.
+    const profile = options.profile ?? process.env.AWS_PROFILE;
+    throw profile ? new InputError(`profile ${profile}: ${messageOf(cause)}`, { cause }) : cause;
+  });
   return required(action, 'ARN', Arn);
 }
 
@@ -88,7 +87,7 @@ async function describeStacks(options: ClientOptions, StackName: string | undefi
   const client = new CloudFormationClient(clientConfig(options));
   try {
     return await allPages(action, async (NextToken) => {
-      const page = await call(action, (send) => client.send(new DescribeStacksCommand({ StackName, NextToken }), send));
+      const page = await send(client, action, new DescribeStacksCommand({ StackName, NextToken }));
       const stacks = required(action, 'stacks', page.Stacks);
       return {
         items: stacks.map((each) => ({ name: each.StackName ?? '', outputs: each.Outputs ?? [] })),
@@ -107,15 +106,10 @@ async function invoke(options: ClientOptions, FunctionName: string, request: Doc
   const action = 'lambda:InvokeFunction';
   const client = new LambdaClient({ ...clientConfig(options, PATIENCE), maxAttempts: 1 });
   const command = new InvokeCommand({ FunctionName, Payload: JSON.stringify(request) });
-  const { reply, crashed } = await call(
-    action,
-    async (send) => {
-      const { Payload, FunctionError } = await client.send(command, send);
-      return { reply: JSON.parse(new TextDecoder().decode(Payload)) as unknown, crashed: FunctionError !== undefined };
-    },
-    PATIENCE,
-  );
-  if (!crashed) return reply;
+  const { Payload, FunctionError } = await send(client, action, command, PATIENCE);
+  const reply = parseJson(new TextDecoder().decode(Payload));
+  if (reply === undefined) throw new ServiceError(action, 'unavailable', 'the reply is not JSON');
+  if (FunctionError === undefined) return reply;
   const said = z.object({ errorMessage: z.string() }).safeParse(reply).data?.errorMessage ?? 'no reason given';
   throw new ServiceError(action, 'unavailable', `the function failed: ${clip(oneLine(said), 300)}`);
 }
@@ -123,7 +117,7 @@ async function invoke(options: ClientOptions, FunctionName: string, request: Doc
 function listClusters(eks: EKSClient): Promise<string[]> {
   const action = 'eks:ListClusters';
   return allPages(action, async (nextToken) => {
-    const page = await call(action, (send) => eks.send(new ListClustersCommand({ nextToken }), send));
+    const page = await send(eks, action, new ListClustersCommand({ nextToken }));
     return { items: required(action, 'clusters', page.clusters), next: page.nextToken };
   });
 }
@@ -132,8 +126,7 @@ async function countSubscriptions(options: ClientOptions, TopicArn: string): Ret
   const action = 'sns:ListSubscriptionsByTopic';
   const client = new SNSClient(clientConfig({ ...options, region: TopicArn.split(':')[3] }));
   const all = await allPages(action, async (NextToken) => {
-    const command = new ListSubscriptionsByTopicCommand({ TopicArn, NextToken });
-    const page = await call(action, (send) => client.send(command, send));
+    const page = await send(client, action, new ListSubscriptionsByTopicCommand({ TopicArn, NextToken }));
     return { items: page.Subscriptions ?? [], next: page.NextToken };
   });
   return {

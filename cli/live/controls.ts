@@ -10,10 +10,9 @@ import { ClusterRecord } from '../../lambda/core/store/cluster-record.js';
 import { activePause } from '../../lambda/core/model/cluster-item.js';
 import { formatInstant } from '../../lambda/core/util/time.js';
 import type { Account, AccountOptions } from './account.js';
-import { connect } from './connect.js';
 import { deployedSettings } from './deployed-settings.js';
 import { findIncident } from './incidents.js';
-import { requireStack, selectCluster, selectClusters, type DeployedCluster } from './stacks.js';
+import { openStack, selectCluster, type DeployedCluster } from './stacks.js';
 
 export interface ControlOptions extends AccountOptions {
   cluster?: string;
@@ -45,13 +44,9 @@ export interface ClusterStatus {
 export async function openControl(options: ControlOptions): Promise<Control> {
   if (options.cause !== undefined && options.incident !== undefined)
     throw new InputError('give only one of --cause and --incident.');
-  const account = await connect(options);
-  const stack = await requireStack(account, options.stack);
+  const { account, stack, clusters } = await openStack(options);
   const table = account.table(stack.table);
-  const incident =
-    options.incident === undefined
-      ? undefined
-      : await findIncident(table, selectClusters(stack, options.cluster), options.incident);
+  const incident = options.incident === undefined ? undefined : await findIncident(table, clusters, options.incident);
   const cluster = selectCluster(stack, incident?.cluster ?? options.cluster);
   if (options.cause !== undefined) await requireCause(account, cluster, options.cause);
   const by = account.caller.replace(/^.*:(user\/|assumed-role\/)?/, '');

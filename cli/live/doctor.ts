@@ -13,7 +13,7 @@ import { plural } from '../../lambda/core/util/strings.js';
 import { progress } from '../terminal.js';
 import type { Account } from './account.js';
 import { readReply } from './deployed-settings.js';
-import type { DeployedCluster, Stack } from './stacks.js';
+import type { DeployedCluster, OpenStack, Stack } from './stacks.js';
 
 const CONCURRENT_CLUSTERS = 4;
 
@@ -29,9 +29,7 @@ export interface Examination {
 }
 
 export async function examine(
-  account: Account,
-  stack: Stack,
-  selected: DeployedCluster[],
+  { account, stack, clusters: selected }: OpenStack,
   sendTest: boolean,
 ): Promise<Examination> {
   const { installation, intake, notifier } = stack;

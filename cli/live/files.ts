@@ -1,7 +1,8 @@
 // The files that commands write. None replaces a file that the user did not mean to lose.
 import { existsSync, statSync, writeFileSync } from 'node:fs';
 import { InputError } from '../../lambda/core/util/errors.js';
-import { renderReport, type Report } from '../../lambda/core/report/html.js';
+import { renderReport } from '../../lambda/core/report/html.js';
+import type { Report } from '../../lambda/core/report/report.js';
 import { reasonFor } from '../../lambda/adapters/documents/file-errors.js';
 import { readChunks } from '../input/disk.js';
 import { progress } from '../terminal.js';

@@ -5,7 +5,7 @@ import { group as groupBy } from 'd3-array';
 import { clusterSchema } from '../../lambda/core/config/cluster-schema.js';
 import { parseConfig } from '../../lambda/core/config/parse.js';
 import { quote } from '../../lambda/core/config/wording.js';
-import { attempt, InputError, ServiceError } from '../../lambda/core/util/errors.js';
+import { attempt, InputError } from '../../lambda/core/util/errors.js';
 import type { EksCluster } from '../../lambda/core/model/inspector.js';
 import { clip, oneLine, plural } from '../../lambda/core/util/strings.js';
 import { clustersNamedBy } from '../../lambda/core/model/membership.js';
@@ -62,12 +62,9 @@ export async function findClusters(account: Account, note: Note): Promise<FoundC
 }
 
 async function describeEks({ inspector }: Account, name: string): Promise<EksCluster | null> {
-  try {
-    return await inspector.eksCluster(name);
-  } catch (error) {
-    if (error instanceof ServiceError && error.fault === 'not-found') return null;
-    throw error;
-  }
+  const eks = await attempt(inspector.eksCluster(name));
+  if (eks instanceof Error && eks.fault !== 'not-found') throw eks;
+  return eks instanceof Error ? null : eks;
 }
 
 /** Quoted where YAML would read it as something other than text. */

@@ -2,13 +2,32 @@
 import { DEPLOYMENT_OUTPUT, readDeployment, type Deployment } from '../../lambda/adapters/deployment.js';
 import { quote, suggest } from '../../lambda/core/config/wording.js';
 import { attempt, InputError, ServiceError } from '../../lambda/core/util/errors.js';
-import type { Account } from './account.js';
+import type { Account, AccountOptions } from './account.js';
+import { connect } from './connect.js';
 
 export type Stack = Deployment & { name: string };
 export type DeployedCluster = Deployment['clusters'][number];
 
 export const whereIs = ({ installation }: Account): string => `account ${installation.account}, ${installation.region}`;
 export const namesOf = (items: { name: string }[]): string[] => items.map(({ name }) => name);
+
+export interface StackOptions extends AccountOptions {
+  cluster?: string;
+}
+
+export interface OpenStack {
+  account: Account;
+  stack: Stack;
+  /** The one that `--cluster` names, or else all. */
+  clusters: DeployedCluster[];
+}
+
+/** Where every command that needs an installation starts. */
+export async function openStack(options: StackOptions): Promise<OpenStack> {
+  const account = await connect(options);
+  const stack = await requireStack(account, options.stack);
+  return { account, stack, clusters: selectClusters(stack, options.cluster) };
+}
 
 export async function findStacks(account: Account, name: string | undefined): Promise<Stack[]> {
   const described = await account.stacks(name);
@@ -27,7 +46,7 @@ export function tooManyStacks(account: Account, stacks: Stack[]): InputError {
   return new InputError(`${whereIs(account)} has ${stacks.length} installations (${names}). Choose one with --stack.`);
 }
 
-export async function requireStack(account: Account, name: string | undefined): Promise<Stack> {
+async function requireStack(account: Account, name: string | undefined): Promise<Stack> {
   const stacks = await findStacks(account, name).catch((error: unknown) => {
     const mayHelp = name === undefined && error instanceof ServiceError && error.fault === 'denied';
     throw mayHelp
@@ -49,7 +68,7 @@ export function noSuchCluster(subject: string, name: string, known: string[]): I
 }
 
 /** The one named, or else all. */
-export function selectClusters(stack: Stack, name: string | undefined): DeployedCluster[] {
+function selectClusters(stack: Stack, name: string | undefined): DeployedCluster[] {
   const selected = stack.clusters.filter((cluster) => name === undefined || cluster.name === name);
   if (name !== undefined && selected.length === 0)
     throw noSuchCluster(`stack ${stack.name}`, name, namesOf(stack.clusters));

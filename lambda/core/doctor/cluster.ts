@@ -94,32 +94,22 @@ function testControls({ item }: Stored, now: number): TestResult[] {
   const undo = (command: string) => `Run \`joinwatch ${command} --cluster ${quoteForShell(item.cluster)}\`.`;
   const pause = activePause(item, now);
   const until = (instant: number | null) => (instant === null ? '' : ` until ${formatInstant(instant)}`);
-  return [
-    ...(pause
-      ? [
-          outcomesOf('pause').warn(
-            `Replacement is paused${until(pause.until)} by ${pause.by}: ${pause.reason}`,
-            undo('resume'),
-          ),
-        ]
-      : []),
-    ...item.mutes
-      .filter((mute) => now < mute.until)
-      .map((mute) =>
-        outcomesOf('mute').warn(`${mute.by} muted ${describeTopic(mute.topic)}${until(mute.until)}.`, undo('unmute')),
-      ),
-  ];
+  const mutes = item.mutes
+    .filter((mute) => now < mute.until)
+    .map((mute) =>
+      outcomesOf('mute').warn(`${mute.by} muted ${describeTopic(mute.topic)}${until(mute.until)}.`, undo('unmute')),
+    );
+  if (!pause) return mutes;
+  const detail = `Replacement is paused${until(pause.until)} by ${pause.by}: ${pause.reason}`;
+  return [outcomesOf('pause').warn(detail, undo('resume')), ...mutes];
 }
 
 const howToEnrol = (cluster: string) =>
   `Tag the instances, or their Auto Scaling groups, \`${clusterTagKeys(cluster)[0]}\`, or set the cluster's \`selector\`.`;
 
 function testMatching(snapshot: Snapshot): TestResult {
-  const {
-    settings: { cluster },
-    nodes,
-    watches,
-  } = snapshot;
+  const { nodes, watches } = snapshot;
+  const { cluster } = snapshot.settings;
   const present = presentWatches(snapshot).length;
   const { pass, note, warn, fail } = outcomesOf('instances');
   const scan = `Run \`joinwatch scan --cluster ${quoteForShell(cluster.name)}\` for the causes.`;

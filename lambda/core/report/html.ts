@@ -18,8 +18,6 @@ import {
   toneOf,
 } from './verdict.js';
 
-export type { Report };
-
 function contentSecurityPolicy(): string {
   const styleHash = createHash('sha256').update(STYLE.html).digest('base64');
   return `default-src 'none'; style-src 'sha256-${styleHash}'; base-uri 'none'; form-action 'none'`;
