@@ -85,7 +85,7 @@ export interface ClusterProps {
   readonly mode?: 'notify' | 'dry-run' | 'replace';
 
   /**
-   * How long an instance has to become a Ready Node.
+   * How long an instance has to become a usable Node.
    *
    * @default - 8 minutes; 20 for Windows and metal
    */
@@ -97,6 +97,21 @@ export interface ClusterProps {
    * @default - only the causes that a fresh instance can cure
    */
   readonly replaceOn?: readonly string[];
+
+  /**
+   * Keys of taints that must go before a Node is usable.
+   *
+   * @default - only the well-known ones, and those of the Node's NodeClaim
+   */
+  readonly startupTaints?: readonly string[];
+
+  /**
+   * How long one failed machine of each incident is kept for debugging, out of its Auto Scaling group. Not for
+   * `notify` mode. In `replace` mode it lets the role detach and tag a member, and terminate it afterwards.
+   *
+   * @default - none is kept
+   */
+  readonly keep?: Duration;
 
   /**
    * Settings by group name, where `*` stands for anything. The first match wins.
@@ -171,7 +186,7 @@ export interface ClusterProps {
 
 export interface GroupProps {
   /**
-   * How long the group's instances have to become Ready Nodes.
+   * How long the group's instances have to become usable Nodes.
    *
    * @default - the cluster's
    */
@@ -190,6 +205,20 @@ export interface GroupProps {
    * @default - what the tags say, else `worker`
    */
   readonly role?: 'worker' | 'control-plane';
+
+  /**
+   * Keys of further taints that must go before the group's Nodes are usable.
+   *
+   * @default - only the cluster's
+   */
+  readonly startupTaints?: readonly string[];
+
+  /**
+   * Extended resources, such as `nvidia.com/gpu`, that the group's Nodes must advertise to be usable.
+   *
+   * @default - what the NodeClaim requests, and what the group's last usable Node of that instance type had
+   */
+  readonly expectResources?: readonly string[];
 }
 
 export interface BudgetProps {

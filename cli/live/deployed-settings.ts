@@ -14,12 +14,16 @@ const settingsSchema: z.ZodType<Settings> = z.object({
     mode: z.enum(MODES),
     grace: z.number().optional(),
     replaceOn: z.array(text),
+    startupTaints: z.array(text).optional(),
+    keep: z.number().optional(),
     groups: z.array(
       z.object({
         pattern: text,
         grace: z.number().optional(),
         expectNode: z.boolean().optional(),
         role: z.enum(['worker', 'control-plane']).optional(),
+        startupTaints: z.array(text).optional(),
+        expectResources: z.array(text).optional(),
       }),
     ),
     selector: z.record(text, text).optional(),

@@ -15,6 +15,15 @@ const rule = (keys) => ({ rules: [{ ...RULE, ...keys }] });
 const to = (...destinations) => ({ destinations });
 
 describe('a valid configuration', () => {
+  it.each(['dry-run', 'replace'])('says what makes a Node usable, and in %s mode what to keep', (mode) => {
+    const gpu = { startupTaints: ['warming'], expectResources: ['nvidia.com/mig-1g.5gb'] };
+    expect(resolved({ mode, keep: '2h', startupTaints: ['example.com/not_ready'], groups: { gpu } })).toMatchObject({
+      keep: 120 * MINUTE,
+      startupTaints: ['example.com/not_ready'],
+      groups: [gpu],
+    });
+  });
+
   it('needs only a name, and then only notifies', () => {
     expect(parse({})).toStrictEqual({
       clusters: [
@@ -144,6 +153,15 @@ describe('a wrong configuration', () => {
     ]),
   ])('refuses %j', (file, message) => {
     expect(refusalOf(() => parse(file))).toContain(`f.yaml: ${message}`);
+  });
+
+  it.each([
+    [{ keep: '2h' }, 'keep: expected only with mode replace or dry-run'],
+    [{ mode: 'replace', keep: '8d' }, 'keep: expected'],
+    [{ startupTaints: ['example.com/warming=true:NoSchedule'] }, 'startupTaints[0]: expected a taint key without'],
+    [{ groups: { gpu: { expectResources: ['gpu'] } } }, 'groups.gpu.expectResources[0]: expected an extended resource'],
+  ])('refuses a cluster with %j', (keys, message) => {
+    expect(refusalOf(() => parse(cluster(keys)))).toContain(`clusters[0].${message}`);
   });
 
   it('suggests the nearest cause', () => {

@@ -7,6 +7,15 @@ import { durationBetween, expecting } from './validate.js';
 const grace = durationBetween(MINUTE, DAY);
 const replacements = z.int().min(0).max(100);
 
+// As Kubernetes names taints and resources.
+const DOMAIN = '[a-z0-9](?:[-.a-z0-9]{0,251}[a-z0-9])?/';
+const NAME = '[A-Za-z0-9](?:[-._A-Za-z0-9]{0,61}[A-Za-z0-9])?';
+const taintKey = textLike(
+  new RegExp(`^(?:${DOMAIN})?${NAME}$`),
+  'a taint key without its value or effect, such as example.com/warming',
+);
+const resourceName = textLike(new RegExp(`^${DOMAIN}${NAME}$`), 'an extended resource such as nvidia.com/gpu');
+
 const groupSchema = z.strictObject({
   grace: grace.optional().describe("Overrides the cluster's grace. From 1m to 1d."),
   expectNode: z.boolean().optional().describe('False for machines that never become Nodes, such as k0s controllers.'),
@@ -14,6 +23,12 @@ const groupSchema = z.strictObject({
     .enum(['worker', 'control-plane'])
     .optional()
     .describe('For installers whose tags do not say. Control-plane machines are never replaced.'),
+  startupTaints: z.array(taintKey).max(50).optional().describe("Further startup taints, beside the cluster's."),
+  expectResources: z
+    .array(resourceName)
+    .max(50)
+    .optional()
+    .describe('Extended resources, such as nvidia.com/gpu, that its Nodes must advertise to be usable.'),
 });
 
 const privateApiSchema = z.strictObject({
@@ -54,13 +69,21 @@ export const clusterSchema = z.strictObject({
   grace: grace
     .optional()
     .describe(
-      'How long an instance has to become a Ready Node, from 1m to 1d. Default: 8m; 20m for Windows and metal.',
+      'How long an instance has to become a usable Node, from 1m to 1d. Default: 8m; 20m for Windows and metal.',
     ),
   replaceOn: z
     .array(z.string())
     .max(200)
     .nullish()
     .describe('Further causes, or ids of your rules, that allow replacement if a sibling has joined.'),
+  startupTaints: z
+    .array(taintKey)
+    .max(50)
+    .nullish()
+    .describe("Keys of taints that must go before a Node is usable, beside the well-known ones and its NodeClaim's."),
+  keep: durationBetween(MINUTE, 7 * DAY)
+    .optional()
+    .describe('How long one failed machine of each incident is kept for debugging, from 1m to 7d. Default: none is.'),
   groups: z
     .record(groupPattern, groupSchema)
     .nullish()

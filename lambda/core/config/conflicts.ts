@@ -5,7 +5,7 @@ import type { WrittenCluster } from './cluster-schema.js';
 import type { Problem } from './validate.js';
 import { quote, suggest } from './wording.js';
 
-export function accessConflicts(cluster: WrittenCluster, index: number): Problem[] {
+export function clusterConflicts(cluster: WrittenCluster, index: number): Problem[] {
   const has = (key: keyof WrittenCluster): boolean => cluster[key] !== undefined;
   const problems: Problem[] = [];
   const report = (key: string, message: string): void =>
@@ -20,6 +20,9 @@ export function accessConflicts(cluster: WrittenCluster, index: number): Problem
   }
   if (has('createAccessEntry') && (has('kubeconfig') || has('endpoint'))) {
     report('createAccessEntry', 'expected only for an EKS cluster, which has neither kubeconfig nor endpoint.');
+  }
+  if (has('keep') && cluster.mode === 'notify') {
+    report('keep', 'expected only with mode replace or dry-run: notify mode leaves every machine as it is.');
   }
   return problems;
 }

@@ -2,7 +2,7 @@
 import type * as z from 'zod';
 import type { ClusterAccess, ClusterConfig, Config, Destination } from './config.js';
 import type { WrittenCluster } from './cluster-schema.js';
-import { accessConflicts, conflicts } from './conflicts.js';
+import { clusterConflicts, conflicts } from './conflicts.js';
 import { destinationSchema, type WrittenDestination } from './destination-schema.js';
 import { ANCHOR_HOLDER, configFileSchema } from './schema.js';
 import { refusal, validate } from './validate.js';
@@ -19,13 +19,15 @@ function resolveAccess(cluster: WrittenCluster): ClusterAccess {
 }
 
 function resolveCluster(cluster: WrittenCluster, groupOrder: string[]): ClusterConfig {
-  const { name, mode, grace, selector, budget, expectProviderId, endpoint, privateApi } = cluster;
+  const { name, mode, grace, startupTaints, keep, selector, budget, expectProviderId, endpoint, privateApi } = cluster;
   const apiPort = (endpoint !== undefined && Number(new URL(endpoint).port)) || HTTPS_PORT;
   return {
     name,
     mode,
     ...(grace !== undefined && { grace }),
     replaceOn: [...new Set(cluster.replaceOn)],
+    ...(startupTaints && { startupTaints }),
+    ...(keep !== undefined && { keep }),
     groups: groupOrder.map((pattern) => ({ pattern, ...cluster.groups?.[pattern] })),
     ...(selector && { selector }),
     budget,
@@ -65,7 +67,7 @@ export function parseConfig(raw: unknown, origin: string): Config {
     ...(file.runbookBaseUrl !== undefined && { runbookBaseUrl: file.runbookBaseUrl.replace(/\/+$/, '') }),
     retention: file.retention,
   };
-  const problems = [...file.clusters.flatMap(accessConflicts), ...conflicts(config, written.length)];
+  const problems = [...file.clusters.flatMap(clusterConflicts), ...conflicts(config, written.length)];
   if (problems.length > 0) throw refusal(origin, problems);
   return config;
 }
