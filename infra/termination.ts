@@ -2,11 +2,14 @@
 import { Annotations, Stack } from 'aws-cdk-lib';
 import { Effect, PolicyStatement, type Conditions } from 'aws-cdk-lib/aws-iam';
 import type { Construct } from 'constructs';
+import { toMerged } from 'es-toolkit';
 import type { ClusterConfig, GroupConfig } from '../lambda/core/config/config.js';
 import { matchesPattern } from '../lambda/core/model/machine.js';
 import {
+  AUTO_SCALING_GROUP_TAG,
   CONTROL_PLANE_TAG_KEYS,
   CONTROL_PLANE_TAG_VALUES,
+  KEPT_UNTIL_TAG,
   KOPS_GROUP_TAG,
   KOPS_ROLE_PREFIX,
   POOL_TAGS,
@@ -15,7 +18,10 @@ import {
 import { hasTag, membershipConditions, tag } from './membership.js';
 import { allow, deny, escapePattern } from './statements.js';
 
-const TERMINATE = ['autoscaling:TerminateInstanceInAutoScalingGroup'];
+const TERMINATE = 'autoscaling:TerminateInstanceInAutoScalingGroup';
+const DETACH = 'autoscaling:DetachInstances';
+const TAG = 'ec2:CreateTags';
+const TERMINATE_KEPT = 'ec2:TerminateInstances';
 
 const PROTECTED_BY_TAG: Conditions[] = [
   ...CONTROL_PLANE_TAG_KEYS.map(hasTag),
@@ -35,10 +41,36 @@ interface Protection {
 
 export function terminationPermissions(scope: Construct, cluster: ClusterConfig): PolicyStatement[] {
   if (cluster.mode !== 'replace') return [];
+  const keeps = cluster.keep !== undefined;
+  const onGroups = keeps ? [TERMINATE, DETACH] : [TERMINATE];
+  const onInstances = keeps ? [TAG, TERMINATE_KEPT] : [];
   return [
-    ...PROTECTED_BY_TAG.map((condition) => deny(TERMINATE, ['*'], condition)),
-    ...protections(cluster.groups).flatMap((protection) => denyMatching(scope, protection)),
-    ...membershipConditions(cluster).map((condition) => allow(TERMINATE, groupArns(scope, ['*']), condition)),
+    ...PROTECTED_BY_TAG.map((condition) => deny([...onGroups, ...onInstances], ['*'], condition)),
+    ...protections(cluster.groups).flatMap((protection) => denyMatching(scope, onGroups, protection)),
+    ...membershipConditions(cluster).map((condition) => allow(onGroups, groupArns(scope, ['*']), condition)),
+    ...(keeps ? keepPermissions(scope, cluster) : []),
+  ];
+}
+
+/** Only an instance in a group can be tagged, and only a tagged one in no group terminated, so the way leads through DETACH. */
+function keepPermissions(scope: Construct, cluster: ClusterConfig): PolicyStatement[] {
+  const instances = [Stack.of(scope).formatArn({ service: 'ec2', resource: 'instance/*' })];
+  const inGroup = {
+    ...hasTag(AUTO_SCALING_GROUP_TAG),
+    'ForAllValues:StringEquals': { 'aws:TagKeys': [KEPT_UNTIL_TAG] },
+  };
+  const kept = { Null: { [tag(KEPT_UNTIL_TAG)]: 'false', [tag(AUTO_SCALING_GROUP_TAG)]: 'true' } };
+  const names = [AUTO_SCALING_GROUP_TAG, ...POOL_TAGS];
+  return [
+    ...protections(cluster.groups).flatMap(({ patterns, exceptions }) =>
+      names.map((key) =>
+        deny([TAG], ['*'], { StringLike: tagsLike([key], patterns), ...unlessLike(names, exceptions) }),
+      ),
+    ),
+    ...membershipConditions(cluster).flatMap((member) => [
+      allow([TAG], instances, toMerged(member, inGroup)),
+      allow([TERMINATE_KEPT], instances, toMerged(member, kept)),
+    ]),
   ];
 }
 
@@ -65,15 +97,19 @@ function groupArns(scope: Construct, patterns: string[]): string[] {
   return patterns.map((pattern) => prefix + escapePattern(pattern));
 }
 
+const tagsLike = (keys: string[], patterns: string[]) =>
+  Object.fromEntries(keys.map((key) => [tag(key), patterns.map(escapePattern)]));
+
+const unlessLike = (keys: string[], patterns: string[]): Conditions =>
+  patterns.length > 0 ? { StringNotLike: tagsLike(keys, patterns) } : {};
+
 /** A pattern matches a group's own name, or the name that its installer gives it in a tag. */
-function denyMatching(scope: Construct, { patterns, exceptions }: Protection): PolicyStatement[] {
-  const tagsLike = (keys: string[], names: string[]) =>
-    Object.fromEntries(keys.map((key) => [tag(key), names.map(escapePattern)]));
-  const unlessExcepted = exceptions.length > 0 ? { StringNotLike: tagsLike(POOL_TAGS, exceptions) } : {};
+function denyMatching(scope: Construct, actions: string[], { patterns, exceptions }: Protection): PolicyStatement[] {
+  const unlessExcepted = unlessLike(POOL_TAGS, exceptions);
   const denyAllButExceptions = (conditions: Conditions) =>
     new PolicyStatement({
       effect: Effect.DENY,
-      actions: TERMINATE,
+      actions,
       ...(exceptions.length > 0 ? { notResources: groupArns(scope, exceptions) } : { resources: ['*'] }),
       conditions: { ...conditions, ...unlessExcepted },
     });
@@ -90,7 +126,7 @@ function denyMatching(scope: Construct, { patterns, exceptions }: Protection): P
     );
   }
   return [
-    deny(TERMINATE, groupArns(scope, patterns), unlessExcepted),
+    deny(actions, groupArns(scope, patterns), unlessExcepted),
     ...POOL_TAGS.map((key) => denyAllButExceptions({ StringLike: tagsLike([key], patterns) })),
   ];
 }

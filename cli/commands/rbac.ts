@@ -1,5 +1,6 @@
 import { stringify } from 'yaml';
 import { rbacManifest, type RbacSubject } from '../../lambda/adapters/kubernetes/rbac.js';
+import { MODES } from '../../lambda/core/config/config.js';
 import { NETWORK_NAMESPACES } from '../../lambda/core/model/machines.js';
 import { InputError } from '../../lambda/core/util/errors.js';
 import { printable } from '../../lambda/core/util/printable.js';
@@ -10,17 +11,21 @@ interface Options {
   user?: string;
   serviceAccount?: string;
   networkNamespace?: string;
+  mode?: string;
+  systemPodsOnly?: boolean;
   json?: boolean;
 }
 
 const SERVICE_ACCOUNT = /^([a-z0-9](?:[-a-z0-9]{0,61}[a-z0-9])?)[/:]([a-z0-9](?:[-.a-z0-9]{0,251}[a-z0-9])?)$/;
 
 export function run(options: Options): number {
-  const { networkNamespace } = options;
+  const { networkNamespace, systemPodsOnly } = options;
+  const mode = MODES.find((each) => each === (options.mode ?? 'notify'));
+  if (!mode) throw new InputError(`--mode takes one of ${MODES.join(', ')}`);
   if (networkNamespace !== undefined && !NETWORK_NAMESPACES.includes(networkNamespace)) {
     throw new InputError(`--network-namespace takes ${NETWORK_NAMESPACES.join(' or ')}; kube-system is always granted`);
   }
-  const items = rbacManifest(subjectOf(options), networkNamespace);
+  const items = rbacManifest({ subject: subjectOf(options), mode, systemPodsOnly, networkNamespace });
   if (options.json) printJson({ apiVersion: 'v1', kind: 'List', items });
   // kubectl reads YAML 1.1, in which a bare `on` or `no` is not a string.
   else print(items.map((item) => stringify(item, { version: '1.1' })).join('---\n'));

@@ -24,6 +24,16 @@ test.each([
 });
 
 test.each([
+  [[], []],
+  [['--mode', 'dry-run'], []],
+  [['--mode', 'replace'], [{ apiGroups: ['karpenter.sh'], resources: ['nodeclaims'], verbs: ['delete'] }]],
+])('with %j it may change %j', async (args, writes) => {
+  const rules = (await printed(...args)).flatMap(({ rules = [] }) => rules);
+  expect(rules.filter(({ verbs }) => verbs.some((verb) => !['get', 'list'].includes(verb)))).toEqual(writes);
+});
+
+test.each([
+  [['--mode', 'delete'], /--mode takes one of notify, dry-run, replace/],
   [['--group', 'a', '--user', 'b'], /only one of/],
   [['--service-account', 'watcher'], /NAMESPACE\/NAME/],
   [['--network-namespace', 'default'], /kube-flannel or calico-system/],

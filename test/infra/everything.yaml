@@ -2,6 +2,7 @@
 clusters:
   - name: prod
     mode: replace
+    keep: 2h
     createAccessEntry: true
     groups:
       'system-*': { role: control-plane }

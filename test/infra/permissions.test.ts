@@ -1,3 +1,4 @@
+import { Duration } from 'aws-cdk-lib';
 import { Vpc } from 'aws-cdk-lib/aws-ec2';
 import { Key } from 'aws-cdk-lib/aws-kms';
 import { Secret } from 'aws-cdk-lib/aws-secretsmanager';
@@ -17,10 +18,11 @@ const stack = synth((scope) => ({
       groups: { 'masters-*': { role: 'control-plane' }, 'etcd?': { expectNode: false } },
     },
     { name: 'quiet', privateApi: { vpc: new Vpc(scope, 'Vpc') } },
-    { name: 'trial', mode: 'dry-run' },
+    { name: 'trial', mode: 'dry-run', keep: Duration.hours(2) },
     {
       name: 'k0s',
       mode: 'replace',
+      keep: Duration.hours(2),
       selector: { team: 'a*', stage: '*' },
       groups: { 'workers-*': { expectNode: true }, '*': { expectNode: false } },
       kubeconfig: { secret: Secret.fromSecretNameV2(scope, 'Kubeconfig', 'k0s/kubeconfig') },
@@ -117,9 +119,53 @@ describe('terminating', () => {
   });
 
   it.each(['ec2:TerminateInstances', 'ec2:StopInstances', 'ec2:CreateTags', 'ec2:ModifyInstanceAttribute'])(
-    'has no way round: no role has %s',
+    'has no way round without `keep`: no role has %s',
     async (action) => expect(await whoMay(action, instance, { tags: member('prod') })).toEqual([]),
   );
+});
+
+describe('keeping a machine', () => {
+  const [DETACH, TAG, END] = ['autoscaling:DetachInstances', 'ec2:CreateTags', 'ec2:TerminateInstances'];
+  const KEPT = { 'joinwatch:kept-until': '2026-01-05T11:00:00Z' };
+  const inGroup = (name = 'workers-a') => ({ 'aws:autoscaling:groupName': name });
+  const group = (name = 'workers-a') => arn('autoscaling', groupResource(name));
+  const context = { 'aws:TagKeys': Object.keys(KEPT) };
+  const k0s = (action, resource, tags, more = { context }) =>
+    ask(reconciler('k0s'), action, resource, { tags: { ...member('k0s'), ...tags }, ...more });
+  const steps = [
+    [TAG, instance, inGroup()],
+    [DETACH, group(), {}],
+    [END, instance, KEPT],
+  ];
+
+  it.each(steps)('has %s only with `keep` in replace mode, and only on members', async (action, resource, state) => {
+    const who = (tags) => whoMay(action, resource, { tags: { ...state, ...tags }, context });
+    expect(await who({ ...member('prod'), ...member('quiet'), ...member('trial'), ...member('k0s') })).toEqual(['k0s']);
+    expect(await who({ team: 'a*', stage: 'live' })).toEqual(['k0s']);
+    expect(await who({ 'eks:cluster-name': 'k0s' })).toEqual(['k0s']);
+    expect(await who({})).toEqual([]);
+  });
+
+  it.each(steps)('is denied %s on the control plane and on what opts out', async (action, resource, state) => {
+    for (const tags of [{ 'k8s.io/role/control-plane': '1' }, { 'joinwatch:replace': 'false' }])
+      expect(await k0s(action, resource, { ...state, ...tags })).toBe('ExplicitlyDenied');
+  });
+
+  it('follows the group patterns', async () => {
+    expect(await k0s(DETACH, group('controllers'), {})).toBe('ExplicitlyDenied');
+    expect(await k0s(TAG, instance, inGroup('controllers'))).toBe('ExplicitlyDenied');
+    expect(await k0s(TAG, instance, { ...inGroup('eks-1'), 'eks:nodegroup-name': 'workers-c' })).toBe('Allowed');
+  });
+
+  it('sets no other tag, and none on an instance that is in no group', async () => {
+    const both = { context: { 'aws:TagKeys': [...Object.keys(KEPT), 'joinwatch:replace'] } };
+    expect(await k0s(TAG, instance, inGroup(), both)).toBe('ImplicitlyDenied');
+    expect(await k0s(TAG, instance, {})).toBe('ImplicitlyDenied');
+  });
+
+  it.each([{}, inGroup(), { ...KEPT, ...inGroup() }])('cannot terminate a member tagged %j', async (tags) => {
+    expect(await k0s(END, instance, tags)).toBe('ImplicitlyDenied');
+  });
 });
 
 describe('each role', () => {
@@ -216,7 +262,9 @@ describe('each role', () => {
 
   it("fits IAM's size limits, even with the longest name and many protected groups", () => {
     const groups = Object.fromEntries(Array.from({ length: 20 }, (_, n) => [`pool-${n}-*`, { expectNode: false }]));
-    const long = synth({ clusters: [{ name: 'c'.repeat(100), mode: 'replace', groups, selector: { team: 'a' } }] });
+    const long = synth({
+      clusters: [{ name: 'c'.repeat(100), mode: 'replace', keep: Duration.hours(2), groups, selector: { team: 'a' } }],
+    });
     const sizes = (type) => long.all(type).map(({ properties }) => JSON.stringify(properties.PolicyDocument).length);
     expect(Math.max(...sizes('IAM::Policy'))).toBeLessThan(10_240);
     expect(Math.max(...sizes('IAM::ManagedPolicy'))).toBeLessThan(6144);
