@@ -110,6 +110,26 @@ describe('listing Nodes', () => {
   });
 });
 
+test.each([
+  ['a lost reply', 'unreachable', 'drop' as const],
+  ['a 500', 'unreachable', status(500, 'InternalError')],
+  ['a 429', 'incomplete', status(429, 'TooManyRequests')],
+  ["a proxy's 404", 'incomplete', { status: 404, body: 'default backend' }],
+  ['a sign-in page', 'incomplete', { body: '<html>Sign in</html>' }],
+])("a NodeClaim's deletion is sent once, and after %s is %s", async (_, fault, answer) => {
+  api.answer(answer, json({ kind: 'NodeClaim' }));
+  const deleting = api.cluster().deleteNodeClaim({ name: 'n', uid: 'u', resourceVersion: '7' });
+  expect(await failureOf(deleting)).toMatchObject({ fault });
+  expect(api.requests.map(({ body }) => JSON.parse(body.toString()).preconditions)).toEqual([
+    { uid: 'u', resourceVersion: '7' },
+  ]);
+});
+
+test('NodeClaims that stop being served part-way are no sign of a cluster without Karpenter', async () => {
+  api.answer(listOf('NodeClaimList', [], 'x'), { status: 404 });
+  expect(await failureOf(api.cluster().nodeClaims())).toMatchObject({ fault: 'incomplete' });
+});
+
 describe('a Node', () => {
   async function withConditions(...conditions: [type: string, status: string, message?: string][]) {
     const status = { conditions: conditions.map(([type, status, message]) => ({ type, status, message })) };

@@ -11,6 +11,8 @@ export interface NodeSpec {
   address?: string;
   /** Taint keys. */
   taints?: string[];
+  /** Allocatable, beside CPU and memory. */
+  extended?: Record<string, string>;
   /** How many images it lists. Thirty make it as large as a busy production Node. */
   images?: number;
 }
@@ -18,7 +20,16 @@ export interface NodeSpec {
 const hex = (seed: string) => createHash('sha256').update(seed).digest('hex');
 
 /** A Node as a kubelet on EC2 reports it. */
-export function nodeObject({ name, instanceId, ready = true, message, address, taints = [], images = 0 }: NodeSpec) {
+export function nodeObject({
+  name,
+  instanceId,
+  ready = true,
+  message,
+  address,
+  taints = [],
+  extended,
+  images = 0,
+}: NodeSpec) {
   const now = new Date().toISOString().replace(/\.\d+/, '');
   const times = { lastHeartbeatTime: now, lastTransitionTime: now };
   const calm = (type: string, reason: string) => ({
@@ -28,7 +39,7 @@ export function nodeObject({ name, instanceId, ready = true, message, address, t
     message: `kubelet: ${reason}`,
     ...times,
   });
-  const resources = { cpu: '2', memory: '7934440Ki', pods: '29', 'ephemeral-storage': '20893676Ki' };
+  const resources = { cpu: '2', memory: '7934440Ki', pods: '29', 'ephemeral-storage': '20893676Ki', ...extended };
   return {
     apiVersion: 'v1',
     kind: 'Node',

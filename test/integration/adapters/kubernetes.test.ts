@@ -4,13 +4,23 @@ import pMap from 'p-map';
 import { createClients } from '../../../lambda/adapters/aws/clients.js';
 import { connectCluster } from '../../../lambda/adapters/kubernetes/connect.js';
 import { iamToken } from '../../../lambda/adapters/kubernetes/iam-token.js';
-import { RBAC_GROUP } from '../../../lambda/adapters/kubernetes/rbac.js';
+import { RBAC_GROUP, rbacManifest } from '../../../lambda/adapters/kubernetes/rbac.js';
 import { serveReaderRequest } from '../../../lambda/adapters/kubernetes/reader-server.js';
 import { useAws, useKubernetes } from '../rig/index.js';
+import {
+  addClaim,
+  addClaimEvent,
+  addPool,
+  CLAIMS,
+  condition,
+  installKarpenter,
+  setClaimStatus,
+} from '../rig/karpenter.js';
 
 const aws = useAws();
 const kube = useKubernetes('demo');
 const KUBELET_CLIENT = 'kubernetes.io/kube-apiserver-client-kubelet';
+const extended = { 'nvidia.com/gpu': '1', 'vpc.amazonaws.com/efa': '0', 'hugepages-2Mi': '1Gi' };
 
 const connect = (access: object = { kind: 'eks' }, { name = 'demo', reader = undefined } = {}) =>
   connectCluster({ name, access } as never, createClients(), { reader });
@@ -26,7 +36,7 @@ beforeAll(async () => {
   aws.eksClusters.set('demo', kube.asEksCluster());
   aws.functions.set('reader', serveReaderRequest);
   await kube.grantJoinwatch('testing');
-  await kube.addNode({ name: 'first', instanceId: 'i-1', address: '10.0.0.1' });
+  await kube.addNode({ name: 'first', instanceId: 'i-1', address: '10.0.0.1', extended });
 });
 
 describe.each([
@@ -130,6 +140,19 @@ describe('with objects of every kind', () => {
     await addPod('aws-node-1', 'first');
     await addPod('aws-node-2', 'second');
     await addPod('app', 'first', 'default');
+    const unscheduled = (name: string, metadata = {}, spec = {}) =>
+      kube.apply({
+        apiVersion: 'v1',
+        kind: 'Pod',
+        metadata: { name, namespace: 'default', ...metadata },
+        spec: { containers: [{ name: 'main', image: 'app' }], ...spec },
+      });
+    await unscheduled('waiting');
+    await unscheduled('waiting', { namespace: 'kube-system' });
+    await unscheduled('gated', {}, { schedulingGates: [{ name: 'quota' }] });
+    await unscheduled('agent', {
+      ownerReferences: [{ apiVersion: 'apps/v1', kind: 'DaemonSet', name: 'a', uid: '1' }],
+    });
     await kube.addNodeEvent({ nodeName: 'gone', reason: 'DeletingNode', reporter: 'cloud-controller', at: 2000 });
     await kube.addNodeEvent({ nodeName: 'gone', reason: 'RegisteredNode', at: 1000 });
     await kube.addNodeEvent({ nodeName: 'first', reason: 'NodeReady' });
@@ -166,6 +189,22 @@ describe('with objects of every kind', () => {
       ]);
     });
 
+    test("with * they are every namespace's on that Node", async () => {
+      expect((await cluster().systemPods('first', '*')).map(({ name }) => name)).toEqual(['app', 'aws-node-1']);
+    });
+
+    test('pending pods are those that a new Node could take', async () => {
+      expect(await cluster().pendingPods()).toBe(2);
+    });
+
+    test("a Node's resources are the extended ones above zero", async () => {
+      expect(await cluster().nodes()).toMatchObject([{ resources: ['nvidia.com/gpu'] }]);
+    });
+
+    test('there is no Karpenter', async () => {
+      expect([await cluster().nodeClaims(), await cluster().nodePools()]).toEqual([null, []]);
+    });
+
     test.each([[['gone', 'odd,name=\\']], [['gone', ...'abcdef']]])(
       'Events about %j outlive the Node',
       async (names) => {
@@ -184,6 +223,95 @@ describe('with objects of every kind', () => {
       await kube.apply({ ...awsAuth, data: { mapRoles: '- rolearn: a' } });
       expect(await cluster().awsAuthRoles()).toBe('- rolearn: a');
       await kube.send('DELETE', '/api/v1/namespaces/kube-system/configmaps/aws-auth');
+    });
+  });
+});
+
+describe('with Karpenter', () => {
+  const nodeClass = { kind: 'EC2NodeClass', name: 'default' };
+  beforeAll(async () => {
+    await installKarpenter(kube);
+    for (const object of rbacManifest({ mode: 'replace', subject: { kind: 'User', name: 'testing' } }))
+      await kube.apply({ ...object, ...renamed(object) });
+    await kube.untilAllowed({ username: 'testing' }, { verb: 'delete', group: 'karpenter.sh', resource: 'nodeclaims' });
+    await addPool(kube, 'apps', [
+      condition('ValidationSucceeded'),
+      condition('NodeClassReady', 'False', 'Why', 'so', 1000),
+    ]);
+    await addClaimEvent(kube, { name: 'gone', reason: 'InsufficientCapacityError', message: 'none left', at: 2000 });
+    await addClaimEvent(kube, { name: 'gone', reason: 'Launched', type: 'Normal' });
+  });
+
+  /** Beside the group's roles, which allow no deleting. */
+  function renamed({ metadata, roleRef }) {
+    return { metadata: { ...metadata, name: 'replace' }, roleRef: roleRef && { ...roleRef, name: 'replace' } };
+  }
+
+  describe.each([undefined, 'reader'])('and reader %s', (reader) => {
+    const cluster = () => connect(undefined, { reader });
+    let made = 0;
+    async function newClaim(more = {}) {
+      const spec = { name: `apps-${reader}-${made++}`, instanceId: 'i-2', ...more };
+      await addClaim(kube, spec);
+      const read = async () => (await cluster().nodeClaims()).find(({ name }) => name === spec.name);
+      return { spec, read, claim: await read() };
+    }
+
+    test('a claim says what it waits for, and then when it got it', async () => {
+      const requests = { 'nvidia.com/gpu': 1, 'amd.com/gpu': '0' };
+      const { spec, read, claim } = await newClaim({ requests, startupTaints: ['example.com/warming'] });
+      expect(claim).toMatchObject({
+        nodePool: 'apps',
+        nodeClass,
+        providerId: 'aws:///us-east-1a/i-2',
+        nodeName: null,
+        deleting: false,
+        registered: false,
+        initializedAt: null,
+        startupTaints: ['example.com/warming'],
+        requests: ['nvidia.com/gpu'],
+        problems: ['Registered', 'Initialized', 'Ready'].map((type) => ({ type, reason: 'NodeNotFound' })),
+      });
+      await setClaimStatus(kube, { ...spec, nodeName: 'n' });
+      expect(await read()).toMatchObject({
+        nodeName: 'n',
+        registered: true,
+        initializedAt: expect.any(Number),
+        problems: [],
+      });
+    });
+
+    test('pools and Events say only what is wrong', async () => {
+      const problem = { type: 'NodeClassReady', status: 'False', reason: 'Why', message: 'so', changedAt: 1000 };
+      expect(await cluster().nodePools()).toEqual([{ name: 'apps', nodeClass, problems: [problem] }]);
+      expect(await cluster().claimEvents()).toEqual([
+        { claimName: 'gone', reason: 'InsufficientCapacityError', message: 'none left', at: 2000 },
+      ]);
+    });
+
+    test('a claim is deleted once, and stays while a finalizer holds it', async () => {
+      const [plain, held] = [await newClaim(), await newClaim({ finalizer: true })];
+      for (const { claim } of [plain, held]) expect(await cluster().deleteNodeClaim(claim)).toBe('deleted');
+      expect([await plain.read(), (await held.read()).deleting]).toEqual([undefined, true]);
+      expect(await cluster().deleteNodeClaim(plain.claim)).toBe('missing');
+      expect(await cluster().deleteNodeClaim(held.claim)).toBe('changed');
+    });
+
+    test('a claim that has registered since it was read is left, as is another of the same name', async () => {
+      const { spec, read, claim } = await newClaim();
+      await setClaimStatus(kube, { ...spec, nodeName: 'n' });
+      expect(await cluster().deleteNodeClaim(claim)).toBe('changed');
+      await kube.send('DELETE', `${CLAIMS}/${spec.name}`);
+      await addClaim(kube, spec);
+      expect(await cluster().deleteNodeClaim({ ...(await read()), uid: claim.uid })).toBe('changed');
+      expect(await read()).toMatchObject({ deleting: false });
+    });
+
+    test("only replace mode's roles allow deleting", async () => {
+      const { claim } = await newClaim();
+      const notifying = connect(await stored(kube.kubeconfig()), { reader });
+      expect([await cluster().canDeleteNodeClaims(), await notifying.canDeleteNodeClaims()]).toEqual([true, false]);
+      await expect(notifying.deleteNodeClaim(claim)).rejects.toMatchObject({ fault: 'forbidden' });
     });
   });
 });

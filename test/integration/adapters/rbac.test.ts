@@ -4,16 +4,24 @@ import { apiServerOf } from '../../../lambda/adapters/kubernetes/connection.js';
 import { RBAC_GROUP, rbacManifest } from '../../../lambda/adapters/kubernetes/rbac.js';
 import { joinwatch } from '../../support/cli.js';
 import { until, useKubernetes } from '../rig/index.js';
+import { installKarpenter } from '../rig/karpenter.js';
 
 const kube = useKubernetes();
 const MEMBER = { username: 'someone', groups: [RBAC_GROUP] };
+
+const ARGUMENTS = {
+  nodeEvents: ['n'],
+  systemPods: 'n',
+  deleteNodeClaim: { name: 'n', uid: '1', resourceVersion: '1' },
+};
+beforeAll(() => installKarpenter(kube));
 
 /** Tries every method of the port, so that one added later is covered too. */
 async function forbiddenMethods(token: string): Promise<string[]> {
   const cluster = createCluster(() => apiServerOf({ server: kube.url, caData: kube.caData, token }));
   const forbidden = [];
   for (const [name, method] of Object.entries(cluster)) {
-    await method(name === 'nodeEvents' ? ['n'] : 'n').catch((error) => {
+    await method(ARGUMENTS[name]).catch((error) => {
       if (error.fault !== 'forbidden') throw error;
       forbidden.push(name);
     });
@@ -37,27 +45,31 @@ test.each([
   [['--group', 'ops'], () => kube.tokenFor({ username: 'someone', groups: ['ops'] })],
   [['--service-account', 'default/watcher'], serviceAccountToken],
   [[], () => kube.tokenFor(MEMBER)],
-])('what `rbac` prints with %j is enough for every method', async (args, makeToken) => {
+])('what `rbac` prints for replace mode with %j is enough for every method', async (args, makeToken) => {
   const token = await makeToken();
-  expect(await forbiddenMethods(token)).toHaveLength(5);
-  await applyPrinted(...args);
+  expect(await forbiddenMethods(token)).toHaveLength(10);
+  await applyPrinted('--mode', 'replace', ...args);
   await until('nothing is forbidden', async () => (await forbiddenMethods(token)).length === 0);
 });
 
-test("a network plugin's namespace can be read once `rbac` is asked for it", async () => {
+test("with only system pods, a network plugin's namespace can be read once `rbac` is asked for it", async () => {
   const cluster = createCluster(() =>
     apiServerOf({ server: kube.url, caData: kube.caData, token: kube.tokenFor(MEMBER) }),
   );
   await kube.apply({ apiVersion: 'v1', kind: 'Namespace', metadata: { name: 'kube-flannel' } });
+  await applyPrinted('--system-pods-only');
+  await kube.untilAllowed(MEMBER, { verb: 'list', resource: 'pods' }, false);
+  await kube.untilAllowed(MEMBER, { verb: 'list', resource: 'pods', namespace: 'kube-system' });
+  expect(await cluster.systemPods('n')).toEqual([]);
   await expect(cluster.systemPods('n', 'kube-flannel')).rejects.toMatchObject({ fault: 'forbidden' });
-  await applyPrinted('--network-namespace', 'kube-flannel');
+  await applyPrinted('--system-pods-only', '--network-namespace', 'kube-flannel');
   await kube.untilAllowed(MEMBER, { verb: 'list', resource: 'pods', namespace: 'kube-flannel' });
   expect(await cluster.systemPods('n', 'kube-flannel')).toEqual([]);
 });
 
-const rules = rbacManifest().flatMap((role) => (role.rules ?? []).map((rule) => ({ role, rule })));
+const rules = rbacManifest({ mode: 'replace' }).flatMap((role) => (role.rules ?? []).map((rule) => ({ role, rule })));
 
-test.each(rules)('the rule for $rule.resources is needed, all of it', async ({ role, rule }) => {
+test.each(rules)('the rule to $rule.verbs $rule.resources is needed, all of it', async ({ role, rule }) => {
   const { apiGroups, resources, verbs, resourceNames = [undefined] } = rule;
   expect([apiGroups, resources, verbs, resourceNames].map(({ length }) => length)).toEqual([1, 1, 1, 1]);
   const access = {
@@ -67,10 +79,11 @@ test.each(rules)('the rule for $rule.resources is needed, all of it', async ({ r
     name: resourceNames[0],
     namespace: role.metadata.namespace,
   };
-  await kube.grantJoinwatch();
+  await applyPrinted('--mode', 'replace');
+  await until('nothing is forbidden', async () => (await forbiddenMethods(kube.tokenFor(MEMBER))).length === 0);
   await kube.apply({ ...role, rules: role.rules.filter((other) => other !== rule) });
   await kube.untilAllowed(MEMBER, access, false);
-  expect(await forbiddenMethods(kube.tokenFor(MEMBER))).toHaveLength(1);
+  expect(await forbiddenMethods(kube.tokenFor(MEMBER))).not.toEqual([]);
   await kube.apply(role);
   await kube.untilAllowed(MEMBER, access);
 });
@@ -78,11 +91,13 @@ test.each(rules)('the rule for $rule.resources is needed, all of it', async ({ r
 test.each([
   { verb: 'list', resource: 'secrets', namespace: 'kube-system' },
   { verb: 'get', resource: 'configmaps', namespace: 'kube-system', name: 'coredns' },
-  { verb: 'list', resource: 'pods', namespace: 'default' },
+  { verb: 'get', resource: 'pods', subresource: 'log', namespace: 'default' },
+  { verb: 'delete', group: 'karpenter.sh', resource: 'nodeclaims' },
   { verb: 'delete', resource: 'nodes' },
   { verb: 'get', resource: 'nodes', subresource: 'proxy' },
 ])('it does not allow %j', async (resourceAttributes) => {
   await kube.grantJoinwatch();
+  await kube.untilAllowed(MEMBER, { verb: 'delete', group: 'karpenter.sh', resource: 'nodeclaims' }, false);
   const spec = { user: MEMBER.username, groups: MEMBER.groups, resourceAttributes };
   const { status } = await kube.send('POST', '/apis/authorization.k8s.io/v1/subjectaccessreviews', { spec });
   expect(status.allowed).toBe(false);
