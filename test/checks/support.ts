@@ -83,7 +83,7 @@ export function aWorld(setUp = {}) {
       systemPods: (_, namespace = 'kube-system') =>
         answer(
           `kubernetes:pods/${namespace}`,
-          pods.filter((pod) => pod.namespace === namespace),
+          pods.filter((pod) => namespace === '*' || pod.namespace === namespace),
         ),
       awsAuthRoles: () => answer('kubernetes:aws-auth', setUp.awsAuth ?? null),
       version: () => answer('kubernetes:version', setUp.version ?? 'v1.33.2'),

@@ -1,3 +1,4 @@
+import { acceleratorNotReady } from './causes/accelerator-not-ready.js';
 import { apiUnreachable } from './causes/api-unreachable.js';
 import { apiserverConfigInvalid } from './causes/apiserver-config-invalid.js';
 import { apiserverDown } from './causes/apiserver-down.js';
@@ -44,6 +45,7 @@ import { packageInstallFailed } from './causes/package-install-failed.js';
 import { proxyMisconfigured } from './causes/proxy-misconfigured.js';
 import { runtimeUnavailable } from './causes/runtime-unavailable.js';
 import { staleNode } from './causes/stale-node.js';
+import { startupTaintStuck } from './causes/startup-taint-stuck.js';
 import { tlsUntrusted } from './causes/tls-untrusted.js';
 import { userdataInvalid } from './causes/userdata-invalid.js';
 import { versionSkew } from './causes/version-skew.js';
@@ -103,6 +105,8 @@ export const DEFINITIONS: readonly CauseDefinition[] = [
   ipExhausted,
   nodeUninitialized,
   cniNotReady,
+  startupTaintStuck,
+  acceleratorNotReady,
   staleNode,
 ].map(anchorIfReplaceable);
 

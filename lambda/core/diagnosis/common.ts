@@ -10,4 +10,6 @@ export const BAD_OPTION =
 /** The kubelet, or a flag that only it has had. */
 export const KUBELETS_OWN =
   /kubelet(?!-)|--(?:network-plugin|cni-|container-runtime|image-pull-progress|pod-infra|node-|register-|max-pods|dynamic-config|require-kubeconfig|api-servers|cadvisor|allow-privileged|keep-terminated|non-masquerade|docker|eviction|cluster-d)/i;
+/** The resources of GPUs, Neuron devices and EFA. */
+export const ACCELERATOR = /(?:nvidia|amd)\.com\/|habana\.ai\/|aws\.amazon\.com\/neuron|amazonaws\.com\/efa/;
 export const SERVING_CSR = /kubelet-serving/i;

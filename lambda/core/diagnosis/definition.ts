@@ -19,12 +19,16 @@ export interface Conditions {
   needs?: readonly MarkName[];
   /** Does not count if one of these is seen somewhere. */
   unless?: readonly MarkName[];
+  /** Counts only if this is the last of the marks with `heading` before it. */
+  under?: MarkName;
   /** Counts only if it repeats for this many seconds. */
   lasts?: number;
   /** Normal for a while after the kubelet starts, and before it registers. */
   settles?: boolean;
   /** Normal in the first seconds of a boot, before the network is up. */
   earlyBoot?: boolean;
+  /** Normal on a Node that has no accelerator, or of which none is wanted. */
+  withoutAccelerator?: boolean;
   /** Nothing else is read into the same line. */
   exclusive?: boolean;
   /** Gives way to a sign or proof of any other cause; a hint, to any other hint too. */

@@ -1,4 +1,5 @@
 // Lines that name no fault, but show how far the machine got and what kind of machine it is.
+import { CLUSTER_MARKS } from './cluster-marks.js';
 import { INSTALLERS, PROFILES, type Installer } from './installers.js';
 import { NODE_EXISTED, READY, REGISTERED } from './registration.js';
 import { SETUP_SIGNS, type SetupSign } from './setup.js';
@@ -13,6 +14,8 @@ interface MarkDefinition {
   passes?: Stage;
   /** A boot starts with it. */
   opens?: 'journal' | 'kernel' | 'cloud-init';
+  /** It heads a list in kubectl's output. */
+  heading?: true;
   /** The machine is set up: what went wrong with that before this was first seen was survived. */
   endsSetUp?: true;
   /** The causes whose earlier lines it cancels. Registration and readiness cancel far more: see verdict/recovery.ts. */
@@ -35,11 +38,7 @@ const AWS_CALLS = ['aws-api-throttled', 'aws-api-unreachable', 'instance-credent
 const API = ['api-unreachable', 'apiserver-down'];
 
 const DEFINED = {
-  'launch-joined': {
-    patterns: [/(?:registered|initialized) (?:nodeclaim|machine)\b/],
-    examples: ['"message":"registered nodeclaim"'],
-    cancels: ['launch-capacity', 'launch-rejected'],
-  },
+  ...CLUSTER_MARKS,
   'boot-listed': { patterns: [/^-- (?:Boot [\da-f]{32}|Reboot) --$/], examples: ['-- Reboot --'], opens: 'journal' },
   'kernel-started': {
     patterns: [/^(?:\S+ ){0,4}Linux version \d/],

@@ -50,6 +50,9 @@ export const KOPS_MIRROR: Step = {
   installer: ['kops'],
   say: 'Serve the files from your own bucket: set spec.assets.fileRepository, then `kops get assets --copy --name {cluster}`',
 };
+export const NODE_PODS: Step = {
+  say: 'Find the DaemonSet’s pod on this Node, and read its log: `kubectl get pods --all-namespaces -o wide --field-selector spec.nodeName={node}`',
+};
 const NODE_CLAIM =
   'Read the conditions and events of its NodeClaim, which `kubectl get nodeclaims -o wide` names: `kubectl describe nodeclaim {nodeClaim}`';
 

@@ -55,6 +55,11 @@ export interface Facts {
     /** The kOps instance group. */
     instanceGroup?: string;
     nodeClaim?: string;
+    nodeClass?: string;
+    /** The AMI of the group's last instance that joined, if this one has another. */
+    lastImage?: string;
+    /** Cluster API's Machine, as NAMESPACE/NAME. */
+    machine?: string;
     /** These three choose the next steps, and take the names in setup.ts. */
     os?: string;
     owner?: string;

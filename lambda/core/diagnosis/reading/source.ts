@@ -45,6 +45,7 @@ export class SourceReader implements LineReader {
   /** The last line at which each cause was seen, and at which any was proven. */
   private readonly seenAt = new Map<string, number>();
   private provenAt = 0;
+  private heading?: string;
   /** A client's failure whose request was not in the lines before it. */
   private unplaced?: Unplaced;
 
@@ -122,6 +123,7 @@ export class SourceReader implements LineReader {
     const { lastLines } = this.source;
     if (lastLines.size < MOST_PROGRAMS || lastLines.has(reading.program)) lastLines.set(reading.program, text);
     for (const mark of reading.marks) this.ledger.mark(mark, sighting);
+    this.heading = reading.marks.find(({ heading }) => heading)?.name ?? this.heading;
     if (reading.nodeName) this.ledger.nodeName(reading.nodeName);
     for (const signal of reading.signals) this.note(signal, reading, sighting, times);
     if (reading.orphan) this.adopt(reading, reading.orphan, sighting, times);
@@ -151,6 +153,7 @@ export class SourceReader implements LineReader {
   }
 
   private note(signal: Signal, { shape, structured, program }: Reading, sighting: Sighting, times: number): void {
+    if (signal.under && signal.under !== this.heading) return;
     if (signal.wrapper && RUN_FAILED.test(sighting.text)) sighting.context ??= this.lastWords(program);
     const tally = this.ledger.signal(signal, shape, sighting, times);
     // A daemon does many things at once, so its next line says nothing about this one.

@@ -20,14 +20,31 @@ const MOST_ALTERNATIVES = 3;
 const SIGNS_OF_A_NODE = ['registered', 'ready', 'node-existed'] as const;
 
 function knownValues({ known = {} }: Facts): Values {
-  const { instanceId: instance, nodeName: node, cluster, region, group, instanceGroup, nodeClaim } = known;
-  const stated = Object.entries({ instance, node, cluster, region, group, instanceGroup, nodeClaim });
+  const { instanceId: instance, nodeName: node, group: nodePool, cluster, region, group, instanceGroup } = known;
+  const { nodeClaim, nodeClass, lastImage } = known;
+  const [, machineNamespace, machine] = /^([^/]+)\/([^/]+)$/.exec(known.machine ?? '') ?? [];
+  const stated = Object.entries({
+    instance,
+    node,
+    cluster,
+    region,
+    group,
+    instanceGroup,
+    nodePool,
+    nodeClaim,
+    nodeClass,
+    lastImage,
+    machineNamespace,
+    machine,
+  });
   return Object.fromEntries(stated.flatMap(([name, value]) => (value ? [[name, safe(value)]] : [])));
 }
 
 function valuesFor({ observations, checks: [check] }: Candidate): Values {
   const detail = check && safe(check.detail);
-  return { ...(detail && { ...findValues(detail), detail, evidence: detail }), ...valuesOf(observations) };
+  const fromLines = valuesOf(observations);
+  const evidence = [fromLines.evidence, detail].filter(Boolean).join(' ');
+  return { ...(detail && { ...findValues(detail), detail, finding: detail }), ...fromLines, evidence };
 }
 
 function summaryOf(candidate: Candidate, values: Values, { rules }: DiagnoseOptions): string {

@@ -16,6 +16,7 @@ const MOST_CHANGES = 3;
 const WHAT_FAILED: Record<Failure, string> = {
   'never-registered': 'The machine never registered',
   'not-ready': 'The Node registered and never became Ready',
+  'not-usable': 'The Node is Ready but cannot run pods',
   vanished: 'The Node registered and then vanished',
 };
 

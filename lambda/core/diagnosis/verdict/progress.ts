@@ -37,7 +37,9 @@ export class Progress {
     if (this.byName.has(name)) return true;
     const { failure, checks = [] } = this.facts;
     if (name === 'registered')
-      return failure === 'not-ready' || this.byName.has('ready') || this.byName.has('not-ready');
+      return (
+        failure === 'not-ready' || failure === 'not-usable' || this.byName.has('ready') || this.byName.has('not-ready')
+      );
     const isDown = checks.some(({ id, status }) => id === 'instance-state' && status !== 'pass');
     return name === 'instance-running' && failure === 'vanished' && !isDown && !this.byName.has('instance-gone');
   }

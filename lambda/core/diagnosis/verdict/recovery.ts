@@ -8,6 +8,7 @@ import type { Signal } from '../reading/read.js';
 import { secondsBetween, uptimeOf } from '../reading/timestamps.js';
 import { isAfter } from './boots.js';
 import type { Progress } from './progress.js';
+import { isBesideThePoint } from './usability.js';
 
 /** A network plugin that is not up this long after the Node registered is no longer just starting. */
 const SETTLING_SECONDS = 75;
@@ -73,6 +74,7 @@ export function stillStands(signal: Signal, tally: SignalTally, progress: Progre
   const { needs, unless, lasts, settles, weight, cause } = signal;
   if (needs && !needs.some((name) => progress.has(name))) return false;
   if (unless?.some((name) => progress.has(name))) return false;
+  if (isBesideThePoint(signal, tally.last, progress)) return false;
   if (lasts !== undefined && !hasLasted(tally, lasts)) return false;
   if (signal.earlyBoot && (uptimeOf(tally.last.text) ?? Infinity) < EARLY_BOOT_SECONDS) return false;
   if (settles && isStillSettling(signal, tally, progress)) return false;

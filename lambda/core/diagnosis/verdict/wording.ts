@@ -16,6 +16,8 @@ const STAND_INS: Values = {
   instanceGroup: 'INSTANCE_GROUP',
   node: 'NODE_NAME',
   nodeClaim: 'NODE_CLAIM',
+  nodeClass: 'NODE_CLASS',
+  nodePool: 'NODE_POOL',
   profile: 'PROFILE',
   role: 'ROLE',
   roleArn: 'ROLE_ARN',

@@ -6,6 +6,7 @@ import { formatInstant } from '../../util/time.js';
 import type { InstanceContext } from './check.js';
 import { ownEvents, ownPods, ownRequests } from './kubernetes.js';
 import { optional } from './lookups.js';
+import { awaitedBy, podsAnywhere } from './usable.js';
 
 /** Messages are anyone's to write, so none may start a line of its own. */
 function table(header: string[], rows: string[][] = []): string[] {
@@ -30,7 +31,8 @@ function describeNode({ name, createdAt, taints, providerId, ready, problems }: 
 }
 
 export async function kubernetesSources(context: InstanceContext): Promise<LogSource[]> {
-  const [requests = [], system] = await Promise.all([optional(ownRequests(context)), optional(ownPods(context))]);
+  const pods = awaitedBy(context).length > 0 ? podsAnywhere(context) : optional(ownPods(context));
+  const [requests = [], system] = await Promise.all([optional(ownRequests(context)), pods]);
   const texts = {
     node: context.node ? describeNode(context.node) : [],
     events: table(

@@ -1,11 +1,11 @@
 // What the cluster knows of the instance: its Node, Events, signing requests and system pods.
 import { maxBy } from 'es-toolkit';
+import { UNINITIALIZED } from '../../diagnosis/startup-taints.js';
 import { NETWORK_NAMESPACES, type NodeEvent, type SigningRequest, type SystemPod } from '../../model/machines.js';
 import { formatInstant } from '../../util/time.js';
 import { command, fail, notChecked, pass, type Check, type InstanceContext } from './check.js';
 import { optional } from './lookups.js';
 
-const UNINITIALIZED = 'node.cloudprovider.kubernetes.io/uninitialized';
 const CLIENT_SIGNER = 'kubernetes.io/kube-apiserver-client-kubelet';
 const PULL_FAILURES = ['ImagePullBackOff', 'ErrImagePull', 'InvalidImageName', 'ErrImageNeverPull'];
 /** Pods without which a Node cannot become Ready. */
@@ -49,9 +49,9 @@ export function hasReachedCluster(context: InstanceContext): boolean {
 
 const nodeName = ({ node, names, instance }: InstanceContext): string => node?.name ?? names[0] ?? instance.id;
 
-const describeNode = (context: InstanceContext): string => command`kubectl describe node ${nodeName(context)}`;
+export const describeNode = (context: InstanceContext): string => command`kubectl describe node ${nodeName(context)}`;
 
-function listPods(context: InstanceContext): string {
+export function listPods(context: InstanceContext): string {
   return command`kubectl get pods --all-namespaces -o wide --field-selector spec.nodeName=${nodeName(context)}`;
 }
 
@@ -139,7 +139,12 @@ const signingRequests: Check<InstanceContext> = {
   },
 };
 
-function describePod({ name, reason, message, phase }: SystemPod): string {
+export const isWaiting = ({ ready, phase }: SystemPod): boolean => !ready && phase !== 'Succeeded';
+export const cannotPull = ({ reason }: SystemPod): boolean => PULL_FAILURES.includes(reason ?? '');
+export const podLog = ({ namespace, name }: SystemPod): string =>
+  command`kubectl logs -n ${namespace} ${name} --all-containers --tail 100`;
+
+export function describePod({ name, reason, message, phase }: SystemPod): string {
   return `${name} is ${reason ?? phase}${message ? `: ${message}` : ''}`;
 }
 
@@ -151,13 +156,13 @@ const systemPods: Check<InstanceContext> = {
     const { node } = context;
     if (node === null) return null;
     const { pods, unread } = await ownPods(context);
-    const waiting = pods.filter(({ ready, phase }) => !ready && phase !== 'Succeeded');
+    const waiting = pods.filter(isWaiting);
     const names = waiting.map(({ name }) => name).join(', ');
     if (names && node.ready && !node.taints.includes(UNINITIALIZED)) {
-      return pass(`The Node joined without waiting for ${names}.`);
+      return pass(`The Node became Ready without waiting for ${names}.`);
     }
     const isNetwork = ({ name }: SystemPod): boolean => !node.ready && NETWORK_POD.test(name);
-    const pulls = waiting.filter(({ reason }) => PULL_FAILURES.includes(reason ?? ''));
+    const pulls = waiting.filter(cannotPull);
     const pull = pulls.find(isNetwork) ?? pulls[0];
     if (pull !== undefined) {
       const advice = `See the registry's answer: ${command`kubectl describe pod -n ${pull.namespace} ${pull.name}`}`;
@@ -165,7 +170,7 @@ const systemPods: Check<InstanceContext> = {
     }
     const network = waiting.find(isNetwork);
     if (network !== undefined) {
-      const advice = `Read its log: ${command`kubectl logs -n ${network.namespace} ${network.name} --all-containers --tail 100`}`;
+      const advice = `Read its log: ${podLog(network)}`;
       return fail('cni-not-ready', false, `The network pod is not ready. ${describePod(network)}`, advice);
     }
     const detail = names

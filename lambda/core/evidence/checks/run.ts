@@ -14,6 +14,7 @@ import { createLookups, optional, withoutCluster } from './lookups.js';
 import { networkAcls } from './network-acls.js';
 import { routeOut } from './routes.js';
 import { securityGroups } from './security-groups.js';
+import { USABLE_CHECKS } from './usable.js';
 import { userData } from './user-data.js';
 import { dhcpDomain, subnetAddresses, vpcDns } from './vpc.js';
 
@@ -132,7 +133,7 @@ async function runChecks(context: InstanceContext): Promise<Checked> {
     ...MACHINE_CHECKS.map(async (check) =>
       running ? run(check, running) : { id: check.id, title: check.title, ...skipped },
     ),
-    ...KUBERNETES_CHECKS.map((check) => run(check, context)),
+    ...[...KUBERNETES_CHECKS, ...USABLE_CHECKS].map((check) => run(check, context)),
   ]);
   const checks = results.filter((result) => result !== null);
   return { checks, sources: [...stateSources(instance), ...sources], userDataHash: data?.hash ?? null, interruptions };

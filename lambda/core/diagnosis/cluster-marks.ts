@@ -1,0 +1,34 @@
+// The marks that come from the cluster: what kubectl shows of a Node or a NodeClaim, Karpenter's log, and DaemonSets'.
+
+export const CLUSTER_MARKS = {
+  'launch-joined': {
+    patterns: [/(?:registered|initialized) (?:nodeclaim|machine)\b/],
+    examples: ['"message":"registered nodeclaim"'],
+    cancels: ['launch-capacity', 'launch-rejected'],
+  },
+  taints: { patterns: [/^"?taints"?:/], examples: ['Taints: <none>'], heading: true },
+  /** Taints that are only planned, or tolerated. */
+  'other-taints': {
+    patterns: [/^"?(?:startup ?taints|registerWithTaints|tolerations)"?:/],
+    examples: ['startupTaints:'],
+    heading: true,
+  },
+  /** A Node's present state, where a log's "became ready" is history. */
+  'shown-ready': { patterns: [/kubelet is posting ready status/], examples: ['kubelet is posting ready status'] },
+  'taint-removed': {
+    patterns: [/Removed taint\(s\) from local node|No taints to remove on node/],
+    examples: ['"Removed taint(s) from local node" node="a"'],
+    cancels: ['startup-taint-stuck'],
+  },
+  'accelerator-wanted': {
+    patterns: [/Insufficient nvidia\.com\/|^"?nvidia\.com\/gpu(?:\.present"?[=:] ?"?true|"?: "?\d)/],
+    examples: ['0/3 nodes are available: 3 Insufficient nvidia.com/gpu.'],
+  },
+  'accelerator-advertised': {
+    patterns: [
+      /(?:Registered device plugin for|registration request from device plugin with resource).{0,20}(?:nvidia|amd|habana|neuron|aws\.amazon|vpc\.amazonaws)/,
+    ],
+    examples: ["Registered device plugin for 'nvidia.com/gpu' with Kubelet"],
+    cancels: ['accelerator-not-ready'],
+  },
+} as const;
