@@ -54,8 +54,9 @@ describe('PagerDuty', () => {
 
   test('sums up where, how bad, why and the first step, but gives no half of a step', () => {
     const summary = (fields) => renderPagerDuty({ ...opened, ...fields })[0].payload.summary;
-    const what = `${opened.headline}. ${opened.impact.join(' ')} ${opened.summary}`;
-    expect(summary({})).toBe(`${what} Do first: ${opened.nextSteps[0]}`);
+    const what = `${opened.headline}. ${opened.impact.join(' ')} joinwatch has replaced 1 of 2. ${opened.summary}`;
+    expect(summary({})).toBe(`${what} To do: ${opened.nextSteps[0]}`);
+    expect(summary({ summary: 'no such file' })).toContain('no such file. To do: ');
     expect(summary({ nextSteps: [`Run \`${'x'.repeat(1000)}\`.`] })).toBe(what);
   });
 

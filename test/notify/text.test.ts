@@ -8,6 +8,7 @@ test('answers every question, in order', () => {
   expect(renderText(opened)).toBe(`[ERROR] prod: 2 instances in workers never joined
 Both are in subnet-2; 30 of 30 elsewhere joined.
 14 pods wait for a node.
+joinwatch has replaced 1 of 2.
 
 Why (artifact-geo-blocked, high confidence)
   The download host refuses this instance's address.

@@ -3,7 +3,7 @@ import type { Alert } from '../model/alert.js';
 import type { Severity } from '../config/config.js';
 import { clip, oneLine } from '../util/strings.js';
 import { fitAlert } from '../report/message/fit.js';
-import { composeMessage } from '../report/message/message.js';
+import { composeMessage, impactOf, sentences } from '../report/message/message.js';
 import { renderText } from '../report/message/text.js';
 
 const FIELD_LENGTH = 255;
@@ -39,11 +39,14 @@ export function renderPagerDuty(alert: Alert): PagerDutyEvent[] {
 }
 
 /** All that a page shows: where, how bad, why and what to do. */
-function summaryOf({ test, headline, impact, summary, nextSteps: [step] }: Alert): string {
-  const start = `${test ? '[TEST] ' : ''}${headline.replace(/\.$/, '')}.`;
-  const what = clip(oneLine([start, ...impact, summary].join(' ')), SUMMARY_LENGTH);
+function summaryOf(alert: Alert): string {
+  const { test, headline, summary, nextSteps } = alert;
+  const what = clip(
+    oneLine(sentences(`${test ? '[TEST] ' : ''}${headline}`, ...impactOf(alert), summary)),
+    SUMMARY_LENGTH,
+  );
   // Half a command is worse than none, and the details have it whole.
-  const withStep = step ? `${what} Do first: ${oneLine(step)}` : what;
+  const withStep = nextSteps[0] ? sentences(what, `To do: ${oneLine(nextSteps[0])}`) : what;
   return withStep.length <= SUMMARY_LENGTH ? withStep : what;
 }
 

@@ -42,7 +42,7 @@ export type Depth = 'whole' | 'follow-up';
 export function composeMessage(alert: Alert, depth: Depth): Message {
   return {
     title: tidy(`[${statusOf(alert, depth)}] ${alert.headline}`),
-    lead: bounded({ style: 'prose', items: [newsOf(alert), ...(alert.kind === 'resolved' ? [] : alert.impact)] }),
+    lead: bounded({ style: 'prose', items: [newsOf(alert), ...impactOf(alert)] }),
     sections: sectionsOf(alert, depth)
       .map((section) => ({ ...section, heading: clip(oneLine(section.heading), 200), items: bounded(section) }))
       .filter(({ items }) => items.length > 0),
@@ -75,6 +75,13 @@ function newsOf({ test, news, resolution }: Alert): string {
   if (news?.trim()) return news;
   if (resolution === 'unproven') return 'No failed instance remains, but nothing shows yet that the fault is gone.';
   return resolution === 'recovered' ? 'The fault is gone.' : '';
+}
+
+/** How bad it is, and whether joinwatch has acted: the details of that lie below the first screen. */
+export function impactOf({ kind, impact, counts: { replaced, failed } }: Alert): string[] {
+  if (kind === 'resolved') return [];
+  if (replaced === 0) return impact;
+  return [...impact, `joinwatch has replaced ${failed === 1 ? 'it' : `${replaced} of ${failed}`}.`];
 }
 
 function durationOf({ kind, at, openedAt }: Alert): string {
@@ -173,10 +180,10 @@ function describeOutcome({ action, reason, count, detail, advice }: Outcome): st
   return `${VERBS[action]} ${count}${reason ? ` (${reason})` : ''}${said ? `: ${said}` : '.'}`;
 }
 
-function sentences(first: string, second: string | null): string {
-  const [start, end] = [first.trim(), second?.trim() ?? ''];
-  if (start === '' || end === '') return start + end;
-  return `${start}${/[.!?]$/.test(start) ? '' : '.'} ${end}`;
+/** Joins them, with a full stop between two where the first lacks one. */
+export function sentences(...parts: (string | null)[]): string {
+  const said = parts.flatMap((part) => part?.trim() || []);
+  return said.map((part, index) => (index === said.length - 1 || /[.!?]$/.test(part) ? part : `${part}.`)).join(' ');
 }
 
 function pointersOf({ runbook, links, kind }: Alert): Pointer[] {
