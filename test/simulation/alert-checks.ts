@@ -95,7 +95,7 @@ function* nothingIsStuck(truth) {
       yield ['a Ready Node is not joined', where];
   }
   for (const { sk, body } of table.items)
-    if (body.pending?.length > 0 || body.unqueued?.length > 0) yield ['an alert is still pending', sk];
+    if (body.outbox?.length > 0 || body.unqueued?.length > 0) yield ['an alert is still pending', sk];
   if (queue.length > 0) yield ['an alert is still pending', 'in the queue'];
 }
 

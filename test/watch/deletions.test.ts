@@ -48,6 +48,11 @@ describe('a launch hook', () => {
     expect(alerts[0].atSeconds).toBeLessThanOrEqual(second + 8 * 60 + 90);
   });
 
+  test('that holds a burst has all of it counted', async () => {
+    const { alerts } = await replay({ instances: [worker({ logs, count: 23, inServiceAt: '2h' })] });
+    expect(alerts[0].counts.failed).toBe(23);
+  });
+
   test('that is slow on a healthy machine stays quiet', async () => {
     const instances = [worker({ inServiceAt: '20m', readyAt: '23m', logs: { console: 'logs/boot-console.log' } })];
     expect((await replay({ instances })).told).toEqual([]);
@@ -75,3 +80,20 @@ test('an instance that joins within three minutes costs no command, and an empty
     0,
   ]);
 });
+
+test.each([0, 1, 59])(
+  'a bootstrap that has failed for good is told of by minute 5, and not replaced: %i s',
+  async (second) => {
+    const console = [
+      "[    8.402117] cloud-init[1533]: Cloud-init v. 24.1 running 'modules:final' at Mon, 05 Jan 2026 09:00:19 +0000.",
+      '[   11.000000] cloud-init[1533]: 2026-01-05 09:00:22,000 - cc_scripts_user.py[WARNING]: Failed to run module scripts_user (scripts in /var/lib/cloud/instance/scripts)',
+      '[   11.200000] cloud-init[1533]: Cloud-init v. 24.1 finished at Mon, 05 Jan 2026 09:00:22 +0000. Datasource DataSourceEc2.  Up 11.19 seconds',
+    ].join('\n');
+    const { alerts, terminated } = await replay({
+      until: '7m',
+      instances: [worker({ launchAt: `${second}s`, logs: { console } })],
+    });
+    expect([alerts[0].cause, terminated]).toEqual(['bootstrap-script-failed', []]);
+    expect(alerts[0].atSeconds).toBeLessThanOrEqual(second + 300);
+  },
+);

@@ -4,7 +4,7 @@ import type { ReconcilerSettings } from '../config/config.js';
 import { findCause } from '../diagnosis/catalogue.js';
 import { diagnose } from '../diagnosis/diagnose.js';
 import type { Diagnosis } from '../diagnosis/types.js';
-import { graceEnd } from '../model/deadlines.js';
+import { graceEnd, namedCauseDeadline } from '../model/deadlines.js';
 import { hasNamedCause, type Finding } from '../model/findings.js';
 import { blueprintOf, differences } from '../model/launch-settings.js';
 import { installerOf } from '../model/machine.js';
@@ -121,8 +121,8 @@ export class Gatherer {
     const changes = baseline ? differences(baseline, blueprintOf(instance, outside.userDataHash)) : [];
 
     const facts: Bundle['facts'] = {
-      // Neither a cluster that we cannot read nor an early departure shows that the join failed.
-      ...(nodes && running && { failure: failureOf(watch, node) }),
+      // Neither a cluster that we cannot read, nor an early departure, nor a boot that still has time shows a failure.
+      ...(nodes && running && now >= namedCauseDeadline(watch) && { failure: failureOf(watch, node) }),
       ...knownFacts(watch, settings),
       ...(held?.diagnosis.controlPlane && { controlPlane: true }),
       checks,

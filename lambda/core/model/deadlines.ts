@@ -1,6 +1,6 @@
 // When a watch's grace begins and ends, and when its evidence is due.
 import { MINUTE } from '../util/time.js';
-import { hasNamedCause, isFatal } from './findings.js';
+import { hasNamedCause } from './findings.js';
 import { ownerOf } from './owners/index.js';
 import { autoScalingGroupOf } from './tags.js';
 import type { Watch } from './watch.js';
@@ -57,7 +57,7 @@ export function bootStart(watch: Watch): number {
 }
 
 /** A hook may be waiting for the Node, and an owner may not wait at all, so a named cause is told sooner. */
-function namedCauseDeadline(watch: Watch): number {
+export function namedCauseDeadline(watch: Watch): number {
   if (watch.registered && graceStart(watch) < Infinity) return graceEnd(watch);
   const { deletesUnregisteredAfter = Infinity } = ownerOf(watch.instance);
   return (
@@ -78,7 +78,7 @@ export function evidenceDeadlines(watch: Watch): number[] {
 export function hasConclusiveFinding(watch: Watch): boolean {
   if (!watch.finding) return false;
   const { diagnosis, at } = watch.finding;
-  if (at >= graceEnd(watch) || isFatal(diagnosis)) return true;
+  if (at >= graceEnd(watch) || diagnosis.fatal) return true;
   // A hook that prepares the machine starts the join only when it has finished.
   return at >= namedCauseDeadline(watch) && hasNamedCause(diagnosis) && diagnosis.cause !== 'bootstrap-never-ran';
 }

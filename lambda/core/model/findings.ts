@@ -79,6 +79,3 @@ export function shallowFinding(at: number, diagnosis: Diagnosis): Finding {
 export function hasNamedCause({ cause, confidence }: Partial<Pick<Diagnosis, 'cause' | 'confidence'>>): boolean {
   return cause !== undefined && cause !== 'unknown' && cause !== 'none' && confidence !== 'low';
 }
-
-/** Sure enough that it will never join to say so before the grace ends. */
-export const isFatal = ({ fatal, confidence }: Diagnosis): boolean => fatal && confidence === 'high';

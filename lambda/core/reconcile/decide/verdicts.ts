@@ -1,6 +1,6 @@
 // Turns an overdue or doomed watch into `failed`, or into `blind` if we could not look.
 import { greatest, group as groupBy } from 'd3-array';
-import { freshGraceEnd, graceEnd, hasConclusiveFinding } from '../../model/deadlines.js';
+import { freshGraceEnd, graceEnd, hasConclusiveFinding, namedCauseDeadline } from '../../model/deadlines.js';
 import { hasNamedCause } from '../../model/findings.js';
 import { failureOf } from '../../model/matching.js';
 import { activeWatches, withWatches, type Snapshot } from '../../model/snapshot.js';
@@ -38,9 +38,10 @@ export function giveVerdicts(before: Snapshot): Snapshot {
     snapshot.watches.filter(({ finding, status }) => finding && (status === 'failed' || status === 'blind')),
   );
   const rest = unjoined
-    .filter((watch) => !hasEvidence(watch) && now >= graceEnd(watch))
+    .filter((watch) => !hasEvidence(watch) && now >= namedCauseDeadline(watch))
     .map((watch) => {
       const peer = watch.sampled ? undefined : findPeer(watch);
+      if (now < graceEnd(watch)) return peer && hasNamedCause(peer) ? judge(watch, ownCause(peer), snapshot) : watch;
       const waitedEnough = now >= Math.max(graceEnd(watch), watch.collector?.startedAt ?? 0) + EVIDENCE_PATIENCE;
       const lastResort = waitedEnough ? (ownCause(watch) ?? UNKNOWN) : undefined;
       return judge(watch, (peer && ownCause(peer)) ?? causeOf(watch) ?? lastResort, snapshot);
@@ -62,7 +63,8 @@ function isDue(watch: Watch, cause: Cause, { item: { sightRestoredAt }, now }: S
   if (now >= freshGraceEnd(watch, sightRestoredAt)) return true;
   // Just after an outage, a worker that could not reach the API is likely to be about to join.
   const followsOutage = now < (sightRestoredAt ?? -Infinity) + watch.grace;
-  return hasNamedCause(cause) && (watch.controlPlane || !followsOutage || !OUTAGE_CAUSES.has(cause.cause));
+  const isOwnFault = hasNamedCause(cause) || watch.finding?.diagnosis.fatal === true;
+  return isOwnFault && (watch.controlPlane || !followsOutage || !OUTAGE_CAUSES.has(cause.cause));
 }
 
 /** The one whose cause is the commonest among these. */

@@ -6,7 +6,7 @@ import { consoleKey, mergeConsoles } from '../../evidence/console.js';
 import { knownFacts } from '../../evidence/gather.js';
 import { fetchConsole } from '../../evidence/stored.js';
 import { graceEnd, hasConclusiveFinding, isPastFirstCheck } from '../../model/deadlines.js';
-import { isFatal, shallowFinding } from '../../model/findings.js';
+import { shallowFinding } from '../../model/findings.js';
 import type { ReconcilerPorts } from '../../model/ports.js';
 import type { Snapshot } from '../../model/snapshot.js';
 import { cohortOf, idOf, isUnjoined, type Unjoined } from '../../model/watch.js';
@@ -51,12 +51,14 @@ async function readConsole(
   );
 
   const diagnosis = diagnose({ sources: [{ name: 'console', text }], facts: knownFacts(watch, settings) }, settings);
+  // Where only the failure is certain, the host logs at the first checkpoint may still name its cause.
+  const isCertain = diagnosis.fatal && diagnosis.confidence === 'high';
   const stored = watch.finding?.stored ?? false;
   return {
     ...watch,
     consoleReadAt: now,
     consoleSaved: true,
     registered: watch.registered || diagnosis.registered,
-    finding: isFatal(diagnosis) ? { ...shallowFinding(now, diagnosis), stored } : watch.finding,
+    finding: isCertain ? { ...shallowFinding(now, diagnosis), stored } : watch.finding,
   };
 }
