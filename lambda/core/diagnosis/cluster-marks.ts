@@ -6,6 +6,25 @@ export const CLUSTER_MARKS = {
     examples: ['"message":"registered nodeclaim"'],
     cancels: ['launch-capacity', 'launch-rejected'],
   },
+  /** Karpenter tries other offerings as soon as one has no capacity. */
+  'claim-launched': {
+    patterns: [/\blaunched (?:nodeclaim|machine)\b/],
+    examples: ['"message":"launched nodeclaim"'],
+    cancels: ['launch-capacity'],
+  },
+  /** A condition that is true has its type for a reason. */
+  'claim-initialized': {
+    patterns: [/\binitialized nodeclaim\b|^"?reason"?: "?Initialized"?,?$/],
+    examples: ['Reason: Initialized'],
+    passes: 'ready',
+  },
+  'claim-unregistered': {
+    patterns: [
+      /Node not registered with cluster|terminating due to (?:registration ttl|timeout.{0,600}registration)|^"?reason"?: "?RegistrationFailed/,
+    ],
+    examples: ['Message: Node not registered with cluster'],
+  },
+  'claim-not-ready': { patterns: [/Node status is NotReady/], examples: ['Message: Node status is NotReady'] },
   taints: { patterns: [/^"?taints"?:/], examples: ['Taints: <none>'], heading: true },
   /** Taints that are only planned, or tolerated. */
   'other-taints': {

@@ -65,7 +65,13 @@ export const PROFILES: Record<Installer, Profile> = {
       apiserverLog: '`journalctl -u k3s -b -n 100`',
     },
   },
-  'eks-auto-mode': { pattern: /NMA::LOG/, builtOn: 'eks', os: 'auto-mode', owner: 'karpenter' },
+  'eks-auto-mode': {
+    pattern:
+      /NMA::LOG|^"?eks\.amazonaws\.com\/(?:nodeclass|compute-type"?[=:] ?"?auto)|^"?group"?: "?eks\.amazonaws\.com/,
+    builtOn: 'eks',
+    os: 'auto-mode',
+    owner: 'karpenter',
+  },
   bottlerocket: {
     pattern: /Bottlerocket|early-boot-config|sundog|pluto\b|host-ctr/,
     builtOn: 'eks',

@@ -272,13 +272,16 @@ const DEFINED = {
     passes: 'register',
   },
   'node-existed': {
-    patterns: NODE_EXISTED,
+    patterns: [...NODE_EXISTED, /^"?reason"?: "?(?:Registered|KubeletNotReady|NodeStatusUnknown)"?,?$/],
+    // In YAML, every object has one.
+    except: /^creationTimestamp: /,
     examples: [
       '"Error updating node status, will retry"',
       'Successfully initialized node a with cloud provider',
       'Kubelet stopped posting node status.',
       '"SyncLoop ADD" source="api" pods=["kube-system/a"]',
       'Warning FailedCreatePodSandBox',
+      'reason: KubeletNotReady',
     ],
   },
   ready: {

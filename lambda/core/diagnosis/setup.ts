@@ -17,6 +17,8 @@ export interface Setup {
   owner?: Owner;
   cloud: Cloud;
   hasNode: boolean;
+  /** No machine came of the launch, so there is none to look at. */
+  launchFailed?: boolean;
 }
 
 /** How logs show what nobody has stated. */

@@ -61,7 +61,12 @@ export const LAUNCHES: Step[] = [
     owner: ['auto-scaling'],
     say: 'Read the failed launches: `aws autoscaling describe-scaling-activities --auto-scaling-group-name {group} --max-items 5 --region {region}`',
   },
-  { owner: ['karpenter'], say: NODE_CLAIM },
+  { owner: ['karpenter'], say: 'Read the pool’s requirements and conditions: `kubectl describe nodepool {nodePool}`' },
+  // Karpenter deletes a claim that it cannot launch, and only the Events stay.
+  {
+    owner: ['karpenter'],
+    say: 'Read the failed launches: `kubectl get events -n default --field-selector involvedObject.kind=NodeClaim,type=Warning`',
+  },
   {
     owner: ['cluster-api'],
     say: 'See which Machine failed, and why: `clusterctl describe cluster {cluster} --show-conditions all`',
@@ -80,6 +85,32 @@ export const CONTROLLER_LOG: Step[] = [
   },
   { not: ['aws'], say: 'Read the log of the cloud controller’s pod, in kube-system.' },
 ];
+
+/** What the machine is made from, and where to change that. These follow every cause's own steps. */
+export const OWNER: Step[] = [
+  {
+    owner: ['karpenter'],
+    not: ['auto-mode'],
+    say: 'The pool’s last machine that joined ran {lastImage}. To go back to it, set spec.amiSelectorTerms to [{ id: {lastImage} }] and spec.amiFamily to its family. Karpenter then replaces the Nodes that run another AMI: `kubectl edit ec2nodeclass {nodeClass}`',
+  },
+  {
+    owner: ['karpenter'],
+    not: ['auto-mode'],
+    say: 'Its AMI, user data, role, subnets and security groups come from the NodeClass: `kubectl describe ec2nodeclass {nodeClass}`',
+  },
+  {
+    os: ['auto-mode'],
+    say: 'Its role, subnets, security groups and storage come from the NodeClass, and AWS manages the rest: `kubectl describe nodeclass {nodeClass}`',
+  },
+  {
+    owner: ['cluster-api'],
+    say: 'Read its Machine’s conditions, in the management cluster: `kubectl describe machine -n {machineNamespace} {machine}`',
+  },
+];
+
+/** On Auto Mode nobody but AWS may change these, so a step that names one is left out unless it is written for it. */
+export const MANAGED_BY_AWS =
+  /user data|\bAMI\b|\b(?:the|an|this|newer|current|supported) image\b(?!s)|launch template|instance profile|key pair|\bscript\b|HttpTokens|hop limit|config\.toml|kubelet’s (?:configuration|kubeconfig)|kubeReserved|systemd driver|kube-proxy|WARM_IP_TARGET/i;
 
 /** Nobody can log in to an Auto Mode instance, so these are the only ways to look further. */
 export const AUTO_MODE = [CONSOLE, NODE_CLAIM];

@@ -50,6 +50,7 @@ export const acceleratorNotReady: CauseDefinition = {
         'Message: Resource "nvidia.com/gpu" was requested but not registered',
         'Inflight check failed for node, Expected resource "aws.amazon.com/neuron" didn\'t register on the node',
       ],
+      [/^"?reason"?: "?ResourceNotRegistered/, 'Reason: ResourceNotRegistered'],
       [
         /DRA driver "[\w.-]{1,200}" has not published/,
         'Message: DRA driver "gpu.nvidia.com" has not published a complete resource pool',

@@ -15,7 +15,16 @@ export const launchCapacity: CauseDefinition = {
       say: 'Ask for a higher quota, or stop what uses it up: `aws service-quotas list-service-quotas --service-code ec2 --region {region}`',
     },
     { when: /MaxPrice|Spot request price/i, say: 'Raise the maximum Spot price, or remove it.' },
-    { otherwise: true, say: 'Allow more instance types and zones, or fall back from Spot to On-Demand.' },
+    {
+      otherwise: true,
+      owner: ['karpenter'],
+      say: 'Allow more instance types and zones in the pool’s requirements, and on-demand beside spot: `kubectl edit nodepool {nodePool}`',
+    },
+    {
+      otherwise: true,
+      not: ['karpenter'],
+      say: 'Allow more instance types and zones, or fall back from Spot to On-Demand.',
+    },
     ...LAUNCHES,
   ],
   signatures: [
@@ -67,6 +76,15 @@ export const launchCapacity: CauseDefinition = {
         'No valid host was found. There are not enough hosts available.',
       ],
     ),
+    // Karpenter's reasons and messages.
+    ...proof({ exclusive: true }, [
+      /(?:Spot|Fleet)QuotaExceeded|would exceed your (?:VCPU|spot instance|fleet request) quota/,
+      'Reason: SpotQuotaExceeded',
+      'Reason: FleetQuotaExceeded',
+      'An instance was requested that would exceed your VCPU quota',
+      'A spot instance launch was requested but this would exceed your spot instance quota',
+      'A fleet launch was requested but this would exceed your fleet request quota',
+    ]),
     ...sign([/resource_limit_exceeded/, 'server limit reached (resource_limit_exceeded)']),
     ...proof({ with: /launch/i, except: /ipamd|awsutils/i, exclusive: true }, [
       /(?:NetworkInterface|Address)LimitExceeded/,

@@ -2,7 +2,7 @@ import { hint, proof, sign, type CauseDefinition } from '../definition.js';
 import { LAUNCHES } from '../steps.js';
 
 const LAUNCHING =
-  /launch|CreateFleet|RunInstances|(?:creat(?:e|ing)|run) (?:\w+ )?(?:instance|machine|nodeclaim)|number of instances|fleet error|Auto ?Scaling|NodeGroup|Asg[A-Z]/i;
+  /launch|CreateFleet|RunInstances|(?:creat(?:e|ing)|run) (?:\w+ )?(?:instance|machine|nodeclaim)|number of instances|fleet error|Auto ?Scaling|NodeClaim \S+ event|NodeGroup|Asg[A-Z]/i;
 const POD_ADDRESSES = /AssignPrivateIp|CreateNetworkInterface|ipamd|awsutils|\bENI\b/i;
 
 export const launchRejected: CauseDefinition = {
@@ -14,11 +14,35 @@ export const launchRejected: CauseDefinition = {
   summaries: ['EC2 rejected the launch: {detail}'],
   steps: [
     {
+      when: /NodeClass ?(?:NotFound|(?:is )?Terminating|not found)|resolving node ?class, /i,
+      say: 'Create the NodeClass that the pool’s nodeClassRef names, or name another: `kubectl edit nodepool {nodePool}`',
+    },
+    {
+      owner: ['karpenter'],
+      when: /Subnets(?:Ready=False|NotFound)|SubnetSelector|no subnets/i,
+      say: 'The NodeClass’s subnetSelectorTerms match no subnet. Correct them, or tag the subnets.',
+    },
+    {
+      owner: ['karpenter'],
+      when: /SecurityGroups(?:Ready=False|NotFound)|SecurityGroupSelector|no security groups/i,
+      say: 'The NodeClass’s securityGroupSelectorTerms match no security group. Correct them, or tag the groups.',
+    },
+    {
+      owner: ['karpenter'],
+      when: /AMIsReady=False|AMI(?:NotFound|Selector|AuthorizationFailure)|InvalidAMIID|AMI used|no amis|any AMIs/i,
+      say: 'Point the NodeClass’s amiSelectorTerms at an AMI that exists in this region, and that this account may use.',
+    },
+    {
+      when: /Request ?Limit ?Exceeded/i,
+      say: 'EC2 throttles the account. Find the busiest caller in CloudTrail, by the error code Client.RequestLimitExceeded.',
+    },
+    { when: /user ?data.{0,40}(?:limit|too large)/i, say: 'Shorten the user data: EC2 takes at most 16 KB.' },
+    {
       when: /Client error on launch|KMS/i,
       say: 'Let the launching role (AWSServiceRoleForAutoScaling, or the autoscaler’s) use the volume’s KMS key. If the template names none, it is the account’s default: `aws ec2 get-ebs-default-kms-key-id --region {region}`',
     },
     {
-      when: /Instance ?Profile/i,
+      when: /Instance ?Profile(?!Ready)/i,
       say: 'Check that the instance profile exists. A new one is refused for some seconds, so wait after creating it: `aws iam get-instance-profile --instance-profile-name {profile}`',
     },
     {
@@ -29,15 +53,29 @@ export const launchRejected: CauseDefinition = {
       when: /smaller than snapshot/i,
       say: 'Make the volume in the block device mapping at least as large as the AMI’s snapshot.',
     },
-    { when: /free ?addresses/i, say: 'Free addresses in the subnet, or add a subnet with room.' },
+    { when: /free ?(?:IP )?addresses/i, say: 'Free addresses in the subnet, or add a subnet with room.' },
     {
-      when: /not authorized|UnauthorizedOperation/i,
+      when: /not authorized|isn't authorized|Unauthorized|AuthCheckFailed/i,
       say: 'Allow the launching role the action that it is denied, and iam:PassRole on the node role.',
+    },
+    {
+      when: /service control policy|permissions? boundary/i,
+      say: 'A service control policy or a permissions boundary denies it, so the exception must be made there.',
     },
     {
       otherwise: true,
       cloud: ['aws'],
+      not: ['karpenter'],
       say: 'Check that the AMI, key pair, security groups, subnet and instance profile that the launch names exist.',
+    },
+    {
+      owner: ['karpenter'],
+      not: ['auto-mode'],
+      say: 'See which of the NodeClass’s conditions is false, and what it selects: `kubectl describe ec2nodeclass {nodeClass}`',
+    },
+    {
+      os: ['auto-mode'],
+      say: 'See which of the NodeClass’s conditions is false, and what it selects: `kubectl describe nodeclass {nodeClass}`',
     },
     ...LAUNCHES,
   ],
@@ -139,6 +177,56 @@ export const launchRejected: CauseDefinition = {
       /with fleet error|(?:calling the|operation error EC2:) (?:RunInstances|CreateFleet)/,
       'creating instance, with fleet error(s), InternalError',
       'An error occurred (Unsupported) when calling the RunInstances operation',
+    ]),
+    // What Karpenter writes in the conditions of a NodeClaim, a NodePool or a NodeClass.
+    ...proof(
+      { exclusive: true },
+      [
+        /(?:AMIs|Subnets|SecurityGroups|InstanceProfile|PlacementGroup)Ready=False|ValidationSucceeded=False|Selector did not match any/,
+        'Message: AMIsReady=False, SubnetsReady=False',
+        'Message: SubnetsReady=False',
+        'Message: SecurityGroupsReady=False',
+        'Message: InstanceProfileReady=False',
+        'Message: PlacementGroupReady=False',
+        'Message: ValidationSucceeded=False',
+        'Message: SubnetSelector did not match any Subnets',
+      ],
+      [
+        /NodeClass (?:not found on cluster|is Terminating)|resolving node ?class, .{0,200}(?:not found|is terminating)/,
+        'Message: NodeClass not found on cluster',
+        'Message: NodeClass is Terminating',
+        'NodeClaim apps-x7k2p event: resolving nodeclass, EC2NodeClass.karpenter.k8s.aws "apps" not found',
+        'insufficient capacity, resolving node class, ec2nodeclasses.karpenter.k8s.aws "apps" is terminating, treating as not found',
+      ],
+      [
+        /used (?:for|in) instance launch|free IP addresses to launch an instance|Controller isn't authorized to call/,
+        'Message: AMI used for instance launch is invalid',
+        'Message: User is not authorized for AMI used in instance launch',
+        'Message: There are not enough free IP addresses to launch an instance in this subnet',
+        "Message: Controller isn't authorized to call ec2:CreateFleet",
+      ],
+      [
+        /User is not authorized to perform this operation (?:due to|because)|exceeds the EC2 user data size limit|create the Spot ServiceLinkedRole/,
+        'Message: User is not authorized to perform this operation due to a permission boundary',
+        'Message: User is not authorized to perform this operation because no identity-based policy allows it',
+        'Message: Rendered user data exceeds the EC2 user data size limit',
+        'Message: User does not have sufficient permission to create the Spot ServiceLinkedRole to launch spot instances',
+      ],
+      [
+        /^(?:"?reason"?: "?)?(?:AMINotFound|InstanceProfileNameInvalid|SecurityGroupSubnetVPCMismatch|AccountPendingVerification)\b/,
+        'Reason: AMINotFound',
+        'Reason: InstanceProfileNameInvalid',
+        'Reason: SecurityGroupSubnetVPCMismatch',
+        'Reason: AccountPendingVerification',
+      ],
+    ),
+    ...sign({ wrapper: true }, [
+      /^"?reason"?: "?(?:LaunchFailed|\w{1,20}ResolutionFailed)|Error (?:creating fleet request|getting launch template configs)|ignoring nodepool, not ready/,
+      'Reason: LaunchFailed',
+      'Reason: SubnetResolutionFailed',
+      'Message: Error creating fleet request: An internal error has occurred',
+      'Message: Error getting launch template configs: Instance launch failed',
+      '{"level":"ERROR","message":"ignoring nodepool, not ready","NodePool":{"name":"apps"}}',
     ]),
     ...hint([/failed to (?:run|launch) instance/, 'failed to run instance: request canceled']),
     ...sign([

@@ -54,6 +54,7 @@ export const startupTaintStuck: CauseDefinition = {
       'Inflight check failed for node, Startup taint "example.com/warming:NoSchedule" is still on the node',
       'message: KnownEphemeralTaint "readiness.k8s.io/network:NoSchedule" still exists',
     ]),
+    ...sign([/^"?reason"?: "?StartupTaintsExist/, 'Reason: StartupTaintsExist']),
     // Whoever removes a taint tries again after a conflict, so only a refusal or a long run of failures counts.
     ...sign(
       { with: /is forbidden|consecutiveErrors=\d\d/, exclusive: true },

@@ -1,4 +1,5 @@
 // Reads one log into the ledger, with what a line owes to its neighbours: its boot, wrapping, who was asked, what came of it.
+import { FAILED_LAUNCH, LAUNCH_FAILED } from '../karpenter.js';
 import { isSetUpFault } from '../phases.js';
 import { PROOF } from '../definition.js';
 import type { Target } from '../transport/targets.js';
@@ -66,6 +67,8 @@ export class SourceReader implements LineReader {
     this.recent[++this.number % (CONTEXT_LINES + 1)] = line;
     this.fileLine = fileLine;
     if (folded) return;
+    if (this.number === 1 && this.source.name === FAILED_LAUNCH)
+      this.ledger.signal(LAUNCH_FAILED, '', this.sightingAt(1), 1);
     if (this.runs.isFollowing) this.runs.take(line, (this.read(line)?.signals.length ?? 0) > 0);
     if (this.unplaced) this.placeByExcerpt(this.unplaced, line);
     if (this.readLine(line, 1)?.harmless) this.pieces = 1;

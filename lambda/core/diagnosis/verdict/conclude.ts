@@ -111,7 +111,11 @@ export function conclude(ledger: Ledger, facts: Facts, options: DiagnoseOptions)
   const corroboration = [...needed.slice(0, 1), ...vaguer.slice(0, 1).map(({ tally }) => tally)];
   const evidence = citeCandidate(best, corroboration, facts.checks ?? []);
   const advice = best.checks.flatMap((check) => (check.advice ? [safe(check.advice)] : []));
-  const steps = stepsFor(definition?.steps ?? [BOOTSTRAP_LOG], setup, values);
+  const steps = stepsFor(
+    definition?.steps ?? [BOOTSTRAP_LOG],
+    { ...setup, launchFailed: definition?.stage === 'launch' },
+    values,
+  );
   return {
     cause: best.cause,
     confidence: confidenceOf(best, others),

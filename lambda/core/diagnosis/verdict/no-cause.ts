@@ -40,7 +40,9 @@ export function describeChanges(changes: Difference[] = []): string[] {
 }
 
 function success(ledger: Ledger, progress: Progress): Answer | null {
-  const ready = progress.find('ready');
+  // Karpenter tells of many machines, and one's success says nothing of another.
+  const isAnyWaiting = progress.hasAny(['claim-unregistered', 'claim-not-ready', 'not-ready']);
+  const ready = progress.find('ready') ?? (isAnyWaiting ? undefined : progress.find('claim-initialized'));
   if (!ready || progress.facts.failure) return null;
   const lapse = progress.find('became-not-ready');
   if (lapse && isAfter(lapse.last, ready.last)) return null;
@@ -58,6 +60,11 @@ function success(ledger: Ledger, progress: Progress): Answer | null {
   };
 }
 
+function failureOfClaim(progress: Progress): Failure | undefined {
+  if (progress.has('claim-not-ready')) return 'not-ready';
+  return progress.has('claim-unregistered') && !progress.has('registered') ? 'never-registered' : undefined;
+}
+
 export function withoutCause(
   ledger: Ledger,
   progress: Progress,
@@ -68,11 +75,12 @@ export function withoutCause(
   const healthy = success(ledger, progress);
   if (healthy) return healthy;
   const { failure, changes, checks = [] } = progress.facts;
+  const stated = failure ?? failureOfClaim(progress);
   const furthest = stages.findLast(({ status }) => status === 'passed')?.stage;
   const suspects = citeTallies(standingSuspects(ledger, progress));
   const lastGood = furthest && progress.passed().get(furthest);
   const logs =
-    progress.has('registered') || failure === 'vanished'
+    progress.has('registered') || stated === 'not-ready' || failure === 'vanished'
       ? [NODE, ...(failure === 'vanished' ? CONTROLLER_LOG : [NETWORK_PLUGIN]), KUBELET_LOG]
       : progress.has('kubelet-running')
         ? [KUBELET_LOG, BOOTSTRAP_LOG]
@@ -82,8 +90,8 @@ export function withoutCause(
     cause: 'unknown',
     confidence: 'low',
     summary: [
-      failure
-        ? `${WHAT_FAILED[failure]}, and the evidence does not show why.`
+      stated
+        ? `${WHAT_FAILED[stated]}, and the evidence does not show why.`
         : progress.has('registered')
           ? 'The Node registered, but the evidence shows neither that it is Ready nor a cause.'
           : 'The evidence shows neither a cause nor a finished join.',

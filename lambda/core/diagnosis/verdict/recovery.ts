@@ -1,6 +1,7 @@
 // Which failures still stand. Every healthy boot prints errors, and then gets over them.
 import { findDefinition } from '../catalogue.js';
 import { PROOF } from '../definition.js';
+import { isCondition, isMisattributed } from '../karpenter.js';
 import type { Mark } from '../marks.js';
 import type { Sighting, SignalTally, Tally } from '../reading/ledger.js';
 import { matchText, parseEntry, textOf } from '../reading/normalise.js';
@@ -75,6 +76,8 @@ export function stillStands(signal: Signal, tally: SignalTally, progress: Progre
   if (needs && !needs.some((name) => progress.has(name))) return false;
   if (unless?.some((name) => progress.has(name))) return false;
   if (isBesideThePoint(signal, tally.last, progress)) return false;
+  if (isMisattributed(signal, tally.last, progress.facts)) return false;
+  if (isCondition(signal, tally.last)) return true;
   if (lasts !== undefined && !hasLasted(tally, lasts)) return false;
   if (signal.earlyBoot && (uptimeOf(tally.last.text) ?? Infinity) < EARLY_BOOT_SECONDS) return false;
   if (settles && isStillSettling(signal, tally, progress)) return false;

@@ -9,7 +9,7 @@ import type { Progress } from './progress.js';
 
 const NOT_USABLE = ['startup-taint-stuck', 'accelerator-not-ready'];
 
-export function isBesideThePoint(signal: Signal, { text, source }: Sighting, progress: Progress): boolean {
+export function isBesideThePoint(signal: Signal, { text }: Sighting, progress: Progress): boolean {
   const { cause, weight, withoutAccelerator } = signal;
   const { failure, checks = [] } = progress.facts;
   if (failure !== 'not-usable') {
@@ -25,5 +25,5 @@ export function isBesideThePoint(signal: Signal, { text, source }: Sighting, pro
   if (!outlives) return findDefinition(cause) !== undefined;
   if (weight === PROOF && (outlives === 'readiness' || isMachineFault(cause))) return false;
   const awaited = NODE_AGENTS.filter(({ provides }) => missing.some(({ detail }) => provides.test(detail)));
-  return !awaited.some(({ pods }) => pods?.test(`${source.name} ${text}`));
+  return !awaited.some(({ pods }) => pods?.test(text));
 }

@@ -29,7 +29,9 @@ const FINDERS: Record<string, RegExp[]> = {
   image: [/image[ =]"([^\s"]{1,300})"/i, /pull image ([^\s"]{1,300}\w)/i, /ref(?:erence)?[ =]"([^\s"]{1,300})"/],
   role: [/:assumed-role\/([\w+=,.@-]+)/, /:role\/(?:[\w-]+\/){0,8}([\w+=,.@-]+)/],
   profile: [/Value \(([\w+=,.@-]+)\) for parameter iamInstanceProfile\.name/],
-  nodeClaim: [/"NodeClaim":\{"name":"([\w.-]+)"/],
+  nodeClaim: [/"NodeClaim":\{"name":"([\w.-]+)"/, /NodeClaim ([\w.-]+) event:/],
+  nodePool: [/"NodePool":\{"name":"([\w.-]+)"/],
+  nodeClass: [/"(?:EC2)?NodeClass":\{"name":"([\w.-]+)"/],
   policy: [/explicit deny in (an? [\w -]{1,30}?(?:policy|boundary))/],
   roleArn: [/\b(arn:aws[\w-]*:iam::\d+:role\/[\w+=,.@/-]+)/],
   action: [

@@ -1,7 +1,7 @@
 // Chooses the next steps that fit, and fills values into them and into summaries.
 import type { CauseDefinition } from '../definition.js';
 import { commandsFor, type Setup } from '../setup.js';
-import { AUTO_MODE, NODE_DIAGNOSTIC, type Step } from '../steps.js';
+import { AUTO_MODE, MANAGED_BY_AWS, NODE_DIAGNOSTIC, OWNER, type Step } from '../steps.js';
 import type { Values } from './values.js';
 
 /** Doubled braces, and kubectl's {.path}, are not ours. */
@@ -42,7 +42,8 @@ function fill(say: string, setup: Setup, values: Values): string | null {
   return template.replace(PLACEHOLDER, (_, name: string) => inert(name) ?? STAND_INS[name] ?? name.toUpperCase());
 }
 
-function fits({ os, installer, owner, cloud, not, when, unless }: Step, setup: Setup, evidence: string): boolean {
+function fits({ say, os, installer, owner, cloud, not, when, unless }: Step, setup: Setup, evidence: string): boolean {
+  if (setup.os === 'auto-mode' && !os && MANAGED_BY_AWS.test(say)) return false;
   const traits = [setup.os, setup.owner, setup.cloud, ...setup.installers];
   const isAny = (names: readonly string[]): boolean => traits.some((trait) => trait && names.includes(trait));
   if ((not && isAny(not)) || unless?.test(evidence) || when?.test(evidence) === false) return false;
@@ -50,8 +51,9 @@ function fits({ os, installer, owner, cloud, not, when, unless }: Step, setup: S
 }
 
 export function stepsFor(steps: CauseDefinition['steps'], setup: Setup, values: Values): string[] {
-  const autoMode = setup.os === 'auto-mode' ? [...AUTO_MODE, ...(setup.hasNode ? [NODE_DIAGNOSTIC] : [])] : [];
-  const fitting = [...steps, ...autoMode]
+  const autoMode =
+    setup.os === 'auto-mode' && !setup.launchFailed ? [...AUTO_MODE, ...(setup.hasNode ? [NODE_DIAGNOSTIC] : [])] : [];
+  const fitting = [...steps, ...OWNER, ...autoMode]
     .map((step) => (typeof step === 'string' ? { say: step } : step))
     .filter((step) => fits(step, setup, values.evidence ?? ''));
   const likelyFix = fitting.findIndex(({ when }) => when);

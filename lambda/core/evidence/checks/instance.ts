@@ -1,5 +1,6 @@
 import type { LogSource } from '../../diagnosis/types.js';
 import type { Instance } from '../../model/machines.js';
+import { KARPENTER_TAGS } from '../../model/tags.js';
 import { fail, notChecked, pass, type Check, type InstanceContext, type RunningContext } from './check.js';
 import { optional } from './lookups.js';
 import { needsAwsIdentity } from './platform.js';
@@ -102,13 +103,10 @@ export const imdsOptions: Check<RunningContext> = {
     if (!imds.enabled) {
       const detail =
         'The metadata endpoint is turned off, so the machine can read neither its user data nor its credentials.';
+      const isKarpenters = KARPENTER_TAGS.some((key) => key in context.tags);
+      const where = isKarpenters ? "the NodeClass's metadataOptions" : 'the launch template';
       const turnOn = context.aws`ec2 modify-instance-metadata-options --instance-id ${id} --http-endpoint enabled`;
-      return fail(
-        'imds-unreachable',
-        needsAwsIdentity(context),
-        detail,
-        `Turn it on, in the launch template too: ${turnOn}`,
-      );
+      return fail('imds-unreachable', needsAwsIdentity(context), detail, `Turn it on, in ${where} too: ${turnOn}`);
     }
     const hostOnly = imds.tokensRequired && imds.hopLimit < 2;
     const note = hostOnly ? ' With a hop limit of 1, only the host and host-network pods reach it.' : '';

@@ -8,6 +8,7 @@ import { awsCommand, notChecked } from './check.js';
 import type { Check, CheckSubject, InstanceContext, RunningContext, Verdict } from './check.js';
 import { instanceProfile, roleMapping } from './identity.js';
 import { clusterTag, imageVersion, imdsOptions, instanceState, stateSources, statusChecks } from './instance.js';
+import { KARPENTER_CHECKS } from './karpenter.js';
 import { kubernetesSources } from './kubernetes-sources.js';
 import { hasReachedCluster, KUBERNETES_CHECKS } from './kubernetes.js';
 import { createLookups, optional, withoutCluster } from './lookups.js';
@@ -133,7 +134,7 @@ async function runChecks(context: InstanceContext): Promise<Checked> {
     ...MACHINE_CHECKS.map(async (check) =>
       running ? run(check, running) : { id: check.id, title: check.title, ...skipped },
     ),
-    ...[...KUBERNETES_CHECKS, ...USABLE_CHECKS].map((check) => run(check, context)),
+    ...[...KUBERNETES_CHECKS, ...USABLE_CHECKS, ...KARPENTER_CHECKS].map((check) => run(check, context)),
   ]);
   const checks = results.filter((result) => result !== null);
   return { checks, sources: [...stateSources(instance), ...sources], userDataHash: data?.hash ?? null, interruptions };
