@@ -10,7 +10,7 @@ import { joinWrappedLines } from './redaction/wrapped-lines.js';
 /** Where secrets run into each other, masking one can lay the next bare. */
 const MAX_PASSES = 4;
 
-export const findNamedSecrets = (text: string): Span[] => [...findKnownShapes(text), ...findAssignedValues(text)];
+export const findNamedSecrets = (text: string): Span[] => findKnownShapes(text).concat(findAssignedValues(text));
 
 /** Redacts one machine's texts: a value that is a secret in one of them is masked in all. */
 export class Redactor {
@@ -18,6 +18,7 @@ export class Redactor {
 
   /** Give it every text before redacting the first, since a value may be used before the line that names it. */
   learn(text: string): void {
+    if (text === '') return;
     const plain = joinWrappedLines(printable(text), findNamedSecrets);
     for (const { from, to } of findNamedSecrets(plain)) this.#known.add(plain.slice(from, to));
   }

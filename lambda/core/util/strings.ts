@@ -18,3 +18,6 @@ export function oneLine(text: string): string {
 
 export const plural = (count: number, one: string, many = `${one}s`): string =>
   `${count.toLocaleString('en-US')} ${count === 1 ? one : many}`;
+
+/** Where the line that holds `at` ends, with its line feed. */
+export const endOfLine = (text: string, at: number): number => text.indexOf('\n', at) + 1 || text.length;

@@ -3,7 +3,7 @@
 import type { Span } from './spans.js';
 
 const COLOUR = String.raw`(?:\x1b\[[\d;]{0,12}m)?`;
-export const SECRET_WORD = 'secret|pass|pwd|_pw|_pat|token|credential|key|auth|activation|psk';
+export const SECRET_WORDS = 'secret pass pwd _pw _pat token credential key auth activation psk'.split(' ');
 const QUOTE = String.raw`\\{0,7}["']`;
 const NEXT_LINE = String.raw`\r?\n(?:[^\n]{0,120}\]:? )?[ \t]{0,32}`;
 
@@ -23,7 +23,10 @@ const SEPARATORS = {
 type Form = keyof typeof SEPARATORS;
 const FORMS = Object.keys(SEPARATORS) as Form[];
 const ANY_SEPARATOR = FORMS.map((form) => `(${SEPARATORS[form]})`).join('|');
-const HEAD = new RegExp(`((?:${SECRET_WORD})[\\w-]{0,48})(?![\\w-])${COLOUR}(?:${ANY_SEPARATOR})${COLOUR}`, 'gi');
+const HEAD = new RegExp(
+  `((?:${SECRET_WORDS.join('|')})[\\w-]{0,48})(?![\\w-])${COLOUR}(?:${ANY_SEPARATOR})${COLOUR}`,
+  'gi',
+);
 
 /** These are tested on a name in snake case. */
 const SECRET_NAME =
@@ -62,18 +65,18 @@ interface Assignment {
 }
 
 export function findAssignedValues(text: string): Span[] {
-  const heads = new RegExp(HEAD);
   const spans: Span[] = [];
-  for (let head = heads.exec(text); head; head = heads.exec(text)) {
+  HEAD.lastIndex = 0;
+  for (let head = HEAD.exec(text); head; head = HEAD.exec(text)) {
     const assignment = readAssignment(text, head);
     if (!assignment) continue;
-    const start = heads.lastIndex + assignment.quote.length;
+    const start = HEAD.lastIndex + assignment.quote.length;
     const glance = text.slice(start, start + GLANCE);
     const length = endOfValue(glance, 0, assignment);
     const value = glance.slice(0, length);
     if (!isSecret(assignment, value, glance.slice(length))) continue;
-    heads.lastIndex = Math.max(start + length, endOfValue(text, start, assignment));
-    spans.push({ from: start + (PUBLIC_PART.exec(value)?.[0].length ?? 0), to: heads.lastIndex });
+    HEAD.lastIndex = Math.max(start + length, endOfValue(text, start, assignment));
+    spans.push({ from: start + (PUBLIC_PART.exec(value)?.[0].length ?? 0), to: HEAD.lastIndex });
   }
   return spans;
 }

@@ -1,5 +1,5 @@
 // The values that have been masked, so that they are masked again where nothing gives them away.
-import { MASK, type Span } from './spans.js';
+import { MASK, matchesOf, type Span } from './spans.js';
 
 /** A shorter value would be found in too much that is no secret. */
 const SHORTEST = 6;
@@ -56,7 +56,7 @@ export class KnownValues {
 
   /** What is left of a value where a line was shortened with an ellipsis. It is slow, so only for short texts. */
   findRemnants(text: string): Span[] {
-    return [...text.matchAll(/ ?… ?/g)].flatMap(({ index: to, 0: cut }) => {
+    return matchesOf(/ ?… ?/g, text).flatMap(({ index: to, 0: cut }) => {
       const from = to + cut.length;
       const [before, after] = [text.slice(Math.max(0, to - LONGEST), to), text.slice(from, from + LONGEST)];
       return [...this.#values].flatMap((value) => [

@@ -1,5 +1,5 @@
 // PEM private keys: over many lines, behind log prefixes, escaped onto one line, or cut off at either end.
-import type { Span } from './spans.js';
+import { matchesOf, type Span } from './spans.js';
 
 const MARKER = /-----(BEGIN|END) [A-Z0-9 ]{0,24}PRIVATE KEY(?: BLOCK)?-----/g;
 /** A 8192-bit key with a long log prefix on every line fits. */
@@ -12,7 +12,7 @@ const LINE_END = String.raw`(?:\r?\n(?:[^\n]{0,120}[\]:] )?|(?:\\{1,4}[rn]){1,2}
 const LAST_LINE = new RegExp(`^(${LINE_END})([A-Za-z0-9+/]+={0,2})${LINE_END}$`);
 
 export function findPrivateKeys(text: string): Span[] {
-  const markers = [...text.matchAll(MARKER)];
+  const markers = matchesOf(MARKER, text);
   return markers.flatMap(({ index, 1: side }, nth) => {
     if (side === 'BEGIN') {
       return keyLines(text, index, Math.min(index + LONGEST_KEY, markers[nth + 1]?.index ?? text.length));
@@ -26,7 +26,7 @@ export function findPrivateKeys(text: string): Span[] {
 
 /** Other programs' lines come between a key's. Hashes and paths are as long, but have few capitals. */
 function keyLines(text: string, from: number, to: number): Span[] {
-  return [...text.slice(from, to).matchAll(FULL_LINE)]
+  return matchesOf(FULL_LINE, text.slice(from, to))
     .filter(([run]) => /[^0-9A-Fa-f]/.test(run) && run.replace(/[^A-Z]+/g, '').length >= run.length / 10)
     .map(({ index, 0: run }) => ({ from: from + index, to: from + index + run.length }));
 }

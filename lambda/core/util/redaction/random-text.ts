@@ -1,5 +1,5 @@
 // Long random text is taken for a secret unless it is a known kind of id, hash or certificate.
-import type { Span } from './spans.js';
+import { matchesOf, type Span } from './spans.js';
 
 const SHORTEST = 20;
 // The look-behind leaves out the `n` of an escaped line end.
@@ -23,7 +23,7 @@ const REST_OF_HOST = /^(?:\.[a-z0-9-]+){2}/;
 
 export function findRandomText(text: string): Span[] {
   const outsideCertificates = text.replace(CERTIFICATE, (block) => ' '.repeat(block.length));
-  return [...outsideCertificates.matchAll(RUN)].flatMap(({ 0: run, index }) => {
+  return matchesOf(RUN, outsideCertificates).flatMap(({ 0: run, index }) => {
     const part = randomPart(run);
     if (!part) return [];
     const [from, to] = [index + part.from, index + part.to];
@@ -37,7 +37,7 @@ export function findRandomText(text: string): Span[] {
 
 /** A path or a name around it stays. Base64 has slashes of its own, so only whole words are left out. */
 function randomPart(run: string): Span | undefined {
-  const segments = [...run.matchAll(SEGMENT)];
+  const segments = matchesOf(SEGMENT, run);
   const random = segments.flatMap(([text]) => (text.length < 8 || READABLE.test(text) ? [] : text));
   const { length } = random.join('');
   const changes = random.join(' ').match(CHANGE_OF_KIND)?.length ?? 0;

@@ -1,6 +1,6 @@
 // Secrets that can be told by their look, wherever they stand. To stay linear, a pattern is either bounded
 // or cannot fail once its unbounded run has begun.
-import { spanOf, type Span } from './spans.js';
+import { matchesOf, spanOf, type Span } from './spans.js';
 
 const ARGUMENTS = String.raw`(?:\S{1,128} ){0,8}?`;
 /** Commands that take a password with no name to tell it by. */
@@ -41,12 +41,6 @@ const SHAPES: readonly RegExp[] = [
   // Signed URLs, also as Go and HTML escape them, and the SigV4 header.
   /((?:[?&;]|\\u0026)(?:x-(?:amz|goog)-(?:signature|credential|security-token)|signature|sig|temp_url_sig|jwt|hmac)=)[\w%+/=.~-]+/gi,
   /(Signature=)[0-9a-f]{64}/g,
-  // A password in a URL. A port, and an image's tag before its digest, are none.
-  /(:\/\/[^\s:/@"'[]{0,128}:)(?!\d{1,5}[/?,]|x-oauth-basic@)(?:[^\s/"]{1,256}|[^\s@",]{1,256})(?=@(?!sha\d{3}:)[\w[])/g,
-  // The same with no scheme, as proxies are given. systemd's units have an @ too.
-  /((?:^|[\s='"])(?!mailto:|system:)[\w.\\-]{1,64}:)(?!\/\/|\$)[^\s:"']{1,128}(?=@(?!sha\d{3}:|v\d)[\w-]{1,63}(?:\.(?!service|socket|slice|timer)\w|:\d|\())/g,
-  // A token in the place of a URL's user.
-  /(:\/\/)(?=[a-z_-]{0,32}\d|[\w%-]{20})[\w%~.-]{12,256}(?=(?::(?:x-oauth-basic)?)?@(?!sha\d{3}:)[\w[])/gi,
   // Secrets in a URL's path or query: Rancher's manifests, MicroK8s's join, and chat hooks.
   /(\/v3\/import\/)[a-z0-9]{16,128}/gi,
   /(:25000\/|\/api\/webhooks\/\d{1,24}\/|\/bot\d{1,16}:)[\w-]{8,128}/g,
@@ -64,14 +58,30 @@ const SHAPES: readonly RegExp[] = [
   /(\bcookie: ?[\w-]{1,64}=)[^\s"';\\]+/gi,
 ];
 
+/** These end at an @, and are slow to rule out in a text that has none. */
+const BEFORE_A_HOST: readonly RegExp[] = [
+  // A password in a URL. A port, and an image's tag before its digest, are none.
+  /(:\/\/[^\s:/@"'[]{0,128}:)(?!\d{1,5}[/?,]|x-oauth-basic@)(?:[^\s/"]{1,256}|[^\s@",]{1,256})(?=@(?!sha\d{3}:)[\w[])/g,
+  // The same with no scheme, as proxies are given. systemd's units have an @ too.
+  /((?:^|[\s='"])(?!mailto:|system:)[\w.\\-]{1,64}:)(?!\/\/|\$)[^\s:"']{1,128}(?=@(?!sha\d{3}:|v\d)[\w-]{1,63}(?:\.(?!service|socket|slice|timer)\w|:\d|\())/g,
+  // A token in the place of a URL's user.
+  /(:\/\/)(?=[a-z_-]{0,32}\d|[\w%-]{20})[\w%~.-]{12,256}(?=(?::(?:x-oauth-basic)?)?@(?!sha\d{3}:)[\w[])/gi,
+];
+const ALL_SHAPES = [...SHAPES, ...BEFORE_A_HOST];
+
 // Not part of a longer name or a URL's host. A colour code or an escaped line end may come just before it.
-const BOOTSTRAP_TOKEN = /(?<=^|[^\w./-]|\\[nt]|\[[\d;]{0,12}m)([a-z0-9]{6}\.)([a-z0-9]{16})(?![\w-]|\.[A-Za-z0-9])/g;
+// The search starts at the dot, which is rare.
+const BOOTSTRAP_TOKEN =
+  /\.([a-z0-9]{16})(?<=(?:^|[^\w./-]|\\[nt]|\[[\d;]{0,12}m)([a-z0-9]{6}).{17})(?![\w-]|\.[A-Za-z0-9])/g;
 /** An Event is named after its object and the time in hexadecimal nanoseconds, as in `node01.17f3a9c2b4d5e6f7`. */
 const EVENT_TIME = /^1[4-9a-f][0-9a-f]{14}$/;
 
 export function findKnownShapes(text: string): Span[] {
-  const tokens = [...text.matchAll(BOOTSTRAP_TOKEN)].filter(
-    ([token, , secret = '']) => /\d/.test(token) && !EVENT_TIME.test(secret),
-  );
-  return [...tokens, ...SHAPES.flatMap((shape) => [...text.matchAll(shape)])].map((match) => spanOf(match, match[1]));
+  const spans = matchesOf(BOOTSTRAP_TOKEN, text)
+    .filter(([, secret = '', id = '']) => /\d/.test(id + secret) && !EVENT_TIME.test(secret))
+    .map((match) => spanOf(match, '.'));
+  for (const shape of text.includes('@') ? ALL_SHAPES : SHAPES) {
+    for (const match of matchesOf(shape, text)) spans.push(spanOf(match, match[1]));
+  }
+  return spans;
 }

@@ -7,6 +7,14 @@ export interface Span {
   to: number;
 }
 
+/** As `matchAll`, which copies the pattern and so costs more than searching a short text. No match may be empty. */
+export function matchesOf(pattern: RegExp, text: string): RegExpExecArray[] {
+  const matches = [];
+  pattern.lastIndex = 0;
+  for (let match = pattern.exec(text); match; match = pattern.exec(text)) matches.push(match);
+  return matches;
+}
+
 /** The part of a match that follows `kept`. */
 export function spanOf(match: RegExpExecArray, kept = ''): Span {
   return { from: match.index + kept.length, to: match.index + match[0].length };

@@ -1,7 +1,8 @@
 // Redaction for logs that are too large to redact whole: their secrets are learnt as they pass, and masked in the result.
 import { findNamedSecrets, type Redactor } from '../redact.js';
-import { SECRET_WORD } from './assignments.js';
-import { endOfLine, joinWrappedLines, startsEntry } from './wrapped-lines.js';
+import { endOfLine } from '../strings.js';
+import { findHints, HINT } from './hints.js';
+import { joinWrappedLines, startsEntry } from './wrapped-lines.js';
 
 interface Writer {
   write(text: string): void;
@@ -11,10 +12,6 @@ interface Writer {
 const BLOCK = 64 * 1024;
 /** A block ends before a line that starts with a time stamp, if one is this near, so that it parts no wrapped line. */
 const SLACK = 8 * 1024;
-
-/** A line with none of these names no secret. One that shows by its own look is found wherever it is quoted. */
-const HINTS = [new RegExp(`${SECRET_WORD}|bearer|cookie|login`, 'gi'), /@/g, / -[a-zA-Z]/g];
-const HINT = new RegExp(HINTS.map(({ source }) => source).join('|'), 'i');
 
 /** Passes the text on with its wrapped lines joined, in blocks that do not depend on how it was cut. */
 export function learning(redactor: Redactor, next: Writer): Writer {
@@ -31,8 +28,11 @@ export function learning(redactor: Redactor, next: Writer): Writer {
 
   return {
     write(text) {
-      held += text;
-      while (held.length >= BLOCK + SLACK) pass(endOfBlock(held.slice(0, BLOCK + SLACK)));
+      // A block at a time, since all that is held gets copied.
+      for (let at = 0; at < text.length;) {
+        held += text.slice(at, (at += BLOCK + SLACK - held.length));
+        if (held.length === BLOCK + SLACK) pass(endOfBlock(held));
+      }
     },
     end() {
       pass(held.length);
@@ -50,17 +50,8 @@ function endOfBlock(text: string): number {
 
 /** Each with the line before and after it. */
 function hintedLines(text: string): string {
-  const starts = new Set<number>();
-  for (const hint of HINTS) {
-    for (hint.lastIndex = 0; hint.test(text); hint.lastIndex = endOfLine(text, hint.lastIndex - 1)) {
-      const start = startOfLine(text, hint.lastIndex - 1);
-      starts
-        .add(startOfLine(text, start - 1))
-        .add(start)
-        .add(endOfLine(text, start));
-    }
-  }
-  return [...starts]
+  const starts = findHints(text).map((at) => startOfLine(text, at));
+  return [...new Set(starts.flatMap((start) => [startOfLine(text, start - 1), start, endOfLine(text, start)]))]
     .sort((a, b) => a - b)
     .map((start) => text.slice(start, endOfLine(text, start)))
     .join('');

@@ -1,4 +1,5 @@
 // Lines that a terminal broke at its right edge, in the middle of a word.
+import { endOfLine } from '../strings.js';
 import { findRandomText } from './random-text.js';
 import type { Span } from './spans.js';
 
@@ -13,9 +14,6 @@ export function startsEntry(text: string, at = 0): boolean {
   ENTRY_START.lastIndex = at;
   return ENTRY_START.test(text);
 }
-
-/** Where the line that holds `at` ends, with its line feed. */
-export const endOfLine = (text: string, at: number): number => text.indexOf('\n', at) + 1 || text.length;
 
 /** The end of the lines from `start` that may be one: all but the last are equally long, and the last is no longer. */
 function endOfRun(text: string, start: number, width: number): number {
@@ -44,8 +42,9 @@ function needsJoining(pieces: string[], findSecrets: (line: string) => Span[]): 
 /** Whether joining the lines shows a secret that they do not show apart. */
 function partsASecret(pieces: string[], findSecrets: (line: string) => Span[]): boolean {
   const width = pieces[0]?.length ?? 0;
-  const apart = findSecrets(pieces.join('\n'));
-  return findSecrets(pieces.join('')).some(({ from, to }) => {
+  const joined = findSecrets(pieces.join(''));
+  const apart = joined.length > 0 ? findSecrets(pieces.join('\n')) : [];
+  return joined.some(({ from, to }) => {
     const index = Math.floor((to - 1) / width);
     if (index === 0 || apart.some((span) => span.from === from + index && span.to === to + index)) return false;
     // A secret at the end of a line does not go on in an ordinary word.
