@@ -44,8 +44,8 @@ function runsIn(text: string, pattern: RegExp): Run[] {
   const runs: Run[] = [];
   let [run, written, column]: [Run | undefined, string, number] = [undefined, '', 0];
   for (let start = 0; start < text.length; start = text.indexOf('\n', start) + 1 || text.length) {
-    // Most lines have the name of the line before, in the same place.
-    if (run && text.startsWith(written, start + column)) {
+    // Most lines have the name of the line before, in the same place. V8's endsWith is far faster than its startsWith.
+    if (run && text.endsWith(written, start + column + written.length)) {
       run.last = start;
       continue;
     }

@@ -8,7 +8,8 @@ const ENTRY = /^[ \t]*\{\r?\n(?:(?![ \t]*[{}])[^\n]*\n){1,20000}[ \t]*\}[^\n]*|^
 
 /** Entries may stand among other lines, as in a paste. The message keeps its line, and the other fields' are left empty. */
 export function flattenJournal(text: string): string {
-  if (!text.includes(FIELD)) return text;
+  // A search stops at every first character that fits, and G is rare.
+  if (!text.includes('GE"') || !text.includes(FIELD)) return text;
   return text.replace(ENTRY, (written) => {
     const at = written.indexOf(FIELD);
     const entry = at >= 0 && parseJson(written.slice(written.indexOf('{')).trimEnd().replace(/,$/, ''));

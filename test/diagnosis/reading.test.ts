@@ -1,7 +1,7 @@
 import { DEFINITIONS } from '../../lambda/core/diagnosis/catalogue.js';
 import { startDiagnosis } from '../../lambda/core/diagnosis/diagnose.js';
-import { bytesOf } from '../../lambda/core/diagnosis/reading/bytes.js';
-import { KeywordIndex, requiredLiterals } from '../../lambda/core/diagnosis/reading/keywords.js';
+import { KeywordIndex } from '../../lambda/core/diagnosis/reading/keywords.js';
+import { requiredLiterals } from '../../lambda/core/diagnosis/reading/literals.js';
 import { fc } from '../support/fuzz.js';
 import { diagnoseText, FIXTURES } from './fixtures.js';
 import { at, download, log, TIMEOUT } from './lines.js';
@@ -72,11 +72,24 @@ describe('keywords', () => {
     const index = new KeywordIndex(signatures);
     const compiled = signatures.map((signature) => [signature, new RegExp(signature.pattern, 'i')]);
     const overlooked = FIXTURES.flatMap(({ text }) => text.split('\n')).filter((line) => {
-      const offered = new Set();
-      index.search(bytesOf(line), offered);
+      const offered = index.candidates(line);
       return compiled.some(([signature, pattern]) => !offered.has(signature) && pattern.test(line));
     });
     expect(overlooked).toEqual([]);
+  });
+
+  test('one search of a text finds just the lines with a keyword, wherever it stands', () => {
+    const pattern = /error|timed out|denied/i;
+    const index = new KeywordIndex([{ pattern }]);
+    const piece = fc.constantFrom('Error', 'erro', 'r', 'timed', ' out', 'DENIED', '\n', '\n', 'é', '●');
+    fc.assert(
+      fc.property(fc.array(piece, { size: 'medium' }), (pieces) => {
+        const text = pieces.join('');
+        const expected = text.split('\n').flatMap((line, number) => (pattern.test(line) ? number : []));
+        expect(index.placesIn(text).map((place) => text.slice(0, place).split('\n').length - 1)).toEqual(expected);
+        expect(index.hasKeyword(text)).toBe(expected.length > 0);
+      }),
+    );
   });
 });
 

@@ -4,7 +4,7 @@ import { learning, maskKnownIn } from '../util/redaction/streams.js';
 import { Ledger } from './reading/ledger.js';
 import { splitLines } from './reading/lines.js';
 import { oldestFirst } from './reading/order.js';
-import { lineReader } from './reading/read.js';
+import { lineReader, ruleIndex } from './reading/read.js';
 import { SourceReader } from './reading/source.js';
 import { compileUserRules } from './reading/user-rules.js';
 import type { DiagnoseOptions, Diagnosis, Facts, LogSource } from './types.js';
@@ -34,7 +34,7 @@ export function startDiagnosis(options: DiagnoseOptions = {}, cachedLines = 4096
     source(name) {
       const reader = new SourceReader(ledger, name, userRules, read);
       const ordered = oldestFirst(reader);
-      const lines = splitLines((line) => ordered.take(line));
+      const lines = splitLines(ruleIndex(), ordered);
       return learning(redactor, {
         write: (text) => lines.write(text),
         end() {

@@ -1,176 +1,144 @@
 // Finds the few patterns that can match a line, in one pass over it, so that hundreds cost about as much as one.
-// Each pattern is indexed under literal text that every match of it must contain.
+// Each pattern is indexed under keywords, one of which is in every match of it. The pattern has the last word.
+import { bytesOf, FOLD, FOLD_WORD, type Bytes } from '../../util/bytes.js';
+import { endOfLine } from '../../util/strings.js';
+import { requiredLiterals } from './literals.js';
 
-import type { Bytes } from './bytes.js';
-
-const WINDOW = 5;
-const SLOTS = 2 ** 18;
+/** A text is read in windows of four characters, one at every second place. So a keyword must hold two in a row. */
+const WINDOW = 4;
+const SHORTEST = WINDOW + 1;
+const SLOTS = 2 ** 17;
 const COMMONEST_FIRST = ' eotrainsdlc0upm1f2bgh.kv/-wy:xjqz';
 /** No keyword is indexed under a piece of these, if it has another: nearly every line would have to be looked at. */
 const EVERYDAY_TEXT =
   'kubelet[ kubelet.go kubelet_ kubernetes.io/ kube-system containerd container systemd-networkd k8s.io namespace volume ' +
   'level=info msg= ec2.internal compute.internal .service .mount successfully Started Starting for pod from kernel: node ';
-
-/** Plain text, an escape, a class, a group's opening, or any one character; then a quantifier, if there is one. */
-const TOKEN =
-  /([\w ,:;=/<>@#%&!~-]+(?![?*+{])|\\k<\w+>|\\.|\[(?:\\.|[^\]\\])*\]|\((?:\?(?:[:=!]|<[=!]|<\w+>))?|.)([?*+]\??|\{[\d,]+\}\??)?/gy;
-const PLAIN = /^(?:[\w ,:;=/<>@#%&!~-]+|\\[^\w"'])$/;
-
-type Tokens = IterableIterator<RegExpExecArray>;
-
-const shortest = (texts: string[]): number => texts.reduce((least, { length }) => Math.min(least, length), Infinity);
-const isOptional = (quantifier: string): boolean => /^(?:[?*]|\{0)/.test(quantifier);
-
-/** Reads alternatives up to the closing bracket. Quotes end a literal, because logs escape them in many ways. */
-function readGroup(tokens: Tokens): { literals: string[]; quantifier: string } {
-  const literals: string[] = [];
-  let best = [''];
-  let run = '';
-  const consider = (candidate: string[]): void => {
-    if (shortest(candidate) > shortest(best)) best = candidate;
-  };
-  for (;;) {
-    const [, token = ')', quantifier = ''] = (tokens.next().value as RegExpExecArray | undefined) ?? [];
-    if (PLAIN.test(token) && quantifier === '') {
-      run += token.startsWith('\\') ? token.slice(1) : token;
-      continue;
-    }
-    consider([run]);
-    run = '';
-    if (token.startsWith('(')) {
-      const group = readGroup(tokens);
-      if (!isOptional(group.quantifier) && !/[=!]$/.test(token)) consider(group.literals);
-    } else if (token === '|' || token === ')') {
-      literals.push(...best);
-      best = [''];
-      if (token === ')') return { literals, quantifier };
-    }
-  }
-}
-
-/** Every match of the pattern contains at least one of these. */
-export function requiredLiterals(pattern: RegExp): string[] {
-  return readGroup(pattern.source.matchAll(TOKEN)).literals;
-}
+const EVERYDAY_PENALTY = 1000;
 
 interface Keyword<Item> {
   text: string;
-  length: number;
-  /** The codes of its two ends, which rule out most places. */
-  first: number;
-  last: number;
-  /** Where in the text the window ends. */
-  end: number;
-  item: Item;
-  next: Keyword<Item> | undefined;
+  /** Where in the text the window starts. */
+  offset: number;
+  items: Item[];
 }
 
-const RARITY = new Uint8Array(128).fill(COMMONEST_FIRST.length);
-[...COMMONEST_FIRST].forEach((character, rank) => {
-  RARITY[character.charCodeAt(0)] = RARITY[character.toUpperCase().charCodeAt(0)] = rank;
-});
+const slotOf = (window: number): number => Math.imul(window, 0x9e3779b1) >>> 15;
 
-// Keeping five bits of each character folds case. It confuses some other characters too; the pattern has the last word.
-const roll = (window: number, code: number): number => ((window << 5) | (code & 31)) & 0x1ffffff;
-const slotOf = (window: number): number => Math.imul(window, 0x9e3779b1) >>> 14;
-
-const EVERYDAY_WINDOWS = new Set<number>();
-[...EVERYDAY_TEXT].reduce((window, character) => {
-  const next = roll(window, character.charCodeAt(0));
-  EVERYDAY_WINDOWS.add(next);
-  return next;
-}, 0);
-
-function windowAt(text: string, end: number): number {
+function windowAt(text: string, start: number): number {
   let window = 0;
-  for (let at = end - WINDOW + 1; at <= end; at++) window = roll(window, text.charCodeAt(at));
-  return window;
+  for (let at = 0; at < WINDOW; at++) window |= text.charCodeAt(start + at) << (8 * at);
+  return window & FOLD_WORD;
 }
 
-/**
- * The search looks only at every second window of a line, so a keyword is indexed under two neighbours, the rarest.
- * One that is a single window long gets every possible next character.
- */
-function windowsOf(text: string): { window: number; end: number }[] {
-  if (text.length === WINDOW) {
-    const window = windowAt(text, WINDOW - 1);
-    return [
-      { window, end: WINDOW - 1 },
-      ...Array.from({ length: 32 }, (_, code) => ({ window: roll(window, code), end: WINDOW })),
-    ];
+const EVERYDAY_WINDOWS = new Set([...EVERYDAY_TEXT].map((_, start) => windowAt(EVERYDAY_TEXT, start)));
+const RARITY = new Uint8Array(FOLD + 1).fill(COMMONEST_FIRST.length);
+[...COMMONEST_FIRST].forEach((character, rank) => (RARITY[character.charCodeAt(0) & FOLD] = rank));
+
+/** Where the rarest six characters start: two windows, each with the character that follows it. */
+function rarestOffset(text: string): number {
+  let [best, bestOffset] = [-Infinity, 0];
+  for (let offset = 0; offset + SHORTEST < text.length; offset++) {
+    let rarity = 0;
+    for (let at = offset; at <= offset + SHORTEST; at++) rarity += RARITY[text.charCodeAt(at) & FOLD] as number;
+    for (let at = offset; at <= offset + 2 && rarity > best; at++) {
+      if (EVERYDAY_WINDOWS.has(windowAt(text, at))) rarity -= EVERYDAY_PENALTY;
+    }
+    if (rarity <= best) continue;
+    best = rarity;
+    bestOffset = offset;
   }
-  let window = 0;
-  let rarity = 0;
-  let best = -1;
-  let bestEnd = 0;
-  for (let at = 0; at < text.length; at++) {
-    const previous = window;
-    window = roll(window, text.charCodeAt(at));
-    rarity += (RARITY[text.charCodeAt(at)] ?? 0) - (at <= WINDOW ? 0 : (RARITY[text.charCodeAt(at - WINDOW - 1)] ?? 0));
-    if (at < WINDOW || rarity <= best) continue;
-    const score = EVERYDAY_WINDOWS.has(window) || EVERYDAY_WINDOWS.has(previous) ? 0 : rarity;
-    if (score <= best) continue;
-    best = score;
-    bestEnd = at;
-  }
-  return [bestEnd - 1, bestEnd].map((end) => ({ window: windowAt(text, end), end }));
+  return bestOffset;
 }
 
-function occursAt(data: Uint8Array, start: number, { text, length, first, last }: Keyword<unknown>): boolean {
-  if (start < 0 || (((data[start] as number) ^ first) | ((data[start + length - 1] as number) ^ last)) & 31)
-    return false;
-  for (let at = 1; at < length; at++) if (((data[start + at] as number) ^ text.charCodeAt(at)) & 31) return false;
+function occursAt(bytes: Buffer, start: number, keyword: string): boolean {
+  for (let at = keyword.length - 1; at >= 0; at--) {
+    if (((bytes[start + at] as number) ^ keyword.charCodeAt(at)) & FOLD) return false;
+  }
   return true;
 }
 
+/** The next word in which a window starts that the filter lets through. This loop sees every byte of every log. */
+function nextCandidate(filter: Uint8Array, words: Int32Array, from: number, end: number): number {
+  let word = (words[from] as number) & FOLD_WORD;
+  for (let at = from; at < end; at++) {
+    const next = (words[at + 1] as number) & FOLD_WORD;
+    const first = (filter[slotOf(word)] as number) >> (next & 7);
+    const second = (filter[slotOf((word >>> 16) | (next << 16))] as number) >> ((next >> 16) & 7);
+    if ((first | second) & 1) return at;
+    word = next;
+  }
+  return end;
+}
+
 export class KeywordIndex<Item extends { pattern: RegExp }> {
-  /** A bit for each slot in use, few enough to stay in the processor's cache. */
-  private readonly used = new Int32Array(SLOTS / 32);
-  /** For each slot, its last keyword's position in `keywords`. */
-  private readonly heads = new Uint16Array(SLOTS);
-  private readonly keywords: (Keyword<Item> | undefined)[] = [undefined];
+  private readonly byWindow = new Map<number, Keyword<Item>[]>();
+  /** In each window's slot, a bit for each character that may follow it. It fits in the processor's cache. */
+  private readonly filter = new Uint8Array(SLOTS);
 
   constructor(items: readonly Item[]) {
+    const byKeyword = new Map<string, Item[]>();
     for (const item of items) {
       for (const text of requiredLiterals(item.pattern)) {
-        if (text.length < WINDOW) {
+        if (text.length < SHORTEST) {
           throw new Error(
-            `Each alternative needs ${WINDOW} literal characters in a row, not "${text}": ${item.pattern}`,
+            `Each alternative needs ${SHORTEST} literal characters in a row, not "${text}": ${item.pattern}`,
           );
         }
-        for (const { window, end } of windowsOf(text)) this.add(slotOf(window), text, end, item);
+        const keyword = text.toLowerCase();
+        byKeyword.set(keyword, byKeyword.get(keyword)?.concat(item) ?? [item]);
       }
     }
-  }
-
-  private add(slot: number, text: string, end: number, item: Item): void {
-    const { length } = text;
-    const next = this.keywords[this.heads[slot] as number];
-    const keyword = { text, length, first: text.charCodeAt(0), last: text.charCodeAt(length - 1), end, item, next };
-    this.heads[slot] = this.keywords.push(keyword) - 1;
-    this.used[slot >>> 5] = (this.used[slot >>> 5] as number) | (1 << slot);
-  }
-
-  /** Whether any pattern might match. With `found`, adds all that might to it. */
-  search({ data, length }: Bytes, found?: Set<Item>): boolean {
-    const { used } = this;
-    let window = 0;
-    // roll and slotOf, written out: this loop sees every byte of every log.
-    for (let at = 1; at <= length; at += 2) {
-      window = ((window << 10) | (((data[at - 1] as number) & 31) << 5) | ((data[at] as number) & 31)) & 0x1ffffff;
-      const slot = Math.imul(window, 0x9e3779b1) >>> 14;
-      if (((used[slot >>> 5] as number) & (1 << slot)) !== 0 && this.confirm(data, at, slot, found)) return true;
+    for (const [text, sharing] of byKeyword) {
+      const offset = rarestOffset(text);
+      this.add({ text, offset, items: sharing });
+      this.add({ text, offset: offset + 1, items: sharing });
     }
-    return found !== undefined && found.size > 0;
   }
 
-  /** True if the search can stop. */
-  private confirm(data: Uint8Array, at: number, slot: number, found?: Set<Item>): boolean {
-    for (let keyword = this.keywords[this.heads[slot] as number]; keyword; keyword = keyword.next) {
-      if (!occursAt(data, at - keyword.end, keyword)) continue;
-      if (!found) return true;
-      found.add(keyword.item);
+  private add(keyword: Keyword<Item>): void {
+    const { text, offset } = keyword;
+    const window = windowAt(text, offset);
+    const following = offset + WINDOW < text.length ? 1 << (text.charCodeAt(offset + WINDOW) & 7) : 0xff;
+    this.filter[slotOf(window)] = (this.filter[slotOf(window)] as number) | following;
+    this.byWindow.set(window, this.byWindow.get(window)?.concat(keyword) ?? [keyword]);
+  }
+
+  hasKeyword(line: string): boolean {
+    return this.search(bytesOf(line), 0, line.length) >= 0;
+  }
+
+  /** All items whose pattern might match. */
+  candidates(line: string): Set<Item> {
+    const found = new Set<Item>();
+    this.search(bytesOf(line), 0, line.length, found);
+    return found;
+  }
+
+  /** One place in each line that has a keyword, in order. */
+  placesIn(text: string): number[] {
+    const [bytes, places] = [bytesOf(text), [] as number[]];
+    for (let from = 0, at; (at = this.search(bytes, from, text.length)) >= 0; from = endOfLine(text, at)) {
+      places.push(at);
     }
-    return false;
+    return places;
+  }
+
+  /** Where a keyword starts in the first line that has one, or -1. With `found`, it collects all and goes on. */
+  private search({ bytes, words }: Bytes, from: number, end: number, found?: Set<Item>): number {
+    const last = end >> 2;
+    for (let word = from >> 2; (word = nextCandidate(this.filter, words, word, last)) < last; word++) {
+      for (let at = 4 * word; at <= 4 * word + 2; at += 2) {
+        const window = bytes.readInt32LE(at) & FOLD_WORD;
+        const keywords = this.filter[slotOf(window)] === 0 ? undefined : this.byWindow.get(window);
+        if (!keywords) continue;
+        for (const { text, offset, items } of keywords) {
+          const start = at - offset;
+          if (start < from || start + text.length > end || !occursAt(bytes, start, text)) continue;
+          if (!found) return start;
+          for (const item of items) found.add(item);
+        }
+      }
+    }
+    return -1;
   }
 }

@@ -4,22 +4,33 @@ const TAIL = 1000;
 const CARRIAGE_RETURN = 13;
 
 function shorten(line: string): string {
-  if (line.length <= HEAD + TAIL) return line;
   // Whole words only, so that no secret is parted from the name that gives it away.
   const [head, tail] = [line.slice(0, HEAD), line.slice(-TAIL)];
   return `${head.slice(0, head.lastIndexOf(' ') + 1)}…${tail.includes(' ') ? tail.slice(tail.indexOf(' ')) : ''}`;
 }
 
-/** Turns chunks, cut anywhere, into lines of bounded length. */
-export function splitLines(onLine: (line: string) => void): { write(text: string): void; end(): void } {
+/**
+ * Turns chunks, cut anywhere, into lines of bounded length. Each chunk is searched for keywords at once, which is
+ * faster than line by line; a line that is cut or shortened is left unsearched.
+ */
+export function splitLines(
+  keywords: { placesIn(text: string): number[] },
+  reader: { take(line: string, hasKeyword?: boolean): void },
+): { write(text: string): void; end(): void } {
   let rest = '';
-  const emit = (line: string): void =>
-    onLine(shorten(line.charCodeAt(line.length - 1) === CARRIAGE_RETURN ? line.slice(0, -1) : line));
+  const emit = (line: string, hasKeyword?: boolean): void => {
+    const whole = line !== '' && line.charCodeAt(line.length - 1) === CARRIAGE_RETURN ? line.slice(0, -1) : line;
+    if (whole.length > HEAD + TAIL) reader.take(shorten(whole));
+    else reader.take(whole, hasKeyword);
+  };
   return {
     write(text) {
-      let start = 0;
+      const places = [...keywords.placesIn(text), text.length];
+      let [start, passed] = [0, 0];
       for (let end = text.indexOf('\n'); end !== -1; end = text.indexOf('\n', start)) {
-        emit(rest + text.slice(start, end));
+        const hasKeyword = (places[passed] as number) <= end;
+        if (hasKeyword) passed++;
+        emit(rest + text.slice(start, end), rest === '' ? hasKeyword : undefined);
         rest = '';
         start = end + 1;
       }

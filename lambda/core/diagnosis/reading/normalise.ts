@@ -94,10 +94,17 @@ export function shapeOf(message: string): string {
   return message.slice(0, 400).replace(/\d[\da-f]*/g, '0');
 }
 
-/** The ids of containers, pods and volumes, and a client's port. */
-const GENERATED_ID = /(ID="|projected\/|kube-api-access-)[\w-]+|\d{5}(->)/g;
+/** The ids of containers, pods and volumes. */
+const GENERATED_ID = /(ID="|projected\/|kube-api-access-)[\w-]+/g;
+const CLIENT_PORT = /\d{5}->/g;
 
 /** No pattern reads these ids, and without them most of a busy journal's lines are repeats. */
 export function withoutIds(body: string): string {
-  return body.replace(GENERATED_ID, '$1$2');
+  // `replace` with a group takes half as long again.
+  let [result, copied] = ['', 0];
+  for (let id; (id = GENERATED_ID.exec(body)); copied = GENERATED_ID.lastIndex) {
+    result += body.slice(copied, id.index + (id[1] ?? '').length);
+  }
+  result += body.slice(copied);
+  return body.includes('>') ? result.replace(CLIENT_PORT, '->') : result;
 }

@@ -5,7 +5,8 @@ import { gapBetween, timeOf, type Time } from './timestamps.js';
 const BLOCK = 1_000_000;
 
 export interface LineReader {
-  take(line: string, number: number): void;
+  /** `hasKeyword` is left out if the line has not been searched. */
+  take(line: string, number: number, hasKeyword?: boolean): void;
   /** The lines that follow do not continue those before. */
   cut(): void;
 }
@@ -25,24 +26,28 @@ function startOfReversal(lines: string[]): number {
   return start;
 }
 
-export function oldestFirst(reader: LineReader): { take(line: string): void; end(): void } {
+export function oldestFirst(reader: LineReader): { take(line: string, hasKeyword?: boolean): void; end(): void } {
   let held: string[] | null = [];
+  let searched: (boolean | undefined)[] = [];
   let size = 0;
   let count = 0;
   const release = (lines: string[]): void => {
     const first = count - lines.length + 1;
     const start = startOfReversal(lines);
-    lines.slice(0, start === -1 ? undefined : start).forEach((line, index) => reader.take(line, first + index));
-    [held, size] = [start === -1 ? null : [], 0];
-    if (start === -1) return;
-    reader.cut();
-    for (let index = lines.length - 1; index >= start; index--) reader.take(lines[index] ?? '', first + index);
+    const pass = (index: number): void => reader.take(lines[index] ?? '', first + index, searched[index]);
+    for (let index = 0; index < (start === -1 ? lines.length : start); index++) pass(index);
+    if (start !== -1) {
+      reader.cut();
+      for (let index = lines.length - 1; index >= start; index--) pass(index);
+    }
+    [held, searched, size] = [start === -1 ? null : [], [], 0];
   };
   return {
-    take(line) {
+    take(line, hasKeyword) {
       count++;
-      if (!held) return reader.take(line, count);
+      if (!held) return reader.take(line, count, hasKeyword);
       held.push(line);
+      searched.push(hasKeyword);
       if ((size += line.length + 1) > BLOCK) release(held);
     },
     end: () => release(held ?? []),

@@ -6,7 +6,6 @@ import { ALARMING, BYSTANDERS, HARMLESS, SYMPTOMS, TROUBLING } from '../noise.js
 import { FAILURES, type Failure } from '../transport/failures.js';
 import { GUESSES, TABLE } from '../transport/table.js';
 import { targetOf, type Target } from '../transport/targets.js';
-import { bytesOf } from './bytes.js';
 import { KeywordIndex } from './keywords.js';
 import { isMention, isScriptText } from './mentions.js';
 import { matchText, parseEntry, shapeOf, textOf, withoutIds, type Entry, type Text } from './normalise.js';
@@ -105,8 +104,8 @@ export function requestIn(line: string, client: Target): Target | undefined {
 function interpret(entry: Entry, index: KeywordIndex<Rule>): Reading | null {
   const { program, structured } = entry;
   const text = textOf(entry);
-  const candidates = new Set<Rule>();
-  if (!index.search(bytesOf(text.full), candidates) || isScriptText(text)) return null;
+  const candidates = index.candidates(text.full);
+  if (candidates.size === 0 || isScriptText(text)) return null;
   const reading: Reading = { signals: [], marks: [], suspicion: 0, shape: '', program, structured };
   let failure: Failure | undefined;
   for (const rule of [...candidates].sort((a, b) => a.order - b.order)) {
@@ -141,12 +140,17 @@ function interpret(entry: Entry, index: KeywordIndex<Rule>): Reading | null {
   return reading;
 }
 
+export const ruleIndex = (): KeywordIndex<Rule> => (rules ??= indexRules());
+
+/** Null for a line that says nothing of interest, as most do. `hasKeyword` saves the search if it has been made. */
+export type Read = (line: string, hasKeyword?: boolean) => Reading | null;
+
 /** Remembers exactly the text that was read, so the cache cannot change a result. Each diagnosis has its own. */
-export function lineReader(cacheSize: number): (line: string) => Reading | null {
-  const index = (rules ??= indexRules());
+export function lineReader(cacheSize: number): Read {
+  const index = ruleIndex();
   const cache = new Map<string, Reading | null>();
-  return (line) => {
-    if (!index.search(bytesOf(line))) return null;
+  return (line, hasKeyword = index.hasKeyword(line)) => {
+    if (!hasKeyword) return null;
     const entry = parseEntry(line);
     const key = `${entry.program}${entry.structured ? '!' : ':'}${withoutIds(entry.body)}`;
     let reading = cache.get(key);

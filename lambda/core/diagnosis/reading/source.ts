@@ -5,7 +5,7 @@ import { PROOF } from '../definition.js';
 import type { Target } from '../transport/targets.js';
 import type { BootLog, Ledger, Sighting } from './ledger.js';
 import { parseEntry, startsEntry, stripColours } from './normalise.js';
-import { requestIn, signalFor, type Reading, type Signal } from './read.js';
+import { requestIn, signalFor, type Read, type Reading, type Signal } from './read.js';
 import type { LineReader } from './order.js';
 import { REQUEST_SUCCEEDED, RUN_FAILED, Runs } from './runs.js';
 import { timeOf } from './timestamps.js';
@@ -54,24 +54,29 @@ export class SourceReader implements LineReader {
     private readonly ledger: Ledger,
     name: string,
     private readonly userRules: UserRules | null,
-    private readonly read: (line: string) => Reading | null,
+    private readonly read: Read,
   ) {
     this.source = ledger.open(name);
   }
 
-  take(raw: string, fileLine: number): void {
+  take(raw: string, fileLine: number, hasKeyword?: boolean): void {
     const line = stripColours(raw);
     const folded = line[0] === '[' ? COLLECTOR_FOLD.exec(line) : null;
-    if (folded) this.readLine(this.lineAt(this.number), Math.max(0, Number(folded[1]) - FOLD_KEEPS));
+    if (folded) {
+      const above = this.lineAt(this.number);
+      this.record(above, this.read(above), Math.max(0, Number(folded[1]) - FOLD_KEEPS));
+    }
     this.pieces = this.continuesEntry(line) ? Math.min(this.pieces + 1, MOST_PIECES) : 1;
     this.recent[++this.number % (CONTEXT_LINES + 1)] = line;
     this.fileLine = fileLine;
     if (folded) return;
     if (this.number === 1 && this.source.name === FAILED_LAUNCH)
       this.ledger.signal(LAUNCH_FAILED, '', this.sightingAt(1), 1);
-    if (this.runs.isFollowing) this.runs.take(line, (this.read(line)?.signals.length ?? 0) > 0);
+    const reading = this.read(line, line.length === raw.length ? hasKeyword : undefined);
+    if (this.runs.isFollowing) this.runs.take(line, (reading?.signals.length ?? 0) > 0);
     if (this.unplaced) this.placeByExcerpt(this.unplaced, line);
-    if (this.readLine(line, 1)?.harmless) this.pieces = 1;
+    this.record(line, reading, 1);
+    if (reading?.harmless) this.pieces = 1;
     if (this.pieces > 1) for (const joiner of JOINERS) this.readWrapped(joiner);
   }
 
@@ -113,16 +118,15 @@ export class SourceReader implements LineReader {
     return !startsEntry(line) && (length >= NARROWEST_TERMINAL || /^\s+[a-z]/.test(line));
   }
 
-  private readLine(text: string, times: number): Reading | null {
-    const reading = this.read(text);
+  private record(text: string, reading: Reading | null, times: number): void {
     const ownSignals = this.userRules?.match(text);
-    if (!reading && !ownSignals?.length) return null;
+    if (!reading && !ownSignals?.length) return;
     const opener = reading?.marks.find(({ opens }) => opens)?.opens;
     if (opener) this.startBoot(opener);
     if (this.source.openedBy) this.source.start ??= timeOf(text) ?? undefined;
     const sighting = this.sightingAt(this.number, text);
     for (const signal of ownSignals ?? []) this.ledger.signal(signal, '', sighting, times);
-    if (!reading) return null;
+    if (!reading) return;
     const { lastLines } = this.source;
     if (lastLines.size < MOST_PROGRAMS || lastLines.has(reading.program)) lastLines.set(reading.program, text);
     for (const mark of reading.marks) this.ledger.mark(mark, sighting);
@@ -131,13 +135,14 @@ export class SourceReader implements LineReader {
     for (const signal of reading.signals) this.note(signal, reading, sighting, times);
     if (reading.orphan) this.adopt(reading, reading.orphan, sighting, times);
     if (reading.suspicion > 0) this.ledger.suspect(reading.suspicion, reading.shape, sighting, times);
-    return reading;
   }
 
   private joined(count: number, joiner: string): Sighting {
-    const line = this.number - count + 1;
-    const pieces = Array.from({ length: count }, (_, offset) => this.lineAt(line + offset));
-    return { ...this.sightingAt(line, pieces.join(joiner)), pieces };
+    const pieces = [];
+    for (let line = this.number - count + 1; line <= this.number; line++) pieces.push(this.lineAt(line));
+    const sighting = this.sightingAt(this.number - count + 1, pieces.join(joiner));
+    sighting.pieces = pieces;
+    return sighting;
   }
 
   /** Notes only what no piece said alone, and cites the fewest pieces that say it. */
