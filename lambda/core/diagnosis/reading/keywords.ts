@@ -19,6 +19,9 @@ interface Keyword<Item> {
   text: string;
   /** Where in the text the window starts. */
   offset: number;
+  /** The code of the text's last character, and how far that is from the window. It rules out most places. */
+  last: number;
+  reach: number;
   items: Item[];
 }
 
@@ -90,13 +93,13 @@ export class KeywordIndex<Item extends { pattern: RegExp }> {
     }
     for (const [text, sharing] of byKeyword) {
       const offset = rarestOffset(text);
-      this.add({ text, offset, items: sharing });
-      this.add({ text, offset: offset + 1, items: sharing });
+      this.add(text, offset, sharing);
+      this.add(text, offset + 1, sharing);
     }
   }
 
-  private add(keyword: Keyword<Item>): void {
-    const { text, offset } = keyword;
+  private add(text: string, offset: number, items: Item[]): void {
+    const keyword = { text, offset, last: text.charCodeAt(text.length - 1), reach: text.length - 1 - offset, items };
     const window = windowAt(text, offset);
     const following = offset + WINDOW < text.length ? 1 << (text.charCodeAt(offset + WINDOW) & 7) : 0xff;
     this.filter[slotOf(window)] = (this.filter[slotOf(window)] as number) | following;
@@ -125,15 +128,16 @@ export class KeywordIndex<Item extends { pattern: RegExp }> {
 
   /** Where a keyword starts in the first line that has one, or -1. With `found`, it collects all and goes on. */
   private search({ bytes, words }: Bytes, from: number, end: number, found?: Set<Item>): number {
-    const last = end >> 2;
-    for (let word = from >> 2; (word = nextCandidate(this.filter, words, word, last)) < last; word++) {
+    const lastWord = end >> 2;
+    for (let word = from >> 2; (word = nextCandidate(this.filter, words, word, lastWord)) < lastWord; word++) {
       for (let at = 4 * word; at <= 4 * word + 2; at += 2) {
         const window = bytes.readInt32LE(at) & FOLD_WORD;
         const keywords = this.filter[slotOf(window)] === 0 ? undefined : this.byWindow.get(window);
         if (!keywords) continue;
-        for (const { text, offset, items } of keywords) {
+        for (const { text, offset, last, reach, items } of keywords) {
+          if (at + reach >= end || ((bytes[at + reach] as number) ^ last) & FOLD) continue;
           const start = at - offset;
-          if (start < from || start + text.length > end || !occursAt(bytes, start, text)) continue;
+          if (start < from || !occursAt(bytes, start, text)) continue;
           if (!found) return start;
           for (const item of items) found.add(item);
         }

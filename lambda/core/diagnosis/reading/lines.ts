@@ -25,7 +25,7 @@ export function splitLines(
   };
   return {
     write(text) {
-      const places = [...keywords.placesIn(text), text.length];
+      const places = keywords.placesIn(text).concat(text.length);
       let [start, passed] = [0, 0];
       for (let end = text.indexOf('\n'); end !== -1; end = text.indexOf('\n', start)) {
         const hasKeyword = (places[passed] as number) <= end;

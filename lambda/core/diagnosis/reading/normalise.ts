@@ -7,7 +7,7 @@ const COLOUR = /(?:\x1b|\^\[|#033|\\x1b|\\u001b)\[[\d;?]{0,24}[a-zA-Z]|\[[01](?:
 const SYSLOG_TIME = String.raw`[A-Z][a-z]{2} +\d{1,2} (?:\d\d:\d\d:\d\d(?:\.\d+)? )?`;
 const ISO_TIME = String.raw`\d{4}[-/]\d\d[-/]\d\d[T ]\d\d:\d\d:\d\d[\d.,]{0,10}(?:Z|[+-]\d\d:?\d\d)? `;
 const UPTIME = String.raw`\[ {0,8}\+?\d{1,8}\.\d{1,9}\] `;
-const PROGRAM = String.raw`(?:[\w.*<>-]{0,80} )??([a-zA-Z/(][\w.@/()-]{0,59})(?:\[\d{1,8}\])?: `;
+const PROGRAM = String.raw`(?:[\w.*<>-]{0,80} )?([a-zA-Z/(][\w.@/()-]{0,59})(?:\[\d{1,8}\])?: `;
 const BARE_PROGRAM = String.raw`([\w.@-]{1,60})\[\d{1,8}\]: `;
 const KLOG = String.raw`[IWEF]\d{4} [\d:.]{8,15} +\d{1,8} `;
 const LOGRUS = String.raw`time="[^"]{1,40}" `;

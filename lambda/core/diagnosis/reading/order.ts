@@ -16,7 +16,9 @@ function startOfReversal(lines: string[]): number {
   let [start, score, best] = [-1, 0, 2];
   let below: Time | undefined;
   for (let index = lines.length - 1; index >= 0; index--) {
-    const time = timeOf(lines[index] ?? '');
+    // Other machines' lines are left empty, and may be most.
+    const line = lines[index];
+    const time = line && timeOf(line);
     if (!time) continue;
     const gap = gapBetween(time, below ?? time);
     score += gap > 0 ? 1 : 2 * Math.sign(gap);

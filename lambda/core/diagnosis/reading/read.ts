@@ -36,9 +36,15 @@ export interface Reading {
   structured: boolean;
 }
 
-type Rule = { pattern: RegExp; order: number } & (
-  { signal: Signal } | { mark: Mark } | { failure: Failure } | { suspicion: number } | { namesNode: true }
-);
+/** A pattern, and the one thing that a match of it tells. With none, it names the Node. */
+interface Rule {
+  pattern: RegExp;
+  order: number;
+  signal?: Signal;
+  mark?: Mark;
+  failure?: Failure;
+  suspicion?: number;
+}
 
 const REQUEST = /:\/\/|[a-z\d]:\d{2,5}\b(?![:.]\d)(?<!\d\d:\d\d)|error|failed|unable|download/i;
 /** curl and wget fetch a file, even from an AWS host name, unless they ask one of these. */
@@ -56,18 +62,28 @@ let rules: KeywordIndex<Rule> | undefined;
 const cellSignals = new Map<string, Signal>();
 
 function indexRules(): KeywordIndex<Rule> {
-  const all = [
+  const all: Omit<Rule, 'order'>[] = [
     ...DEFINITIONS.flatMap(({ id, signatures }) =>
       signatures.map((signature) => ({ pattern: signature.pattern, signal: { ...signature, cause: id } })),
     ),
     ...MARKS.flatMap((mark) => mark.patterns.map((pattern) => ({ pattern, mark }))),
     ...FAILURES.map((failure) => ({ pattern: failure.pattern, failure })),
-    ...NODE_NAME_PATTERNS.map((pattern) => ({ pattern, namesNode: true as const })),
+    ...NODE_NAME_PATTERNS.map((pattern) => ({ pattern })),
     { pattern: ALARMING, suspicion: 3 },
     { pattern: SYMPTOMS, suspicion: 1 },
     { pattern: TROUBLING, suspicion: 2 },
   ];
-  return new KeywordIndex(all.map((rule, order) => ({ ...rule, order })));
+  // Objects that all have the same fields are read faster.
+  return new KeywordIndex(
+    all.map(({ pattern, signal, mark, failure, suspicion }, order) => ({
+      pattern,
+      order,
+      signal,
+      mark,
+      failure,
+      suspicion,
+    })),
+  );
 }
 
 function applies({ except, with: also }: Pick<Conditions, 'except' | 'with'>, { full, message }: Text): boolean {
@@ -109,15 +125,15 @@ function interpret(entry: Entry, index: KeywordIndex<Rule>): Reading | null {
   const reading: Reading = { signals: [], marks: [], suspicion: 0, shape: '', program, structured };
   let failure: Failure | undefined;
   for (const rule of [...candidates].sort((a, b) => a.order - b.order)) {
-    if (('failure' in rule && failure) || ('suspicion' in rule && reading.suspicion > 0)) continue;
+    if ((rule.failure && failure) || (rule.suspicion && reading.suspicion > 0)) continue;
     const match = matchText(rule.pattern, text);
-    if (!match || (('signal' in rule || 'failure' in rule) && isMention(match, text))) continue;
-    if ('signal' in rule) {
+    if (!match || ((rule.signal || rule.failure) && isMention(match, text))) continue;
+    if (rule.signal) {
       if (applies(rule.signal, text)) reading.signals.push(rule.signal);
-    } else if ('mark' in rule) {
+    } else if (rule.mark) {
       if (applies(rule.mark, text) && !reading.marks.includes(rule.mark)) reading.marks.push(rule.mark);
-    } else if ('failure' in rule) failure = rule.failure;
-    else if ('suspicion' in rule) reading.suspicion = rule.suspicion;
+    } else if (rule.failure) failure = rule.failure;
+    else if (rule.suspicion) reading.suspicion = rule.suspicion;
     else reading.nodeName ??= match.groups?.node;
   }
   if (!failure && reading.signals.length === 0 && reading.suspicion === 0) return reading;

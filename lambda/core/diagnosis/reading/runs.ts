@@ -109,6 +109,7 @@ export class Runs {
 
   take(line: string, isError: boolean): void {
     if (--this.linesLeft === 0) this.followed.clear();
+    if (line === '') return;
     const entry = parseEntry(line);
     const { message } = textOf(entry);
     const shape = shapeOf(message);
