@@ -87,7 +87,8 @@ judges('system-pods', [
   ['pods that wait for the network', 'not-checked', { ...withNode(), pods: [pod('ebs-csi-node-1', 'ContainerCreating')] }],
   ["Flannel's image", 'proves image-pull-failed', { ...withNode(), pods: [{ ...pod('kube-flannel-ds-1', 'ErrImagePull'), namespace: 'kube-flannel' }] }, '-n kube-flannel kube-flannel-ds-1'],
   ["a crashing pod of Calico's operator", 'suspects cni-not-ready', { ...withNode(), pods: [{ ...pod('calico-node-1', 'CrashLoopBackOff'), namespace: 'calico-system' }] }, '-n calico-system'],
-  ['namespaces that are not granted', 'not-checked', { ...withNode(), ...ONLY_KUBE_SYSTEM }, 'kube-flannel and calico-system are unread', '--network-namespace'],
+  ['namespaces that are not granted', 'not-checked', { ...withNode(), ...ONLY_KUBE_SYSTEM }, 'kube-flannel and calico-system are unread', '`joinwatch rbac | kubectl'],
+  ['the same in replace mode', 'not-checked', { ...withNode(), ...ONLY_KUBE_SYSTEM, cluster: { mode: 'replace' } }, 'rbac --mode replace |'],
 ]);
 
 it.each([

@@ -45,7 +45,12 @@ const [LAUNCHED, REGISTERED, INITIALIZED] = ['Launched', 'Registered', 'Initiali
 const objectWith = (conditions) => ({
   apiVersion: 'karpenter.sh/v1',
   metadata: { creationTimestamp: '2025-03-01T10:00:00Z' },
-  spec: { startupTaints: [{ effect: 'NoExecute', key: 'ebs.csi.aws.com/agent-not-ready' }] },
+  spec: {
+    startupTaints: [
+      { key: 'ebs.csi.aws.com/agent-not-ready' },
+      { key: 'node.cloudprovider.kubernetes.io/uninitialized' },
+    ],
+  },
   status: { conditions },
 });
 const FORMATS = {

@@ -12,6 +12,11 @@ export const CLUSTER_MARKS = {
     examples: ['"message":"launched nodeclaim"'],
     cancels: ['launch-capacity'],
   },
+  'condition-mended': {
+    patterns: [/transitioned, Type: (?:Launched|NodeClassReady|Ready), Status: \w+ -> True/],
+    examples: ['Status condition transitioned, Type: NodeClassReady, Status: False -> True'],
+    cancels: ['launch-capacity', 'launch-rejected'],
+  },
   /** A condition that is true has its type for a reason. */
   'claim-initialized': {
     patterns: [/\binitialized nodeclaim\b|^"?reason"?: "?Initialized"?,?$/],

@@ -19,8 +19,8 @@ export interface Conditions {
   needs?: readonly MarkName[];
   /** Does not count if one of these is seen somewhere. */
   unless?: readonly MarkName[];
-  /** Counts only if this is the last of the marks with `heading` before it. */
-  under?: MarkName;
+  /** Does not count if this is the last of the marks with `heading` before it. */
+  notUnder?: MarkName;
   /** Counts only if it repeats for this many seconds. */
   lasts?: number;
   /** Normal for a while after the kubelet starts, and before it registers. */

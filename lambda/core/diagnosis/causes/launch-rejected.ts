@@ -11,7 +11,10 @@ export const launchRejected: CauseDefinition = {
   title: 'Launch rejected',
   meaning: 'EC2 refused the launch or killed the instance at once: KMS key, AMI, profile, template or a full subnet.',
   replace: 'no',
-  summaries: ['EC2 rejected the launch: {detail}'],
+  summaries: [
+    'The pool cannot launch, because its NodeClass is not ready: {unready}',
+    'EC2 rejected the launch: {detail}',
+  ],
   steps: [
     {
       when: /NodeClass ?(?:NotFound|(?:is )?Terminating|not found)|resolving node ?class, /i,
@@ -182,7 +185,7 @@ export const launchRejected: CauseDefinition = {
     ...proof(
       { exclusive: true },
       [
-        /(?:AMIs|Subnets|SecurityGroups|InstanceProfile|PlacementGroup)Ready=False|ValidationSucceeded=False|Selector did not match any/,
+        /(?<unready>(?:(?:AMIs|Subnets|SecurityGroups|InstanceProfile|PlacementGroup)Ready=False|ValidationSucceeded=False)[\w=, ]{0,200})|Selector did not match any/,
         'Message: AMIsReady=False, SubnetsReady=False',
         'Message: SubnetsReady=False',
         'Message: SecurityGroupsReady=False',

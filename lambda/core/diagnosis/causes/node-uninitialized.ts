@@ -24,7 +24,7 @@ export const nodeUninitialized: CauseDefinition = {
   ],
   signatures: [
     ...sign(
-      { except: /register-with-taints|tolerations|op=Exists|remov/i },
+      { except: /register-with-taints|tolerations|op=Exists|remov/i, notUnder: 'other-taints' },
       [
         /(?:taints?\b|NoSchedule).{0,200}node\.cloudprovider\.kubernetes\.io\/uninitialized/,
         'Taints: node.cloudprovider.kubernetes.io/uninitialized=true:NoSchedule',

@@ -42,7 +42,7 @@ export const startupTaintStuck: CauseDefinition = {
   ],
   signatures: [
     ...STARTUP_TAINTS.filter((key) => key !== UNINITIALIZED).flatMap((key) =>
-      sign({ with: LISTED, under: 'taints', needs: ['shown-ready'] }, [
+      sign({ with: LISTED, notUnder: 'other-taints', needs: ['shown-ready'] }, [
         new RegExp(`(?<taint>${key.replaceAll('.', '\\.')}[\\w.-]{0,63})`),
         `Taints: ${key.replace(/\/$/, '/network')}:NoSchedule`,
       ]),

@@ -161,7 +161,7 @@ export class SourceReader implements LineReader {
   }
 
   private note(signal: Signal, { shape, structured, program }: Reading, sighting: Sighting, times: number): void {
-    if (signal.under && signal.under !== this.heading) return;
+    if (signal.notUnder && signal.notUnder === this.heading) return;
     if (signal.wrapper && RUN_FAILED.test(sighting.text)) sighting.context ??= this.lastWords(program);
     const tally = this.ledger.signal(signal, shape, sighting, times);
     // A daemon does many things at once, so its next line says nothing about this one.

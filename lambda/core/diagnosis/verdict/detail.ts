@@ -6,9 +6,9 @@ const LEAD_IN = 150;
 const QUOTED = String.raw`"(.*?)(?:"(?=, ?"[\w.-]+":|,? ?\}|,?$| [\w.-]+=| \{")|$)`;
 const SAID = new RegExp(String.raw`(?:^(?!"[\w.-]+":)|\bmsg=|"(?:msg|message|Description|StatusMessage)": ?)${QUOTED}`);
 const ERROR = new RegExp(String.raw`(?:\berr(?:or)?=|"err(?:or)?": ?)${QUOTED}`);
-/** The prefixes of Python's logging, logrus on a terminal, older etcd and nodeadm. */
+/** The prefixes of Python's logging, logrus on a terminal, older etcd, nodeadm and kubectl. */
 const LEVEL =
-  /^(?:[\d :,-]{0,30}[\w.]+\.py\[[A-Z]+\]: |[A-Z]{4}\[\d+\] |(?:[\d :.-]{0,30})[CEWI] \| |caused by: |(?:fatal|error|warn|info) \S+\.go:\d+ )/;
+  /^(?:[\d :,-]{0,30}[\w.]+\.py\[[A-Z]+\]: |[A-Z]{4}\[\d+\] |(?:[\d :.-]{0,30})[CEWI] \| |caused by: |[Mm]essage: |(?:fatal|error|warn|info) \S+\.go:\d+ )/;
 
 function sentenceOf(message: string): string {
   // One program often logs another's record as its own message.

@@ -85,6 +85,10 @@ export function command(parts: TemplateStringsArray, ...values: (string | number
   return `\`${String.raw({ raw: parts }, ...quoted)}\``;
 }
 
+/** Without its mode, `joinwatch rbac` would take from a `replace` cluster the right to delete NodeClaims. */
+export const applyRbac = ({ cluster }: ClusterContext): string =>
+  `\`joinwatch rbac${cluster.mode === 'replace' ? ' --mode replace' : ''} | kubectl apply -f -\``;
+
 export function awsCommand(region: string, pipe = ''): typeof command {
   return (parts, ...values) => `\`aws ${command(parts, ...values).slice(1, -1)} --region ${quote(region)}${pipe}\``;
 }

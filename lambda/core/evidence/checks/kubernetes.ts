@@ -3,7 +3,7 @@ import { maxBy } from 'es-toolkit';
 import { UNINITIALIZED } from '../../diagnosis/startup-taints.js';
 import { NETWORK_NAMESPACES, type NodeEvent, type SigningRequest, type SystemPod } from '../../model/machines.js';
 import { formatInstant } from '../../util/time.js';
-import { command, fail, notChecked, pass, type Check, type InstanceContext } from './check.js';
+import { applyRbac, command, fail, notChecked, pass, type Check, type InstanceContext } from './check.js';
 import { optional } from './lookups.js';
 
 const CLIENT_SIGNER = 'kubernetes.io/kube-apiserver-client-kubelet';
@@ -177,7 +177,7 @@ const systemPods: Check<InstanceContext> = {
       ? `Not ready: ${names}. They may only be waiting for the Node.`
       : `None of the ${pods.length} system pods on the Node is waiting.`;
     if (unread.length === 0 || pods.some(isNetwork)) return names ? notChecked(detail) : pass(detail);
-    const advice = `If the network plugin runs there, grant the access with \`joinwatch rbac --network-namespace NAME\`. Look by hand: ${listPods(context)}`;
+    const advice = `If the network plugin runs there, grant the access with ${applyRbac(context)}. Look by hand: ${listPods(context)}`;
     return notChecked(`${detail} The pods of ${unread.join(' and ')} are unread.`, advice);
   },
 };

@@ -4,7 +4,7 @@ import { hasEnded } from '../../model/machines.js';
 import type { ObserverPorts } from '../../model/ports.js';
 import { attempt, ClusterError, type ServiceError } from '../../util/errors.js';
 import { publicAccess } from './api-endpoint.js';
-import { awsCommand, notChecked } from './check.js';
+import { applyRbac, awsCommand, notChecked } from './check.js';
 import type { Check, CheckSubject, InstanceContext, RunningContext, Verdict } from './check.js';
 import { instanceProfile, roleMapping } from './identity.js';
 import { clusterTag, imageVersion, imdsOptions, instanceState, stateSources, statusChecks } from './instance.js';
@@ -76,9 +76,9 @@ function againstCluster(verdict: Verdict, context: InstanceContext): Verdict {
   return notChecked(`${detail} Yet the machine reached the cluster, so this did not stop it.`, advice);
 }
 
-function unanswered(error: LookupError, byHand: string): Verdict {
+function unanswered(error: LookupError, byHand: string, context: InstanceContext): Verdict {
   if (error instanceof ClusterError) {
-    const grant = 'Grant the access with `joinwatch rbac | kubectl apply -f -`, or look';
+    const grant = `Grant the access with ${applyRbac(context)}, or look`;
     const advice = `${error.fault === 'forbidden' ? grant : 'Look'} by hand: ${byHand}`;
     return notChecked(`The cluster could not be read: ${error.message}`, advice);
   }
@@ -118,7 +118,8 @@ async function runChecks(context: InstanceContext): Promise<Checked> {
     const answer = await attempt((async () => check.judge(needs))());
     if (answer === null) return null;
     if (answer instanceof Error && isTransient(answer, context)) interruptions.set(check.id, answer);
-    const verdict = answer instanceof Error ? unanswered(answer, check.byHand(needs)) : againstCluster(answer, context);
+    const verdict =
+      answer instanceof Error ? unanswered(answer, check.byHand(needs), context) : againstCluster(answer, context);
     if (verdict.status === 'not-checked') verdict.advice ??= `Look by hand: ${check.byHand(needs)}`;
     return { id: check.id, title: check.title, ...verdict };
   }
