@@ -32,6 +32,7 @@ const INVESTIGATION: OptionSpec[] = [
 ];
 const ONE_CLUSTER: OptionSpec = ['--cluster <name>', 'the cluster (default: the only one)'];
 const ONLY_CLUSTER: OptionSpec = ['--cluster <name>', 'only this cluster'];
+const GROUP: OptionSpec = ['--group <name>', 'only this group; * stands for anything'];
 const TOPIC: OptionSpec[] = [
   ['--cause <id>', 'only alerts about this cause'],
   ['--incident <id>', "only alerts about this open incident's cause"],
@@ -74,7 +75,7 @@ const COMMANDS: CommandSpec[] = [
   },
   {
     usage: 'check <instance-id>',
-    summary: 'Investigate one instance now, and say what joinwatch would do. Needs nothing deployed',
+    summary: 'Investigate one instance, Node or NodeClaim now, and say what joinwatch would do. Needs nothing deployed',
     options: [['--cluster <name>', 'the cluster that it should join (default: by its tags)'], REPORT, ...INVESTIGATION],
     examples: [
       'joinwatch check i-0123456789abcdef0',
@@ -111,14 +112,14 @@ const COMMANDS: CommandSpec[] = [
     usage: 'mute',
     summary: "Hold back a cluster's alerts for a while",
     requiredOptions: [['--for <duration>', 'how long, such as 30m or 2h']],
-    options: [ONE_CLUSTER, ...TOPIC, ['--reason <text>', 'why, for whoever looks next'], ...INSTALLATION],
+    options: [ONE_CLUSTER, ...TOPIC, GROUP, ['--reason <text>', 'why, for whoever looks next'], ...INSTALLATION],
     examples: ['joinwatch mute --cluster prod --for 2h', 'joinwatch mute --incident 20260105-3fa9c1d27b --for 8h'],
     load: () => import('./commands/mute.js'),
   },
   {
     usage: 'unmute',
     summary: "End a cluster's mutes early",
-    options: [ONE_CLUSTER, ...TOPIC, ...INSTALLATION],
+    options: [ONE_CLUSTER, ...TOPIC, GROUP, ...INSTALLATION],
     examples: ['joinwatch unmute --cluster prod', 'joinwatch unmute --cluster prod --cause disk-full'],
     load: () => import('./commands/unmute.js'),
   },

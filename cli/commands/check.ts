@@ -1,4 +1,3 @@
-import { readInstanceId } from '../live/arguments.js';
 import { checkInstance, type CheckedInstance } from '../live/check.js';
 import { connect } from '../live/connect.js';
 import { reportWriter } from '../live/files.js';
@@ -7,9 +6,8 @@ import { print, printJson } from '../terminal.js';
 import { hasFault, renderCheck } from '../views/check.js';
 
 export async function run(written: string, options: SurveyOptions & { html?: string }): Promise<number> {
-  const id = readInstanceId(written);
   const writeReport = reportWriter(options.html);
-  const { result, report } = await checkInstance(await connect(options), id, options);
+  const { result, report } = await checkInstance(await connect(options), written, options);
   if (options.json) printJson(result);
   else print(renderCheck(result));
   writeReport?.(report);

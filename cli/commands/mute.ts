@@ -1,5 +1,5 @@
 import { isResolved } from '../../lambda/core/model/incident.js';
-import { describeTopic } from '../../lambda/core/model/topics.js';
+import { describeMute } from '../../lambda/core/model/topics.js';
 import { InputError } from '../../lambda/core/util/errors.js';
 import { muteAlerts } from '../../lambda/core/store/controls.js';
 import { readExpiry, readReason } from '../live/arguments.js';
@@ -13,8 +13,13 @@ export async function run(options: ControlOptions & { for: string; reason?: stri
   const { table, cluster, topic, incident, by, now } = control;
   if (incident && isResolved(incident))
     throw new InputError(`incident ${incident.id} is resolved. For later ones like it, give --cause.`);
-  await muteAlerts(table, cluster.name, { by, reason, topic, at: now, until: now + duration });
+  await muteAlerts(table, cluster.name, { by, reason, topic, group: options.group, at: now, until: now + duration });
   const caution = cluster.mode === 'replace' ? ' Replacement goes on; `joinwatch pause` stops it.' : '';
-  printChange(`Muted ${describeTopic(topic)} in ${cluster.name}.${caution}`, await readStatus(control), now, options);
+  printChange(
+    `Muted ${describeMute({ topic, ...options })} in ${cluster.name}.${caution}`,
+    await readStatus(control),
+    now,
+    options,
+  );
   return 0;
 }

@@ -10,9 +10,13 @@ const LONGEST_EXPIRY = 90 * DAY;
 const MAX_REASON_LENGTH = 300;
 
 /** Also takes a Node's providerID or an instance's ARN, as people paste them. */
+export function asInstanceId(written: string): string | undefined {
+  return instanceId.safeParse(written.trim().split('/').at(-1)).data;
+}
+
 export function readInstanceId(written: string): string {
-  const id = written.trim().split('/').at(-1) ?? '';
-  if (instanceId.safeParse(id).success) return id;
+  const id = asInstanceId(written);
+  if (id !== undefined) return id;
   throw new InputError(`${quote(written)} is not an instance id such as i-0123456789abcdef0.`);
 }
 

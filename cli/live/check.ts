@@ -9,8 +9,10 @@ import type { Report } from '../../lambda/core/report/report.js';
 import { formatInstant } from '../../lambda/core/util/time.js';
 import { progress } from '../terminal.js';
 import type { Account } from './account.js';
+import { asInstanceId } from './arguments.js';
 import { findBundle } from './evidence.js';
 import { asSubject, investigate } from './investigate.js';
+import { findByName } from './names.js';
 import { summarise, takeNotes, type InstanceSummary } from './results.js';
 import { whereIs } from './stacks.js';
 import { survey, type SurveyOptions } from './survey.js';
@@ -36,16 +38,17 @@ export interface CheckedInstance extends InstanceSummary {
 
 export async function checkInstance(
   account: Account,
-  id: string,
+  written: string,
   options: SurveyOptions,
 ): Promise<{ result: CheckedInstance; report: Report }> {
   const { notes, note } = takeNotes();
+  const targets = await Targets.open(account, options, note);
+  const id = asInstanceId(written) ?? (await findByName(account, targets, written.trim(), options, note));
   const [instance] = await account.compute.instances([id]);
   if (!instance) {
     const rest = `Check --profile and --region. If it is long gone, try \`joinwatch evidence ${id}\`.`;
     throw new InputError(`EC2 knows no instance ${id} in ${whereIs(account)}. ${rest}`);
   }
-  const targets = await Targets.open(account, options, note);
   const target = await (options.cluster === undefined ? targets.of(instance) : targets.named(options.cluster));
   const surveyed = await survey(account, target, options, note, instance);
   const found = surveyed.snapshot.watches.find((each) => idOf(each) === id);
@@ -68,8 +71,9 @@ export async function checkInstance(
     sources: [],
     diagnosis: soundNode(summary, runbookFor('none', target)),
   };
-  const configured = await wouldDoIn(mode, account, snapshot, watch, state);
-  const inReplaceMode = mode === 'replace' ? configured : await wouldDoIn('replace', account, snapshot, watch, state);
+  const ports = { scaling: account.scaling, cluster: surveyed.api };
+  const configured = await wouldDoIn(mode, ports, snapshot, watch, state);
+  const inReplaceMode = mode === 'replace' ? configured : await wouldDoIn('replace', ports, snapshot, watch, state);
   const result = {
     ...summary,
     cluster,

@@ -18,6 +18,7 @@ export interface ControlOptions extends AccountOptions {
   cluster?: string;
   cause?: string;
   incident?: string;
+  group?: string;
 }
 
 export interface Control {
@@ -35,13 +36,14 @@ export interface ClusterStatus {
   mode: Mode;
   lastPassAt: string | null;
   pause: { by: string; reason: string; until: string | null } | null;
-  mutes: { by: string; reason: string; topic: string | null; until: string }[];
+  mutes: { by: string; reason: string; topic: string | null; group: string | null; until: string }[];
   /** Those held by the `replacements-failing` brake. */
   brakedGroups: string[];
 }
 
 /** Writes nothing, and rejects unless the installation has that cluster, cause or incident. */
 export async function openControl(options: ControlOptions): Promise<Control> {
+  if (options.group?.trim() === '') throw new InputError('--group takes a group name, in which * stands for anything.');
   if (options.cause !== undefined && options.incident !== undefined)
     throw new InputError('give only one of --cause and --incident.');
   const { account, stack, clusters } = await openStack(options);
@@ -80,7 +82,7 @@ export async function readStatus({
     },
     mutes: item.mutes
       .filter(({ until }) => now < until)
-      .map(({ by, reason, topic, until }) => ({ by, reason, topic, until: formatInstant(until) })),
+      .map(({ by, reason, topic, group = null, until }) => ({ by, reason, topic, group, until: formatInstant(until) })),
     brakedGroups: [...groups].filter((group) => failedInARow(item, group) >= FAILED_REPLACEMENTS_LIMIT),
   };
 }

@@ -48,7 +48,7 @@ export function summariseIncident(incident: Incident): IncidentSummary {
     resolvedAt: latest && isResolved(incident) ? latest.alert.at : null,
     muted: latest?.muted ?? false,
     counts: tally,
-    groups,
+    groups: groups.map(({ name, failed }) => ({ name, failed })),
   };
 }
 

@@ -8,6 +8,7 @@ import type { Cluster, Telemetry } from '../../lambda/core/model/ports.js';
 import type { Snapshot } from '../../lambda/core/model/snapshot.js';
 import { classify } from '../../lambda/core/reconcile/classify.js';
 import { countStates, inspect, nothingStored, readStored, type Stored } from '../../lambda/core/reconcile/inspect.js';
+import { observeKarpenter } from '../../lambda/core/reconcile/observe/karpenter.js';
 import { attempt, ClusterError, InputError } from '../../lambda/core/util/errors.js';
 import { redact } from '../../lambda/core/util/redact.js';
 import { progress } from '../terminal.js';
@@ -56,7 +57,9 @@ export async function survey(
   const { api, nodes } = await readNodes(account, target, inspected.snapshot, options, note);
   if (nodes instanceof Error)
     return { target, api, snapshot: classify(inspected.snapshot), clusterError: redact(nodes.message) };
-  const snapshot = classify({ ...inspected.snapshot, nodes });
+  const snapshot = classify(
+    await observeKarpenter({ cluster: api, telemetry: asTelemetry(note) }, { ...inspected.snapshot, nodes }),
+  );
   const doubt = countStates(snapshot).failing > 0 ? doubtAbout(nodes, snapshot.watches) : null;
   if (doubt !== null) note(`${doubt} Either they all fail, or it is not this cluster's list.`);
   return { target, api, snapshot, clusterError: null };

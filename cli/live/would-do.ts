@@ -3,6 +3,7 @@ import type { Mode } from '../../lambda/core/config/config.js';
 import { failureOf } from '../../lambda/core/model/matching.js';
 import { isMember } from '../../lambda/core/model/membership.js';
 import { ownerOf } from '../../lambda/core/model/owners/index.js';
+import type { OwnerPorts } from '../../lambda/core/model/owners/owner.js';
 import type { Reason } from '../../lambda/core/model/reasons.js';
 import type { Snapshot } from '../../lambda/core/model/snapshot.js';
 import { fail } from '../../lambda/core/model/transitions.js';
@@ -11,7 +12,7 @@ import type { CurrentState } from '../../lambda/core/reconcile/inspect.js';
 import { factsIn } from '../../lambda/core/reconcile/replace/facts.js';
 import { objectionTo } from '../../lambda/core/reconcile/replace/guards.js';
 import { notOurs } from '../../lambda/core/reconcile/replace/terminate.js';
-import type { Account } from './account.js';
+import { formatInstant } from '../../lambda/core/util/time.js';
 
 export interface WouldDo {
   mode: Mode;
@@ -24,7 +25,7 @@ export interface WouldDo {
 
 export async function wouldDoIn(
   mode: Mode,
-  account: Account,
+  ports: OwnerPorts,
   seen: Snapshot,
   watch: Watch,
   state: CurrentState,
@@ -34,6 +35,8 @@ export async function wouldDoIn(
   if (state === 'ready') return nothing('It is a Ready Node.');
   if (state === 'gone') return nothing('It is gone already.');
   if (state === 'ignored') return nothing(`No Node is expected: ${whyIgnored(watch)}.`);
+  if (watch.action === 'kept' && watch.keptUntil)
+    return nothing(`It is kept for debugging until ${formatInstant(watch.keptUntil)}.`);
   if (!isMember(cluster, watch.instance, seen.groups))
     return nothing(`No tag or selector makes it a member of ${cluster.name}, so joinwatch does not see it.`);
   if (!isUnjoined(watch) || watch.reopenedFrom)
@@ -48,9 +51,9 @@ export async function wouldDoIn(
   const objection = objectionTo(
     state === 'starting' && facts.obstacle?.transient ? { ...facts, obstacle: null } : facts,
   );
-  const obstacle = objection
-    ? undefined
-    : await ownerOf(watch.instance).replacement?.lastObstacle(account, watch, snapshot);
+  const { replacement } = ownerOf(watch.instance);
+  const obstacle =
+    objection || typeof replacement === 'string' ? undefined : await replacement.lastObstacle?.(ports, watch, snapshot);
   const hold = obstacle ? notOurs(obstacle) : objection;
   if (!hold) return { ...nothing('Every guard passes.'), action: mode === 'replace' ? 'replace' : 'would-replace' };
   // The advice is how to terminate it by hand, which is no advice for an instance that may be healthy.

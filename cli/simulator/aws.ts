@@ -67,6 +67,14 @@ export function simulatedCompute(world: World): Compute {
     },
     terminationProtected: async (id) =>
       (await known(world, 'ec2:DescribeInstanceAttribute', id)).spec.terminationProtection,
+    async tag(id, tags) {
+      const machine = await known(world, 'ec2:CreateTags', id);
+      machine.tags = { ...machine.tags, ...tags };
+    },
+    async terminate(id) {
+      const machine = await known(world, 'ec2:TerminateInstances', id);
+      if (machine.isAlive(world.time)) world.replace(machine);
+    },
   };
 }
 
@@ -88,6 +96,7 @@ export function simulatedScaling(world: World, cluster: ClusterConfig): Scaling 
       tags: world.groupTags(name, cluster),
       suspendedProcesses: groups[name]?.suspended ?? [],
       deleting: false,
+      subnetIds: groups[name]?.subnets ?? distinct(world.inGroup(name).map(({ spec }) => spec.subnet)),
       desiredCapacity: members.length + Math.min(1, failuresOf(name).length),
       members,
     };
@@ -124,6 +133,15 @@ export function simulatedScaling(world: World, cluster: ClusterConfig): Scaling 
       if (!machine?.membership(world.time))
         throw new ServiceError(action, 'not-found', `No managed instance found for ${id}`);
       world.replace(machine);
+    },
+    async detach(group, id) {
+      const action = 'autoscaling:DetachInstances';
+      await world.request(action);
+      const machine = world.machine(id);
+      if (machine?.spec.group !== group || machine.membership(world.time)?.lifecycle !== 'InService')
+        throw new ServiceError(action, 'refused', `The instance ${id} is not in service in ${group}`);
+      machine.detach(world.time);
+      world.launchSuccessor(machine, world.time);
     },
   };
 }

@@ -16,11 +16,12 @@ type Happening = [time: number | undefined, detailType: string, detail: object];
 
 /** Those of `(after, upTo]`, in order, less those that an outage loses. */
 export function eventsBetween(world: World, after: number, upTo: number): unknown[] {
+  world.relaunchTimedOut(upTo);
   const inRange = (time: number | undefined): time is number => time !== undefined && after < time && time <= upTo;
   const isEventful = ({ spec, endsAt }: Machine) =>
     [spec.launchAt, spec.inServiceAt, spec.restartAt, endsAt].some(inRange);
   const failedLaunches = world.scenario.failedLaunches.map(({ at, group, message }, index): Happening => [
-    at,
+    group === undefined ? undefined : at,
     'EC2 Instance Launch Unsuccessful',
     { AutoScalingGroupName: group, ActivityId: `activity-${index}`, EC2InstanceId: '', StatusMessage: message },
   ]);
@@ -32,7 +33,7 @@ export function eventsBetween(world: World, after: number, upTo: number): unknow
     .map(({ time, detailType, detail }) => ({ 'detail-type': detailType, time: formatInstant(EPOCH + time), detail }));
 }
 
-function happeningsOf({ id, spec, endsAt, replacedAt }: Machine): Happening[] {
+function happeningsOf({ id, spec, endsAt, replacedAt, detachedAt }: Machine): Happening[] {
   const ifAlive = (time: number | undefined) => (time !== undefined && time < endsAt ? time : undefined);
   const state = (time: number | undefined, name: string): Happening => [
     time,
@@ -58,7 +59,7 @@ function happeningsOf({ id, spec, endsAt, replacedAt }: Machine): Happening[] {
       { ...activity, Destination: 'AutoScalingGroup' },
     ],
     [
-      endsAt,
+      detachedAt === undefined ? endsAt : undefined,
       'EC2 Instance Terminate Successful',
       { ...activity, Cause: TERMINATION_CAUSES[endsAt === replacedAt ? 'replaced' : spec.terminatedBy] },
     ],

@@ -3,6 +3,7 @@ import type { ClusterNode } from '../../lambda/core/model/machines.js';
 import type { Cluster } from '../../lambda/core/model/ports.js';
 import { DAY } from '../../lambda/core/util/time.js';
 import { inPagesOf } from './aws.js';
+import { simulatedKarpenter } from './karpenter.js';
 import { EPOCH } from './machine.js';
 import type { World } from './world.js';
 
@@ -15,6 +16,7 @@ const FOREIGN_NODES = [1, 2, 3].map((index): ClusterNode => ({
   ready: true,
   readyChangedAt: EPOCH - DAY,
   taints: [],
+  resources: [],
   addresses: [`172.31.0.${index}`],
   problems: [],
 }));
@@ -44,6 +46,9 @@ export function simulatedCluster(world: World, cluster: ClusterConfig): Cluster 
         inPagesOf(PAGE_SIZE, all),
       );
     },
+    ...simulatedKarpenter(world, members),
+    canDeleteNodeClaims: () => answer('ReviewAccess', true),
+    pendingPods: () => answer('ListPendingPods', world.scenario.pendingPods),
     signingRequests: () => answer('ListCertificateSigningRequests', []),
     systemPods: () => answer('ListPods', []),
     awsAuthRoles: () => answer('GetConfigMap', null),

@@ -1,7 +1,8 @@
 // One simulated instance: what EC2, Auto Scaling and Kubernetes would say of it at any time.
+import { mapValues, omit } from 'es-toolkit';
 import type { ClusterNode, GroupMember, Instance, NodeEvent } from '../../lambda/core/model/machines.js';
-import { HOUR, SECOND } from '../../lambda/core/util/time.js';
-import { AUTO_SCALING_GROUP_TAG } from '../../lambda/core/model/tags.js';
+import { HOUR, MINUTE, SECOND } from '../../lambda/core/util/time.js';
+import { AUTO_MODE_TAG, AUTO_SCALING_GROUP_TAG } from '../../lambda/core/model/tags.js';
 import { MOMENTS, type InstanceSpec } from './scenario.js';
 import { SIMULATED_DEFAULTS } from './surroundings.js';
 
@@ -9,6 +10,7 @@ import { SIMULATED_DEFAULTS } from './surroundings.js';
 export const EPOCH = Date.UTC(2026, 0, 5, 9);
 
 const SHUTDOWN_TIME = 30 * SECOND;
+const REGISTRATION_TIMEOUT = 15 * MINUTE;
 const STATE_REASONS = {
   spot: 'Server.SpotInstanceTermination: Spot instance termination',
   other: 'Client.UserInitiatedShutdown: User initiated shutdown',
@@ -16,7 +18,11 @@ const STATE_REASONS = {
 
 /** The same life, begun `by` later. */
 export function shifted(spec: InstanceSpec, by: number): InstanceSpec {
-  const moved = { ...spec, launchAt: spec.launchAt + by };
+  const [taints, resources] = [
+    mapValues(spec.node.taints, (at) => at + by),
+    mapValues(spec.node.resources, (at) => at + by),
+  ];
+  const moved = { ...spec, launchAt: spec.launchAt + by, node: { ...spec.node, taints, resources } };
   for (const moment of MOMENTS) if (spec[moment] !== undefined) moved[moment] = spec[moment] + by;
   return moved;
 }
@@ -25,7 +31,11 @@ export function shifted(spec: InstanceSpec, by: number): InstanceSpec {
 export class Machine {
   readonly address: string;
   readonly dnsName: string;
-  readonly tags: Record<string, string>;
+  tags: Record<string, string>;
+  /** When joinwatch took it out of its group. */
+  detachedAt: number | undefined;
+  /** Its owner has launched another in its place. */
+  hasSuccessor = false;
   /** When joinwatch terminated it. */
   replacedAt: number | undefined;
 
@@ -35,23 +45,40 @@ export class Machine {
     readonly spec: InstanceSpec,
     /** The instance that it was launched to replace. */
     readonly predecessor?: Machine,
+    autoMode = false,
   ) {
     this.address = `10.0.${1 + Math.floor(serial / 250)}.${4 + (serial % 250)}`;
     this.dnsName = `ip-${this.address.replaceAll('.', '-')}.ec2.internal`;
-    const { group, templateVersion } = spec;
-    const fromGroup: Record<string, string> =
-      group === undefined
-        ? {}
-        : {
-            [AUTO_SCALING_GROUP_TAG]: group,
-            'aws:ec2launchtemplate:id': `lt-${group}`,
-            'aws:ec2launchtemplate:version': String(templateVersion),
-          };
-    this.tags = { ...fromGroup, ...spec.tags };
+    const { group, nodePool, templateVersion } = spec;
+    const fromPool = autoMode ? { [AUTO_MODE_TAG]: nodePool } : { 'karpenter.k8s.aws/ec2nodeclass': 'default' };
+    const fromOwner = group
+      ? { [AUTO_SCALING_GROUP_TAG]: group }
+      : nodePool && { 'karpenter.sh/nodepool': nodePool, ...fromPool };
+    const template = {
+      'aws:ec2launchtemplate:id': `lt-${group ?? nodePool}`,
+      'aws:ec2launchtemplate:version': String(templateVersion),
+    };
+    this.tags = { ...(fromOwner && { ...fromOwner, ...template }), ...spec.tags } as Record<string, string>;
   }
 
   get endsAt(): number {
-    return Math.min(this.spec.terminateAt ?? Infinity, this.replacedAt ?? Infinity);
+    return Math.min(this.spec.terminateAt ?? Infinity, this.replacedAt ?? Infinity, this.timesOutAt);
+  }
+
+  /** When Karpenter deletes it for not having registered. */
+  get timesOutAt(): number {
+    const { nodePool, launchAt, registerAt = Infinity, readyAt = Infinity } = this.spec;
+    const at = launchAt + REGISTRATION_TIMEOUT;
+    return nodePool !== undefined && Math.min(registerAt, readyAt) >= at ? at : Infinity;
+  }
+
+  get claimName(): string {
+    return `${this.spec.nodePool}-${this.serial.toString(36).padStart(5, '0')}`;
+  }
+
+  detach(time: number): void {
+    this.detachedAt = time;
+    this.tags = omit(this.tags, [AUTO_SCALING_GROUP_TAG]);
   }
 
   /** Infinity if it never does. */
@@ -101,7 +128,7 @@ export class Machine {
 
   membership(time: number): GroupMember | undefined {
     const { group, warmPool, inServiceAt, scaleInProtection } = this.spec;
-    if (group === undefined || !this.isAlive(time)) return undefined;
+    if (group === undefined || !this.isAlive(time) || this.detachedAt !== undefined) return undefined;
     const held = time < (inServiceAt ?? (warmPool ? Infinity : 0));
     return {
       id: this.id,
@@ -124,7 +151,9 @@ export class Machine {
       taints: [
         ...(ready ? [] : ['node.kubernetes.io/not-ready']),
         ...(node.uninitialized ? ['node.cloudprovider.kubernetes.io/uninitialized'] : []),
+        ...Object.entries(node.taints).flatMap(([key, removedAt]) => (time < removedAt ? key : [])),
       ],
+      resources: Object.entries(node.resources).flatMap(([name, advertisedAt]) => (time < advertisedAt ? [] : name)),
       addresses: [this.address],
       problems: ready
         ? []

@@ -1,9 +1,23 @@
 // What `joinwatch replay --json` prints.
+import { pick } from 'es-toolkit';
 import type { Alert } from '../../lambda/core/model/alert.js';
 import type { Action, Reason } from '../../lambda/core/model/reasons.js';
 import { SECOND } from '../../lambda/core/util/time.js';
 import { actionOf, type Watch } from '../../lambda/core/model/watch.js';
 import type { Simulation } from './simulation.js';
+
+const ALERT_FIELDS = [
+  'kind',
+  'cause',
+  'cluster',
+  'incidentId',
+  'severity',
+  'headline',
+  'counts',
+  'resolution',
+  'sharedBy',
+  'reminder',
+] as const;
 
 export interface ReplayResult {
   instances: {
@@ -15,10 +29,7 @@ export interface ReplayResult {
     failure: NonNullable<Watch['failure']> | null;
   }[];
   terminated: string[];
-  alerts: ({ atSeconds: number; instances: string[] } & Pick<
-    Alert,
-    'kind' | 'cause' | 'cluster' | 'incidentId' | 'severity' | 'headline' | 'counts' | 'resolution'
-  >)[];
+  alerts: ({ atSeconds: number; instances: string[] } & Pick<Alert, (typeof ALERT_FIELDS)[number]>)[];
   calls: Record<string, number>;
 }
 
@@ -34,20 +45,11 @@ export function resultOf({ world, watches, delivered }: Simulation): ReplayResul
       return { id: machine.id, state, cause, action: watch ? actionOf(watch) : 'none', reason, failure };
     }),
     terminated: world.terminated.map(({ id }) => id),
-    alerts: [...delivered.values()].map(
-      ({ time, alert: { kind, cause, instances, cluster, incidentId, severity, headline, counts, resolution } }) => ({
-        atSeconds: time / SECOND,
-        kind,
-        cause,
-        instances: instances.map(({ id }) => id),
-        cluster,
-        incidentId,
-        severity,
-        headline,
-        counts,
-        resolution,
-      }),
-    ),
+    alerts: [...delivered.values()].map(({ time, alert }) => ({
+      atSeconds: time / SECOND,
+      ...pick(alert, ALERT_FIELDS),
+      instances: alert.instances.map(({ id }) => id),
+    })),
     calls: Object.fromEntries(Object.entries(world.calls).sort(([a], [b]) => (a < b ? -1 : 1))),
   };
 }

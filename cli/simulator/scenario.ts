@@ -10,6 +10,11 @@ const MAX_INSTANCES = 20_000;
 const MAX_UNRELATED_INSTANCES = 1_000_000;
 const time = durationBetween(0, 7 * DAY);
 const tags = z.record(z.string(), z.string());
+const timeOrNever = z.union(
+  [z.literal('never').transform(() => Infinity), time],
+  expecting('a time such as 4m, or never'),
+);
+const groupName = z.string().min(1).max(255);
 const count = z.int().min(1).max(MAX_INSTANCES);
 
 /** What happens to an instance after its launch. */
@@ -29,7 +34,9 @@ const instanceSchema = z
     count: count.optional(),
     /** With `count`: the launches are spread evenly over this long, each taking its other times along. */
     spread: time.default(0),
-    group: z.string().min(1).max(255).optional(),
+    group: groupName.optional(),
+    /** In place of `group`: Karpenter launches it. */
+    nodePool: groupName.optional(),
     tags: tags.default({}),
     publicIp: z.boolean().default(false),
     logs: z.record(z.string(), z.string(expecting('the path of a log file'))).default({}),
@@ -66,6 +73,9 @@ const instanceSchema = z
         providerId: z.union([z.boolean(), z.string()]).default(true),
         uninitialized: z.boolean().default(false),
         outlivesInstance: z.boolean().default(false),
+        /** When each taint is removed, and when each resource is advertised. */
+        taints: z.record(z.string(), timeOrNever).default({}),
+        resources: z.record(z.string(), timeOrNever).default({}),
         notReadyMessage: z.string().default(''),
       })
       .prefault({}),
@@ -74,6 +84,8 @@ const instanceSchema = z
     const refuse = (key: string, message: string) => context.addIssue({ code: 'custom', path: [key], message });
     if (instance.id !== undefined && (instance.count ?? 1) > 1)
       refuse('id', 'one id cannot name several instances; leave out id or count.');
+    if (instance.nodePool !== undefined && instance.group !== undefined)
+      refuse('nodePool', 'takes the place of group; give only one.');
     if (instance.warmPool && instance.group === undefined) refuse('warmPool', 'a warm pool needs a group.');
     for (const moment of MOMENTS) {
       if ((instance[moment] ?? Infinity) < instance.launchAt)
@@ -99,14 +111,39 @@ export const scenarioSchema = z
         z.string(),
         z.strictObject({
           tags: tags.optional(),
+          /** Default: those of its instances. */
+          subnets: z.array(z.string()).optional(),
           suspended: z.array(z.string()).default([]),
           updating: z.boolean().default(false),
         }),
       )
       .default({}),
+    nodePools: z
+      .record(
+        groupName,
+        z.strictObject({
+          startupTaints: z.array(z.string()).default([]),
+          autoMode: z.boolean().default(false),
+          nodeClassNotReady: z
+            .strictObject({ ...period, message: z.string() })
+            .refine(isInOrder, OUT_OF_ORDER)
+            .optional(),
+        }),
+      )
+      .default({}),
     failedLaunches: z
-      .array(z.strictObject({ at: time, group: z.string().min(1).max(255), message: z.string() }))
+      .array(
+        z
+          .strictObject({ at: time, group: groupName.optional(), nodePool: groupName.optional(), message: z.string() })
+          .refine(
+            ({ group, nodePool }) => (group === undefined) !== (nodePool === undefined),
+            'give either group or nodePool.',
+          ),
+      )
       .default([]),
+    /** False for a cluster that starts with no Ready Node. */
+    firstNode: z.boolean().default(true),
+    pendingPods: z.int().min(0).default(0),
     outages: z
       .array(
         z

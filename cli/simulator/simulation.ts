@@ -178,6 +178,7 @@ export class Simulation {
     const isSame =
       before?.status === watch.status &&
       actionOf(before) === actionOf(watch) &&
+      before.leftAt === watch.leftAt &&
       before.reason === watch.reason &&
       before.cause === watch.cause;
     if (!isSame) this.changes.push({ time: this.world.time, watch });

@@ -1,4 +1,5 @@
 // The simulated account: its machines, its clock and its outages. This is the truth that joinwatch tries to learn.
+import { mapValues } from 'es-toolkit';
 import type { ClusterConfig } from '../../lambda/core/config/config.js';
 import { ClusterError, ServiceError } from '../../lambda/core/util/errors.js';
 import { DAY, SECOND } from '../../lambda/core/util/time.js';
@@ -46,7 +47,7 @@ export class World {
       for (let index = 0; index < count; index++)
         this.machines.push(this.create(shifted(spec, offset(index)), spec.id));
     }
-    for (const { name, selector } of scenario.config.clusters) {
+    for (const { name, selector } of scenario.firstNode ? scenario.config.clusters : []) {
       const tags = { [clusterTagKeys(name)[0] ?? name]: 'owned', ...selector };
       const { instances } = scenarioSchema.parse({ instances: [{ group: `${name}-founders`, tags, readyAt: '60s' }] });
       this.founders.push(...instances.map((spec) => this.create(shifted(spec, FOUNDING))));
@@ -127,20 +128,35 @@ export class World {
     );
   };
 
-  /** As Auto Scaling would: the instance goes, and its group launches another. */
+  /** As its owner would: the instance goes, and another is launched. */
   replace(machine: Machine): void {
     machine.replacedAt = this.time;
     this.terminated.push(machine);
-    const launchAt = this.time + SUCCESSOR_DELAY;
+    this.launchSuccessor(machine, this.time);
+  }
+
+  /** Karpenter launches another for each claim that has timed out by then. */
+  relaunchTimedOut(upTo: number): void {
+    // The loop goes on to the successors that it adds.
+    for (const machine of this.machines)
+      if (machine.timesOutAt <= upTo && machine.timesOutAt === machine.endsAt)
+        this.launchSuccessor(machine, machine.endsAt);
+  }
+
+  launchSuccessor(machine: Machine, vacatedAt: number): void {
+    if (machine.hasSuccessor) return;
+    machine.hasSuccessor = true;
+    const launchAt = vacatedAt + SUCCESSOR_DELAY;
     const spec = shifted(machine.spec, launchAt - machine.spec.launchAt);
     if (this.scenario.replacements === 'join') {
       for (const moment of MOMENTS) spec[moment] = undefined;
+      const readyAt = launchAt + SUCCESSOR_JOIN_TIME;
       Object.assign(spec, {
-        readyAt: launchAt + SUCCESSOR_JOIN_TIME,
+        readyAt,
         logs: {},
         status: 'ok',
         warmPool: false,
-        node: { ...spec.node, name: undefined },
+        node: { ...spec.node, name: undefined, taints: {}, resources: mapValues(spec.node.resources, () => readyAt) },
       });
     }
     this.machines.push(this.create(spec, undefined, machine));
@@ -150,7 +166,7 @@ export class World {
     const serial = this.byId.size;
     let id = writtenId ?? `i-05${serial.toString(16).padStart(15, '0')}`;
     while (writtenId === undefined && this.writtenIds.has(id)) id += '0';
-    const machine = new Machine(id, serial, spec, predecessor);
+    const machine = new Machine(id, serial, spec, predecessor, this.scenario.nodePools[spec.nodePool ?? '']?.autoMode);
     this.byId.set(id, machine);
     if (spec.group !== undefined) {
       if (!this.byGroup.has(spec.group)) this.byGroup.set(spec.group, []);

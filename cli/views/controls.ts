@@ -1,5 +1,5 @@
 // What holds for a cluster: its pause, its brakes and its mutes.
-import { describeTopic } from '../../lambda/core/model/topics.js';
+import { describeMute } from '../../lambda/core/model/topics.js';
 import type { ClusterStatus } from '../live/controls.js';
 import { print, printJson, style } from '../terminal.js';
 import { clockTime, prose, roughly } from './layout.js';
@@ -12,7 +12,7 @@ export function holdsOn({ pause, mutes, brakedGroups }: ClusterStatus, now: numb
   return [
     ...(pause ? [`paused ${terms(pause)}`] : []),
     ...brakedGroups.map((group) => `${group} is not replaced until a successor joins or someone resumes`),
-    ...mutes.map((mute) => `${describeTopic(mute.topic)} muted ${terms(mute)}`),
+    ...mutes.map((mute) => `${describeMute(mute)} muted ${terms(mute)}`),
   ];
 }
 

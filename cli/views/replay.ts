@@ -45,20 +45,22 @@ function subject(ids: string[], group: string | null | undefined): string {
 function worldEntries({ world, scenario }: Simulation): Entry[] {
   const launches = groupBy(
     world.machines,
-    ({ spec, predecessor }) => `${Math.floor(spec.launchAt / MINUTE)} ${spec.group} ${predecessor?.id}`,
+    ({ spec, predecessor }) =>
+      `${Math.floor(spec.launchAt / MINUTE)} ${spec.group ?? spec.nodePool} ${predecessor?.id}`,
   );
   const entries = [...launches.values()].map((machines): [number | undefined, string] => {
     const [first] = machines;
     const ids = machines.map(({ id }) => id);
     return [
       first?.spec.launchAt,
-      `${subject(ids, first?.spec.group)} launched${first?.predecessor ? ` in place of ${first.predecessor.id}` : ''}`,
+      `${subject(ids, first?.spec.group ?? first?.spec.nodePool)} launched${first?.predecessor ? ` in place of ${first.predecessor.id}` : ''}`,
     ];
   });
   for (const { service, from, to } of scenario.outages)
     entries.push([from, `outage begins: ${service}`], [to, `outage ends: ${service}`]);
   for (const { from, to } of scenario.pauses) entries.push([from, 'joinwatch pause'], [to, 'joinwatch resume']);
-  for (const { at, group } of scenario.failedLaunches) entries.push([at, `a launch in ${group} fails`]);
+  for (const { at, group, nodePool } of scenario.failedLaunches)
+    entries.push([at, `a launch in ${group ?? nodePool} fails`]);
   entries.push([scenario.installedAt, 'joinwatch is installed']);
   return entries.flatMap(([time, text]) => (time === undefined ? [] : [{ time, phase: 0, text }]));
 }
@@ -83,7 +85,9 @@ function watchEntries({ changes, world }: Simulation): Entry[] {
 
 const WAITING = 'waiting again';
 
-function describe({ status, cause, action, reason, exemption }: Watch): string {
+function describe({ status, cause, action, reason, exemption, leftAt }: Watch): string {
+  if (action === 'kept' && status === 'failed')
+    return style.yellow(leftAt === undefined ? 'kept for debugging' : 'kept until now, and terminated');
   if (action === 'replaced') return style.yellow('replaced');
   const because = cause === undefined ? '' : `: ${cause}`;
   const held =

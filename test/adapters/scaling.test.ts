@@ -72,6 +72,7 @@ test('a group on a later page shows its deletion and suspensions, without its wa
       tags: {},
       deleting: true,
       desiredCapacity: 0,
+      subnetIds: [],
       suspendedProcesses: ['Launch'],
       members: [{ id: 'i-1', lifecycle: 'Pending:Wait', protectedFromScaleIn: false }],
     },

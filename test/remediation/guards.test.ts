@@ -1,7 +1,7 @@
 import { ServiceError } from '../../lambda/core/util/errors.js';
 import { readAll } from '../../cli/live/incidents.js';
 import { DECISION } from '../../lambda/core/store/formats.js';
-import { FLEET_GUARDS, INSTANCE_GUARDS } from '../../lambda/core/reconcile/replace/guards.js';
+import { GUARDS } from '../../lambda/core/reconcile/replace/guards.js';
 import { REASONS } from '../../lambda/core/model/reasons.js';
 import { pauseCluster } from '../../lambda/core/store/controls.js';
 import {
@@ -24,7 +24,7 @@ const inGroup = (workers) => ({ ...one(), groups: { workers } });
 const panic = (more) => worker({ logs: PANIC_LOGS, ...more });
 
 test('the guards run in the documented order', () => {
-  expect([...new Set([...INSTANCE_GUARDS, ...FLEET_GUARDS].map(({ reason }) => reason))]).toEqual(REASONS);
+  expect([...new Set(GUARDS.map(({ reason }) => reason))]).toEqual(REASONS);
 });
 
 test.each([

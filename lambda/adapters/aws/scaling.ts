@@ -39,6 +39,7 @@ function toGroup(raw: AutoScalingGroup): Group {
     tags: tagsOf(raw.Tags),
     suspendedProcesses: (raw.SuspendedProcesses ?? []).flatMap(({ ProcessName }) => ProcessName ?? []),
     deleting: /delet/i.test(raw.Status ?? ''),
+    subnetIds: raw.VPCZoneIdentifier?.match(/[\w-]+/g) ?? [],
     desiredCapacity: raw.DesiredCapacity ?? 0,
     members: (raw.Instances ?? []).map(toMember).filter(({ lifecycle }) => !lifecycle.startsWith('Warmed:')),
   };

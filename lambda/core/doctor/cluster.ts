@@ -6,7 +6,7 @@ import { doubtAbout } from '../model/node-list.js';
 import type { ReconcilerPorts } from '../model/ports.js';
 import type { Snapshot } from '../model/snapshot.js';
 import { clusterTagKeys } from '../model/tags.js';
-import { describeTopic } from '../model/topics.js';
+import { describeMute } from '../model/topics.js';
 import { classify } from '../reconcile/classify.js';
 import {
   countStates,
@@ -18,6 +18,7 @@ import {
   type Stored,
 } from '../reconcile/inspect.js';
 import { describeInstances } from '../reconcile/observe/describe.js';
+import { observeKarpenter } from '../reconcile/observe/karpenter.js';
 import { SLOW_LISTING, sweep } from '../reconcile/observe/sweep.js';
 import { UnreadableItemError } from '../store/records.js';
 import { attempt } from '../util/errors.js';
@@ -51,7 +52,8 @@ export async function testCluster(
     .flatMap((node) => instanceIdOf(node) ?? [])
     .filter((id) => id.startsWith('i-'));
   const described = await describeInstances(ports.compute, inspected.snapshot, nodeInstances, () => true);
-  const snapshot = classify({ ...described.snapshot, nodes: access.nodes && new NodeIndex(access.nodes) });
+  const seen = { ...described.snapshot, nodes: access.nodes && new NodeIndex(access.nodes) };
+  const snapshot = classify(seen.nodes ? await observeKarpenter(ports, seen) : seen);
 
   const results = [...testStore(stored, now), ...access.results];
   const [error] = [...listed.errors, ...inspected.errors];
@@ -97,7 +99,7 @@ function testControls({ item }: Stored, now: number): TestResult[] {
   const mutes = item.mutes
     .filter((mute) => now < mute.until)
     .map((mute) =>
-      outcomesOf('mute').warn(`${mute.by} muted ${describeTopic(mute.topic)}${until(mute.until)}.`, undo('unmute')),
+      outcomesOf('mute').warn(`${mute.by} muted ${describeMute(mute)}${until(mute.until)}.`, undo('unmute')),
     );
   if (!pause) return mutes;
   const detail = `Replacement is paused${until(pause.until)} by ${pause.by}: ${pause.reason}`;

@@ -1,18 +1,19 @@
 // Everything that can be learnt about one instance, redacted and diagnosed. It stores nothing and changes nothing.
 import { isNil, omitBy } from 'es-toolkit';
-import type { ReconcilerSettings } from '../config/config.js';
 import { findCause } from '../diagnosis/catalogue.js';
 import { diagnose } from '../diagnosis/diagnose.js';
-import type { Diagnosis } from '../diagnosis/types.js';
+import type { CheckResult, Diagnosis } from '../diagnosis/types.js';
 import { graceEnd, namedCauseDeadline } from '../model/deadlines.js';
 import { hasNamedCause, type Finding } from '../model/findings.js';
 import { blueprintOf, differences } from '../model/launch-settings.js';
 import { installerOf } from '../model/machine.js';
 import type { ClusterNode, Instance, NodeEvent } from '../model/machines.js';
 import { failureOf, possibleNames } from '../model/matching.js';
+import { ownerOf } from '../model/owners/index.js';
 import type { ObserverPorts } from '../model/ports.js';
 import type { Snapshot } from '../model/snapshot.js';
 import { KOPS_GROUP_TAG } from '../model/tags.js';
+import { whyUnusable } from '../model/usable.js';
 import type { Watch } from '../model/watch.js';
 import { attempt } from '../util/errors.js';
 import { redact, Redactor } from '../util/redact.js';
@@ -25,6 +26,15 @@ import { failedSource, withHeldLogs, type Collected } from './host-logs.js';
 
 const NO_EVENTS = { source: 'Node events', why: 'They could not be listed.', advice: 'Run `joinwatch doctor`.' };
 
+/** What a machine without a way out shows, depending on what it happened to ask for first. */
+const UNREACHABLE = new Set<string | undefined>([
+  'artifact-unreachable',
+  'aws-api-unreachable',
+  'api-unreachable',
+  'image-pull-failed',
+  'dns-failure',
+]);
+
 interface AtHand {
   hostLogs: Collected;
   savedConsole?: string;
@@ -33,7 +43,9 @@ interface AtHand {
 }
 
 /** What the diagnosis is told of an instance without any request. */
-export function knownFacts(watch: Watch, { cluster, installation }: ReconcilerSettings): Bundle['facts'] {
+export function knownFacts(watch: Watch, snapshot: Snapshot): Bundle['facts'] {
+  const { cluster, installation } = snapshot.settings;
+  const lastImage = snapshot.history.get(watch.group ?? '')?.baseline.blueprint.image;
   const { instance, group, nodeName, controlPlane, finding } = watch;
   const known = {
     instanceId: instance.id,
@@ -44,6 +56,8 @@ export function knownFacts(watch: Watch, { cluster, installation }: ReconcilerSe
     instanceGroup: instance.tags[KOPS_GROUP_TAG],
     os: instance.windows ? 'windows' : undefined,
     nodeName,
+    lastImage: lastImage === instance.imageId ? undefined : lastImage,
+    ...ownerOf(instance).knownFacts(watch, snapshot),
   };
   // Newer logs may have lost the lines that showed a control plane.
   return {
@@ -68,7 +82,7 @@ export class Gatherer {
     watch: Watch,
     { hostLogs: fresh, savedConsole = '', held }: AtHand,
   ): Promise<{ bundle: Bundle; finding: Finding }> {
-    const { settings, nodes, nodeEvents, watches, history, now } = this.snapshot;
+    const { settings, nodes, nodeEvents, karpenter, watches, history, now } = this.snapshot;
     const { tagged, controlPlane, group, exit } = watch;
     const running = watch.leftAt === undefined;
     // An event can tell of a termination before EC2's description does, and deleting that instance's Node is no fault.
@@ -76,6 +90,7 @@ export class Gatherer {
     const instance: Instance = lags ? { ...watch.instance, state: 'shutting-down' } : watch.instance;
     const node = nodes?.match(watch.instance);
     const events = nodeEvents?.about(watch) ?? [];
+    const claim = karpenter?.claims.get(instance.id);
     const redactor = new Redactor();
     const hostLogs = withHeldLogs(fresh, held);
     const heldConsole = held?.sources.find(({ name }) => name === 'console')?.text ?? '';
@@ -87,6 +102,12 @@ export class Gatherer {
         controlPlane,
         names: possibleNames(watch),
         node: node ?? null,
+        unusable: node?.ready && now >= graceEnd(watch) ? whyUnusable(watch, node, this.snapshot) : undefined,
+        karpenter: claim && {
+          claim,
+          pool: karpenter?.pools.find(({ name }) => name === claim.nodePool),
+          events: karpenter?.events.filter(({ claimName }) => claimName === claim.name) ?? [],
+        },
         events,
         clusterReadable: nodes !== undefined,
         controlPlaneInstances: watches.flatMap((each) =>
@@ -123,7 +144,7 @@ export class Gatherer {
     const facts: Bundle['facts'] = {
       // Neither a cluster that we cannot read, nor an early departure, nor a boot that still has time shows a failure.
       ...(nodes && running && now >= namedCauseDeadline(watch) && { failure: failureOf(watch, node) }),
-      ...knownFacts(watch, settings),
+      ...knownFacts(watch, this.snapshot),
       ...(held?.diagnosis.controlPlane && { controlPlane: true }),
       checks,
       changes,
@@ -150,6 +171,7 @@ export class Gatherer {
         complete: !consoleLog.worthRetrying && !hostLogs.worthRetrying && !awaitsChecks && !lacksEvents,
         // It is read again before any termination.
         terminationProtected: protection === true,
+        networkFault: networkFaultIn(checks, diagnosis),
         egressAddress: await this.sharedEgress(instance, diagnosis),
       },
     };
@@ -160,6 +182,11 @@ export class Gatherer {
     const address = instance.publicIp ?? (await attempt(egressAddress(this.ports.inspector, instance)));
     return address instanceof Error ? null : address;
   }
+}
+
+function networkFaultIn(checks: CheckResult[], { cause }: Diagnosis): Finding['networkFault'] {
+  const proof = checks.find((check) => check.proves && UNREACHABLE.has(check.cause));
+  return proof && UNREACHABLE.has(cause) ? { check: proof.id, detail: proof.detail } : undefined;
 }
 
 function timelineOf(watch: Watch, node: ClusterNode | undefined, events: NodeEvent[], now: number): Bundle['timeline'] {

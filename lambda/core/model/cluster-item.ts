@@ -1,6 +1,8 @@
 // One item for each cluster holds its lease, pause and budget, so that one conditional write settles all three.
 import * as z from 'zod';
 import { CLUSTER_FAULTS } from '../util/errors.js';
+import type { Incident } from './incident.js';
+import { matchesPattern } from './machine.js';
 
 const byWhom = { by: z.string(), reason: z.string(), at: z.number() };
 
@@ -39,8 +41,10 @@ export const clusterItemSchema = z.object({
   doubt: z.object({ since: z.number(), detail: z.string() }).nullable(),
   doubtEndedAt: z.number().nullable(),
   pause: z.object({ ...byWhom, until: z.number().nullable() }).nullable(),
-  /** A mute without a topic covers the whole cluster. */
-  mutes: z.array(z.object({ ...byWhom, topic: z.string().nullable(), until: z.number() })),
+  /** A mute without a topic or a group pattern covers the whole cluster. */
+  mutes: z.array(
+    z.object({ ...byWhom, topic: z.string().nullable(), group: z.string().optional(), until: z.number() }),
+  ),
   replacements: z.array(replacementSchema),
 });
 export type ClusterItem = z.infer<typeof clusterItemSchema>;
@@ -60,8 +64,15 @@ export function activePause({ pause }: ClusterItem, now: number): Pause | null {
   return pause && now < (pause.until ?? Infinity) ? pause : null;
 }
 
-export function isMuted({ mutes }: ClusterItem, topic: string, now: number): boolean {
-  return mutes.some((mute) => now < mute.until && (mute.topic ?? topic) === topic);
+/** A group's mute holds an incident back only while no other group has a part in it. */
+export function isMuted(
+  { mutes }: ClusterItem,
+  { topic, groups }: Pick<Incident, 'topic' | 'groups'>,
+  now: number,
+): boolean {
+  const active = mutes.filter((mute) => now < mute.until && (mute.topic ?? topic) === topic);
+  const isGroupMuted = ({ name }: { name: string }) => active.some(({ group = '*' }) => matchesPattern(group, name));
+  return groups.length === 0 ? active.some(({ group }) => group === undefined) : groups.every(isGroupMuted);
 }
 
 export function blankItem(cluster: string, now: number): ClusterItem {

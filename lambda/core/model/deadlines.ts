@@ -71,7 +71,10 @@ export function evidenceDeadlines(watch: Watch): number[] {
   const deadlines = [namedCauseDeadline(watch), end];
   // A checkpoint just before a deadline would leave no time to run the collector for that.
   const isClear = (at: number) => !deadlines.some((deadline) => at <= deadline && deadline - at < COLLECTOR_LEAD);
-  return [...CHECKPOINTS.map((age) => boot + age).filter(isClear), ...deadlines].filter((at) => at <= end);
+  // Nothing deletes an instance whose Node is Ready.
+  return [...(watch.awaitsResources ? [] : CHECKPOINTS).map((age) => boot + age).filter(isClear), ...deadlines].filter(
+    (at) => at <= end,
+  );
 }
 
 /** Whether a verdict can rest on its finding. An earlier one may show only a boot that was not over. */

@@ -67,6 +67,8 @@ export const findingSchema = z.object({
   stored: z.boolean(),
   terminationProtected: z.boolean(),
   egressAddress: z.string().nullable(),
+  /** A check has proven a fault of the network, which different machines may show in different words. */
+  networkFault: z.object({ check: z.string(), detail: z.string() }).optional(),
 });
 export type Finding = z.infer<typeof findingSchema>;
 

@@ -8,6 +8,8 @@ export const groupHistorySchema = z.object({
   lastJoinedAt: z.number(),
   /** Newest first. */
   joinedTemplates: z.array(z.string()),
+  /** By instance type, the extended resources of its last usable Node, if that had any. */
+  resources: z.record(z.string(), z.array(z.string())).default({}),
   /** The most recently launched instance that joined. */
   baseline: z.object({
     instanceId: z.string(),

@@ -3,8 +3,9 @@ import { createHash } from 'node:crypto';
 import { sum } from 'es-toolkit';
 import * as z from 'zod';
 import { SEVERITIES } from '../config/config.js';
-import { diagnosisSchema, differenceSchema, gapSchema } from './findings.js';
+import { diagnosisSchema, differenceSchema, findingSchema, gapSchema } from './findings.js';
 import { REASONS } from './reasons.js';
+import { DAY } from '../util/time.js';
 import { alertSchema } from './alert.js';
 
 const tallySchema = z.object({
@@ -13,6 +14,13 @@ const tallySchema = z.object({
   wouldReplace: z.number(),
   joinedLate: z.number(),
 });
+
+/** The failures since the join at `after`. A later join makes it void. */
+const streakSchema = z.object({ after: z.number(), count: z.number(), firstLaunchedAt: z.number() });
+export type Streak = z.infer<typeof streakSchema>;
+
+export const FACTORS = ['subnet', 'zone', 'image', 'type', 'templateVersion'] as const;
+export type Factor = (typeof FACTORS)[number];
 
 /** The member whose diagnosis the messages show. */
 const exampleSchema = z.object({
@@ -55,7 +63,19 @@ export const incidentSchema = z.object({
   /** As of the last sweep. */
   strayNodes: z.number(),
   symptoms: z.array(symptomSchema),
-  groups: z.array(z.object({ name: z.string(), failed: z.number() })),
+  groups: z.array(z.object({ name: z.string(), failed: z.number(), streak: streakSchema.optional() })),
+  streak: streakSchema.optional(),
+  /** When its first and its latest member were launched, and the factors on which all of them agree. */
+  launches: z
+    .object({ first: z.number(), last: z.number(), common: z.partialRecord(z.enum(FACTORS), z.string()) })
+    .optional(),
+  networkFault: findingSchema.shape.networkFault,
+  /** Instances that joinwatch has kept for debugging. */
+  kept: z.number().default(0),
+  /** Sentences that the next message is to carry. */
+  notices: z.array(z.string()).default([]),
+  /** The sequence of the `resolved` message after which its cause last came back. */
+  reopenedAfter: z.number().optional(),
   /** Short hashes of the groups that `groups` has no room for. */
   otherGroups: z.array(z.string()).default([]),
   listed: z.array(listedSchema),
@@ -79,12 +99,21 @@ export const incidentSchema = z.object({
     .nullable(),
   /** Some message about it got past the mutes. */
   heard: z.boolean(),
+  /** Destinations that have had a message, and so get the later ones whatever their filters say. */
+  heardBy: z.array(z.string()).default([]),
   /** Destinations for which `latest` is still to be queued. Written together with it. */
   unqueued: z.array(z.string()),
 });
 export type Incident = Readonly<z.infer<typeof incidentSchema>>;
 
-export const isResolved = ({ latest }: Incident): boolean => latest?.alert.kind === 'resolved';
+export function isResolved({ latest, reopenedAfter }: Incident): boolean {
+  return latest?.alert.kind === 'resolved' && latest.alert.sequence !== reopenedAfter;
+}
+
+/** If its cause comes back now, this is the incident to say so. */
+export function mayReopen({ latest }: Incident, now: number): boolean {
+  return latest?.alert.resolution === 'unproven' && now - Date.parse(latest.alert.at) <= DAY;
+}
 
 /** Its members, less those that turned out to belong to another. */
 export const memberCount = ({ tally, moved }: Incident): number => tally.failed - sum(Object.values(moved));
@@ -123,6 +152,9 @@ export function newIncident(cluster: string, topic: string, scope: string, now: 
     countedActivities: [],
     latest: null,
     heard: false,
+    heardBy: [],
+    kept: 0,
+    notices: [],
     unqueued: [],
   };
 }

@@ -7,6 +7,7 @@ import {
   clusterTagKeys,
   GRACE_TAG,
   IGNORE_TAG,
+  KEPT_UNTIL_TAG,
   KOPS_ROLE_PREFIX,
   POOL_TAGS,
   REPLACE_TAG,
@@ -45,7 +46,7 @@ export const isWorkerRole = (tags: Tags): boolean => /^(worker|node)$/i.test(tag
 export function misspelledTag(tags: Tags, cluster: ClusterConfig): string | undefined {
   const found = otherTags(tags, cluster).find(([key]) => {
     if (key === ROLE_TAG) return !isWorkerRole(tags);
-    if ([REPLACE_TAG, IGNORE_TAG, GRACE_TAG].includes(key)) return false;
+    if ([REPLACE_TAG, IGNORE_TAG, GRACE_TAG, KEPT_UNTIL_TAG].includes(key)) return false;
     const letters = key.toLowerCase().replace(/[^a-z]/g, '');
     const starts = [-1, 0, 1].map((extra) => letters.slice(0, OUR_NAME.length + extra));
     return letters.includes(OUR_NAME) || starts.some((start) => distance(start, OUR_NAME) <= MAX_TYPOS);

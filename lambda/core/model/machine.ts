@@ -7,7 +7,6 @@ import { belongsTo } from './membership.js';
 import { ownerOf } from './owners/index.js';
 import { DAY, MINUTE, parseDuration } from '../util/time.js';
 import {
-  AUTO_SCALING_GROUP_TAG,
   CLUSTER_API_ROLE_TAG,
   CONTROL_PLANE_TAG_KEYS,
   CONTROL_PLANE_TAG_VALUES,
@@ -23,7 +22,6 @@ import {
 const DEFAULT_GRACE = 8 * MINUTE;
 const SLOW_BOOT_GRACE = 20 * MINUTE;
 const SHORTEST_TAGGED_GRACE = MINUTE;
-const GROUP_NAME_TAGS = [AUTO_SCALING_GROUP_TAG, ...POOL_TAGS];
 const ROLE_TAGS = Object.entries(CONTROL_PLANE_TAG_VALUES);
 
 /** An instance, with what its tags and the configuration say of it. */
@@ -38,6 +36,8 @@ export const machineSchema = z.object({
   grace: z.number(),
   /** What its Auto Scaling group's tag asks for. */
   groupGrace: z.number().optional(),
+  /** Its Node is Ready, and has yet to advertise a resource. Drivers take longer than boots. */
+  awaitsResources: z.boolean().optional(),
   /** Why no Node is expected of it, if none is. */
   exemption: z.string().optional(),
 });
@@ -62,7 +62,8 @@ export function installerOf(instance: Instance, { access }: ClusterConfig): Inst
   return CLUSTER_API_ROLE_TAG in instance.tags ? 'cluster-api' : undefined;
 }
 
-const groupNamesIn = (tags: Tags) => GROUP_NAME_TAGS.map((key) => tags[key]).filter((name) => name !== undefined);
+const groupNamesIn = (tags: Tags) =>
+  [ownerOf({ tags }).groupOf(tags), ...POOL_TAGS.map((key) => tags[key])].filter((name) => name !== undefined);
 
 /** From the first entry of `groups` that matches one of its group's names and has this key. */
 export function groupSetting<Key extends keyof GroupConfig>(
@@ -74,10 +75,18 @@ export function groupSetting<Key extends keyof GroupConfig>(
   return groups.find((group) => group[key] !== undefined && matches(group))?.[key];
 }
 
-export function machineOf(instance: Instance, cluster: ClusterConfig, groupGrace?: number): Machine {
+/** What is not in the instance's own description. */
+type Learnt = Pick<Machine, 'groupGrace' | 'awaitsResources'>;
+
+export function machineOf(
+  instance: Instance,
+  cluster: ClusterConfig,
+  { groupGrace, awaitsResources }: Learnt = {},
+): Machine {
   const { tags } = instance;
   const setting = <Key extends keyof GroupConfig>(key: Key) => groupSetting(cluster, tags, key);
-  const usualGrace = instance.windows || instance.type.includes('metal') ? SLOW_BOOT_GRACE : DEFAULT_GRACE;
+  const usualGrace =
+    instance.windows || instance.type.includes('metal') || awaitsResources ? SLOW_BOOT_GRACE : DEFAULT_GRACE;
   return {
     instance,
     group: ownerOf(instance).groupOf(tags) ?? null,
@@ -86,6 +95,7 @@ export function machineOf(instance: Instance, cluster: ClusterConfig, groupGrace
     controlPlane: isControlPlane(tags) || setting('role') === 'control-plane',
     grace: taggedGrace(tags) ?? groupGrace ?? setting('grace') ?? cluster.grace ?? usualGrace,
     groupGrace,
+    awaitsResources,
     exemption: setting('expectNode') === false ? 'its group has expectNode: false' : taggedExemption(tags),
   };
 }

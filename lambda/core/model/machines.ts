@@ -48,6 +48,7 @@ export interface Group {
   suspendedProcesses: string[];
   deleting: boolean;
   desiredCapacity: number;
+  subnetIds: string[];
   /** Without the warm pool. */
   members: GroupMember[];
 }

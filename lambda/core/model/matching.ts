@@ -19,17 +19,17 @@ function hostLabel(name: string): string {
 }
 
 /** Null without a providerID, and for one that holds only a name, as those of k3s, RKE2 and k0s do. */
-export function instanceIdOf({ providerId }: ClusterNode): string | null {
+export function instanceIdOf({ providerId }: Pick<ClusterNode, 'providerId'>): string | null {
   const last = providerId?.slice(providerId.lastIndexOf('/') + 1) ?? '';
   return providerId?.startsWith('aws://') || /^i-0\w+$|^i-[0-9a-f]{8}$/.test(last) ? last : null;
 }
 
-export function hasJoined(node: ClusterNode): boolean {
+function isWorking(node: ClusterNode): boolean {
   return node.ready && !node.taints.includes(UNINITIALIZED_TAINT);
 }
 
 export function failureOf({ registered }: Watch, node: ClusterNode | undefined): Failure {
-  if (node) return 'not-ready';
+  if (node) return node.ready ? 'not-usable' : 'not-ready';
   return registered ? 'vanished' : 'never-registered';
 }
 
@@ -58,7 +58,7 @@ export class NodeIndex {
     for (const node of all) {
       const id = instanceIdOf(node);
       // After a rename one instance has two Nodes, and the working one counts.
-      if (id && (hasJoined(node) || !this.byInstanceId.has(id))) this.byInstanceId.set(id, node);
+      if (id && (isWorking(node) || !this.byInstanceId.has(id))) this.byInstanceId.set(id, node);
       for (const key of [hostLabel(node.name), ...node.addresses]) {
         const known = this.byLabelOrAddress.get(key);
         if (known) known.push(node);
@@ -79,7 +79,7 @@ export class NodeIndex {
         !instanceIdOf(node) &&
         Math.max(node.createdAt, (node.ready && node.readyChangedAt) || 0) >= instance.firstLaunchedAt - ROUNDING,
     );
-    return candidates.find(hasJoined) ?? candidates[0];
+    return candidates.find(isWorking) ?? candidates[0];
   }
 
   /** As `match`, but only by id once the instance has left: its address may be another's by now. */

@@ -22,7 +22,9 @@ export function withInstance(watch: Watch, instance: Instance, cluster: ClusterC
   }
   const current = instance.launchedAt > known.launchedAt ? restart(watch) : watch;
   const exit = { ...current.exit, missingSince: undefined };
-  return { ...current, ...machineOf(instance, cluster, watch.groupGrace), exit };
+  // A kept instance has lost its group's tag, and is still that group's failure.
+  const kept = watch.keptUntil !== undefined && { group: watch.group };
+  return { ...current, ...machineOf(instance, cluster, watch), ...kept, exit };
 }
 
 /** EC2 answered, and did not list it. */
@@ -67,7 +69,9 @@ export function withLifecycleState(watch: Watch, state: string, now: number, see
 /** A group's grace tag need not propagate to its instances, and still says what its owner wants. */
 export function withGroup(watch: Watch, group: Group | undefined, cluster: ClusterConfig): Watch {
   const groupGrace = taggedGrace(group?.tags ?? {});
-  return groupGrace === watch.groupGrace ? watch : { ...watch, ...machineOf(watch.instance, cluster, groupGrace) };
+  return groupGrace === watch.groupGrace
+    ? watch
+    : { ...watch, ...machineOf(watch.instance, cluster, { ...watch, groupGrace }) };
 }
 
 const hold = (watch: Watch, state: string, heldAt: number) =>

@@ -24,6 +24,8 @@ export interface Hold {
   advice: string | null;
   /** A fleet-wide brake has tripped, which escalates the incident. */
   brake?: true;
+  /** It is kept for debugging, and its time is not up. */
+  kept?: true;
 }
 
 export const ACTIONS = ['none', 'notified', 'would-replace', 'replaced', 'kept'] as const;

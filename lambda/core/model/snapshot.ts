@@ -1,6 +1,9 @@
 import type { ReconcilerSettings } from '../config/config.js';
+import type { ClusterError } from '../util/errors.js';
 import type { ClusterItem } from './cluster-item.js';
 import type { GroupHistory } from './group-history.js';
+import type { Incident } from './incident.js';
+import type { ClaimEvent, NodeClaim, NodePool } from './karpenter.js';
 import type { Group, GroupMember, Instance } from './machines.js';
 import type { EventIndex, NodeIndex } from './matching.js';
 import { idOf, type Watch } from './watch.js';
@@ -13,6 +16,8 @@ export interface Snapshot {
   readonly item: ClusterItem;
   /** Oldest first. Between sweeps, those that need no work may be missing. */
   readonly watches: readonly Watch[];
+  /** As stored when the pass began. */
+  readonly incidents: readonly Incident[];
   /** By group. */
   readonly history: ReadonlyMap<string, GroupHistory>;
 
@@ -24,6 +29,17 @@ export interface Snapshot {
   readonly unread: ReadonlySet<string>;
   /** Absent if the cluster could not be read, or nothing needed it. */
   readonly nodes?: NodeIndex;
+  /** Absent without Karpenter, and if its claims could not be read, or nothing needed them. */
+  readonly karpenter?: {
+    /** By instance id. */
+    claims: ReadonlyMap<string, NodeClaim>;
+    /** Those that have no instance. */
+    unlaunched: NodeClaim[];
+    pools: NodePool[];
+    events: ClaimEvent[];
+  };
+  /** Why the claims could not be read. */
+  readonly claimsError?: ClusterError;
   /** Absent until `investigate` has read them, and if it could not. */
   readonly nodeEvents?: EventIndex;
 

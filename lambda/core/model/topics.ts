@@ -16,9 +16,10 @@ export const OUTAGE_CAUSES: ReadonlySet<string | undefined> = new Set([
   'etcd-unhealthy',
 ]);
 
-/** What a mute of this topic holds back. */
-export function describeTopic(topic: string | null): string {
-  if (topic === null) return 'all alerts';
+/** What a mute holds back. */
+export function describeMute({ topic, group }: { topic: string | null; group?: string | null }): string {
+  const where = group ? ` of group ${group}` : '';
+  if (topic === null) return `all alerts${where}`;
   if (topic === BLIND_TOPIC) return 'alerts that the cluster cannot be read';
-  return topic === DIGEST_TOPIC ? 'the digest of older instances' : `alerts about \`${topic}\``;
+  return (topic === DIGEST_TOPIC ? 'the digest of older instances' : `alerts about \`${topic}\``) + where;
 }

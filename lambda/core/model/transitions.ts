@@ -5,18 +5,18 @@ import { SECOND } from '../util/time.js';
 import { hasNamedCause } from './findings.js';
 import type { Machine } from './machine.js';
 import { BLIND_TOPIC } from './topics.js';
-import { causeOf, knownSchema, type Cause, type IncidentUpdate, type Watch, type WatchIn } from './watch.js';
+import { causeOf, commonSchema, type Cause, type IncidentUpdate, type Watch, type WatchIn } from './watch.js';
 
 /** The primary interface is attached within moments of the first launch. */
 const ATTACH_TOLERANCE = 10 * SECOND;
-const KNOWN = knownSchema.keyof().options;
+const COMMON = commonSchema.keyof().options;
 const EVIDENCE = ['expectedSince', 'consoleReadAt', 'consoleSaved', 'sampled', 'collector', 'finding'] as const;
 const WAITING = { status: 'waiting', sampled: false, blindSpells: 0 } as const;
 
 type Undecided = WatchIn<'waiting' | 'blind'>;
 
-const known = (watch: Watch) => pick(watch, KNOWN);
-const withEvidence = (watch: Undecided) => pick(watch, [...KNOWN, ...EVIDENCE, 'topic', 'action']);
+const commonFields = (watch: Watch) => pick(watch, COMMON);
+const withEvidence = (watch: Undecided) => pick(watch, [...COMMON, ...EVIDENCE, 'topic', 'action']);
 
 export function start(machine: Machine, installedAt: number): WatchIn<'waiting'> {
   const { launchedAt, firstLaunchedAt } = machine.instance;
@@ -35,22 +35,22 @@ export function start(machine: Machine, installedAt: number): WatchIn<'waiting'>
 
 /** It was stopped and started, so it boots anew. */
 export function restart(watch: Watch): WatchIn<'waiting'> {
-  return { ...known(watch), ...WAITING, restarted: true, exit: { ...watch.exit, planned: undefined } };
+  return { ...commonFields(watch), ...WAITING, restarted: true, exit: { ...watch.exit, planned: undefined } };
 }
 
 export function ignore(watch: Watch): WatchIn<'ignored'> {
-  return { ...known(watch), status: 'ignored' };
+  return { ...commonFields(watch), status: 'ignored' };
 }
 
 /** A Node is expected of it after all. */
 export function expectNode(watch: WatchIn<'ignored'>, now: number): WatchIn<'waiting'> {
-  return { ...known(watch), ...WAITING, expectedSince: now };
+  return { ...commonFields(watch), ...WAITING, expectedSince: now };
 }
 
 export function join(watch: WatchIn<'waiting' | 'blind' | 'failed'>, now: number): WatchIn<'joined'> {
-  const joined = { ...known(watch), status: 'joined', joinedAt: now } as const;
+  const joined = { ...commonFields(watch), status: 'joined', joinedAt: now } as const;
   if (watch.status !== 'failed' && !hasNamedCause(watch)) return joined;
-  return tell({ ...joined, ...pick(watch, ['topic', 'action', 'cause', 'confidence', 'failure']) }, 'joined');
+  return addToOutbox({ ...joined, ...pick(watch, ['topic', 'action', 'cause', 'confidence', 'failure']) }, 'joined');
 }
 
 export function fail(watch: Undecided, cause: Cause, failure: Failure, now: number): WatchIn<'failed'> {
@@ -89,30 +89,33 @@ export function dismiss(watch: WatchIn<'gone'>): WatchIn<'gone'> {
 /** It is to be examined again, though it needs no verdict. */
 export function reopen(watch: WatchIn<'joined' | 'ignored'>): WatchIn<'waiting'> {
   const reopenedFrom = watch.status === 'joined' ? pick(watch, ['status', 'joinedAt']) : pick(watch, ['status']);
-  return { ...known(watch), ...WAITING, reopenedFrom };
+  return { ...commonFields(watch), ...WAITING, reopenedFrom };
 }
 
 /** Undoes `reopen`. */
 export function restore(watch: Watch): Watch {
-  return watch.reopenedFrom ? { ...known(watch), ...watch.reopenedFrom } : watch;
+  return watch.reopenedFrom ? { ...commonFields(watch), ...watch.reopenedFrom } : watch;
 }
 
 /** Makes it a member of this topic's incident. */
-export function assign<Each extends Watch>(watch: Each, topic: string): Each {
+export function assignToIncident<Each extends Watch>(watch: Each, topic: string): Each {
   if (topic === watch.topic) return watch;
-  const released = watch.topic === BLIND_TOPIC ? watch : tell(watch, 'moved', topic);
-  return tell({ ...released, topic }, 'failed');
+  const released = watch.topic === BLIND_TOPIC ? watch : addToOutbox(watch, 'moved', topic);
+  return addToOutbox({ ...released, topic }, 'failed');
 }
 
-/** joinwatch terminated it, or in a dry run would have. */
-export function act(watch: Watch, action: NonNullable<Watch['action']>, now: number): Watch {
+/** joinwatch terminated it, kept it, or in a dry run would have. */
+export function recordAction(watch: Watch, action: NonNullable<Watch['action']>, now: number): Watch {
   if (watch.action === action) return watch;
   const leftAt = watch.leftAt ?? (action === 'replaced' ? now : undefined);
-  return tell({ ...watch, action, leftAt, reason: undefined, topic: watch.topic ?? watch.cause ?? 'unknown' }, action);
+  return addToOutbox(
+    { ...watch, action, leftAt, reason: undefined, topic: watch.topic ?? watch.cause ?? 'unknown' },
+    action,
+  );
 }
 
 /** Puts an update for its incident, if it has one, into its outbox. */
-function tell<Each extends Watch>(watch: Each, kind: IncidentUpdate['kind'], to?: string): Each {
+function addToOutbox<Each extends Watch>(watch: Each, kind: IncidentUpdate['kind'], to?: string): Each {
   const { instance, topic, outbox, updatesMade } = watch;
   if (topic === undefined) return watch;
   const update = { id: `${instance.id}#${updatesMade}`, topic, kind, to };

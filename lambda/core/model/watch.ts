@@ -12,14 +12,14 @@ const instant = z.number().optional();
 const updateSchema = z.object({
   id: z.string(),
   topic: z.string(),
-  kind: z.enum(['failed', 'replaced', 'would-replace', 'joined', 'moved']),
+  kind: z.enum(['failed', 'replaced', 'would-replace', 'kept', 'joined', 'moved']),
   /** For `moved`: the topic that it has gone to. */
   to: z.string().optional(),
 });
 export type IncidentUpdate = z.infer<typeof updateSchema>;
 
 /** What is known of the instance whatever its status. It outlasts a restart. */
-export const knownSchema = machineSchema.extend({
+export const commonSchema = machineSchema.extend({
   predatesInstallation: z.boolean(),
   restarted: z.boolean(),
   /** In its Auto Scaling group. */
@@ -49,7 +49,7 @@ export const knownSchema = machineSchema.extend({
 });
 
 /** The incident that it is a member of, and what joinwatch did. */
-const reported = { topic: z.string().optional(), action: z.enum(['would-replace', 'replaced']).optional() };
+const reported = { topic: z.string().optional(), action: z.enum(['would-replace', 'replaced', 'kept']).optional() };
 
 /** What has been collected during this boot. */
 const evidence = {
@@ -83,7 +83,7 @@ const failure = failureSchema.optional();
 const reason = z.enum(REASONS).optional();
 
 const withStatus = <Status extends string, Fields extends z.ZodRawShape>(status: Status, fields: Fields) =>
-  z.object({ ...knownSchema.shape, ...reported, status: z.literal(status), ...fields });
+  z.object({ ...commonSchema.shape, ...reported, status: z.literal(status), ...fields });
 
 export const watchSchema = z.discriminatedUnion('status', [
   withStatus('waiting', { ...evidence, ...undecided }),
@@ -94,6 +94,8 @@ export const watchSchema = z.discriminatedUnion('status', [
     failure: failureSchema,
     failedAt: z.number(),
     reason,
+    /** Set before it is taken out of its group to be kept for debugging. Once it has been, its action is `kept`. */
+    keptUntil: instant,
     /** The last time that its owner refused to terminate it. */
     refusal: z.object({ at: z.number(), detail: z.string() }).optional(),
   }),
@@ -119,7 +121,7 @@ export type Examinable = Unjoined | WatchIn<'gone'>;
 
 export const idOf = ({ instance }: Watch): string => instance.id;
 
-/** It runs, a Node is expected of it, and we have seen none that is Ready. */
+/** It runs, a Node is expected of it, and we have seen none that is usable. */
 export function isUnjoined(watch: Watch): watch is Unjoined & { leftAt?: undefined } {
   const { status, leftAt } = watch;
   return leftAt === undefined && (status === 'waiting' || status === 'blind' || status === 'failed');
@@ -132,6 +134,13 @@ export function isFailing(watch: Watch): watch is Failing & { leftAt?: undefined
 /** Every pass has work to do on it. The others are read only at a sweep, or when an event names them. */
 export function isOpen(watch: Watch): boolean {
   return watch.outbox.length > 0 || (watch.review ?? 'closed') !== 'closed' || isUnjoined(watch);
+}
+
+/** Nothing more will be learnt about this boot. */
+export function isFinished({ status, leftAt, review }: Watch): boolean {
+  return (
+    status === 'joined' || (status === 'failed' && leftAt !== undefined) || (status === 'gone' && review !== 'pending')
+  );
 }
 
 export const isWarm = ({ lifecycle }: Watch): boolean => lifecycle.state?.startsWith('Warmed') ?? false;
@@ -147,7 +156,7 @@ export function whyIgnored(watch: Watch): string | undefined {
 }
 
 /** It has run since before joinwatch was installed, so we never saw it boot. */
-export const isOld = ({ predatesInstallation, restarted }: Watch): boolean => predatesInstallation && !restarted;
+export const bootedUnseen = ({ predatesInstallation, restarted }: Watch): boolean => predatesInstallation && !restarted;
 
 export function actionOf({ action, topic, status }: Watch): Action {
   return action ?? (topic !== undefined && status !== 'waiting' ? 'notified' : 'none');

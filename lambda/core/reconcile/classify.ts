@@ -1,16 +1,20 @@
 // Step 2: the changes of status that need no evidence. Joined, gone, ignored, and back to waiting.
 import { isApiDown } from '../model/cluster-item.js';
 import { graceEnd, isPastFirstCheck } from '../model/deadlines.js';
-import { failureOf, hasJoined } from '../model/matching.js';
+import { machineOf } from '../model/machine.js';
+import { failureOf } from '../model/matching.js';
 import type { Snapshot } from '../model/snapshot.js';
 import { depart, expectNode, ignore, join, reopen, restore } from '../model/transitions.js';
+import { isUsable, whyUnusable } from '../model/usable.js';
 import { isWarm, whyIgnored, type Watch } from '../model/watch.js';
+import { hasClaim } from './observe/karpenter.js';
 
 export function classify(snapshot: Snapshot): Snapshot {
   return { ...snapshot, watches: snapshot.watches.map((watch) => classifyWatch(watch, snapshot)) };
 }
 
-function classifyWatch(before: Watch, { nodes, item, now }: Snapshot): Watch {
+function classifyWatch(before: Watch, snapshot: Snapshot): Watch {
+  const { nodes, item, now } = snapshot;
   const hasLeft = before.leftAt !== undefined;
   if (before.reopenedFrom) return nodes || hasLeft ? restore(before) : before;
   // When the API is down, its machines' logs are what people need, however long ago those machines joined.
@@ -21,11 +25,11 @@ function classifyWatch(before: Watch, { nodes, item, now }: Snapshot): Watch {
 
   const node = nodes?.nodeOf(before);
   const watch = node ? { ...before, registered: true, nodeName: node.name } : before;
-  const isReady = node !== undefined && hasJoined(node);
+  const usable = isUsable(watch, node, snapshot);
 
   if (hasLeft) {
     if (watch.status !== 'waiting' && watch.status !== 'blind') return watch;
-    if (isReady) return join(watch, now);
+    if (usable) return join(watch, now);
     // Only a fresh grace put its verdict off. One that left while we were blind is in that incident.
     const missedDeadline = (watch.finding?.at ?? 0) >= graceEnd(watch) && (watch.status === 'waiting' || !watch.topic);
     return depart(watch, missedDeadline ? failureOf(watch, node) : undefined);
@@ -33,6 +37,16 @@ function classifyWatch(before: Watch, { nodes, item, now }: Snapshot): Watch {
 
   if (whyIgnored(watch) !== undefined) return ignore(watch);
   const expected = watch.status === 'ignored' ? expectNode(watch, now) : watch;
+  if (node?.ready && !expected.awaitsResources && whyUnusable(expected, node, snapshot).resources.length > 0)
+    return {
+      ...expected,
+      ...machineOf(expected.instance, snapshot.settings.cluster, { ...expected, awaitsResources: true }),
+    };
   // Not before the first check, so that a Node deleted within seconds is never taken for a join.
-  return isReady && isPastFirstCheck(expected, now) ? join(expected, now) : expected;
+  return usable && isPastFirstCheck(expected, now) && !awaitsClaim(expected, snapshot) ? join(expected, now) : expected;
+}
+
+/** Its claim may name a taint or a resource. One that RBAC hides is not waited for. */
+function awaitsClaim(watch: Watch, { claimsError, now }: Snapshot): boolean {
+  return claimsError !== undefined && claimsError.fault !== 'forbidden' && hasClaim(watch) && now < graceEnd(watch);
 }

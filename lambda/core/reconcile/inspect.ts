@@ -5,10 +5,11 @@ import { graceEnd } from '../model/deadlines.js';
 import type { GroupHistory } from '../model/group-history.js';
 import { machineOf } from '../model/machine.js';
 import { hasEnded, type Group, type Instance } from '../model/machines.js';
-import { hasJoined, instanceIdOf } from '../model/matching.js';
+import { instanceIdOf } from '../model/matching.js';
 import type { ObserverPorts, Table } from '../model/ports.js';
 import type { Snapshot } from '../model/snapshot.js';
 import { start } from '../model/transitions.js';
+import { isUsable } from '../model/usable.js';
 import { idOf, whyIgnored, type Watch } from '../model/watch.js';
 import { ClusterRecord } from '../store/cluster-record.js';
 import { ClusterStore } from '../store/cluster-store.js';
@@ -82,10 +83,10 @@ export async function inspect(
 /** Unlike a watch's status, it is about now: an instance that joined last week can be `failing`. */
 export type CurrentState = 'ready' | 'starting' | 'failing' | 'unseen' | 'ignored' | 'gone';
 
-export function currentState(watch: Watch, { nodes, now }: Snapshot): CurrentState {
-  const node = nodes?.nodeOf(watch);
+export function currentState(watch: Watch, snapshot: Snapshot): CurrentState {
+  const { nodes, now } = snapshot;
   if (watch.leftAt !== undefined) return 'gone';
-  if (node && hasJoined(node)) return 'ready';
+  if (isUsable(watch, nodes?.nodeOf(watch), snapshot)) return 'ready';
   if (whyIgnored(watch) !== undefined) return 'ignored';
   if (!nodes) return 'unseen';
   return now < graceEnd(watch) && watch.status !== 'joined' ? 'starting' : 'failing';

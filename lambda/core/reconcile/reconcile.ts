@@ -3,7 +3,7 @@ import type { ReconcilerSettings } from '../config/config.js';
 import { timeGone } from '../model/deadlines.js';
 import type { ReconcilerPorts } from '../model/ports.js';
 import type { Snapshot } from '../model/snapshot.js';
-import { isFailing, isOpen } from '../model/watch.js';
+import { idOf, isFailing, isOpen } from '../model/watch.js';
 import { ClusterRecord } from '../store/cluster-record.js';
 import { ClusterStore, reportUnreadable } from '../store/cluster-store.js';
 import { UnreadableItemError } from '../store/records.js';
@@ -53,17 +53,18 @@ async function runPass(
   hasTime: HasTime,
 ): Promise<PassSummary> {
   const observed = await observe(ports, store, settings, now, hasTime);
+  const before = new Map(observed.snapshot.watches.map(idOf).map((id) => [id, store.watches.saved(id)]));
   const classified = classify(observed.snapshot);
   const investigated = await investigate(ports, store, classified, hasTime);
   const decided = decide(investigated);
   const { snapshot, holds } = await replace(ports, store, decided, hasTime);
   const saved = await store.watches.saveAll(snapshot.watches, () => hasTime('saving'));
-  const queued = await announce(ports, store, { ...observed, snapshot, holds }, hasTime);
+  const announced = await announce(ports, store, snapshot, { holds, failedLaunches: observed.failedLaunches }, hasTime);
 
-  emitMetrics(ports.telemetry, observed.snapshot, snapshot);
+  emitMetrics(ports.telemetry, before, snapshot);
   if (snapshot.swept) await forgetDeparted(store, snapshot, hasTime);
   // No heartbeat after a failure that lets launches go unseen or alerts unsent.
-  const healthy = observed.complete && queued;
+  const healthy = observed.complete && saved && announced;
   await store.cluster.update(() => ({
     ...(saved && observed.progress),
     ...(healthy && { heartbeatAt: now }),

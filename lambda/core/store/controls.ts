@@ -17,9 +17,11 @@ export function resumeCluster(table: Table, cluster: string, now: number): Promi
   return change(table, cluster, now, ({ replacements }) => ({ pause: null, replacements: replacements.map(forgive) }));
 }
 
-/** Replaces any mute of the same topic, so one that ends at once unmutes. */
+/** Replaces any mute of the same topic and group, so one that ends at once unmutes. */
 export function muteAlerts(table: Table, cluster: string, mute: Mute): Promise<void> {
   return change(table, cluster, mute.at, ({ mutes }) => ({
-    mutes: [...mutes.filter(({ topic }) => topic !== mute.topic), mute].filter(({ until }) => until > mute.at),
+    mutes: [...mutes.filter(({ topic, group }) => topic !== mute.topic || group !== mute.group), mute].filter(
+      ({ until }) => until > mute.at,
+    ),
   }));
 }

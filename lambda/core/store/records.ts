@@ -83,8 +83,13 @@ export class Records<T> {
     return this.stored.has(id) || this.unreadable.has(id);
   }
 
+  /** As last read or written. */
+  saved(id: string): T | undefined {
+    return this.stored.get(id)?.value;
+  }
+
   isSaved(value: T): boolean {
-    return isSameJson(this.stored.get(this.kind.id(value))?.value, value);
+    return isSameJson(this.saved(this.kind.id(value)), value);
   }
 
   /** Rejects with ConflictError if someone else has written it since. */

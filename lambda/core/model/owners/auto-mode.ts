@@ -12,6 +12,6 @@ export const autoMode: Owner = {
     why: 'EKS Auto Mode allows neither SSM nor SSH.',
     advice: 'If it has a Node, a NodeDiagnostic resource collects its logs.',
   },
-  replaceByHand: ({ instance }) =>
-    `\`kubectl delete nodeclaim NAME\` (\`kubectl get nodeclaims -o wide | grep ${instance.id}\` shows the name)`,
+  // EKS chooses the image.
+  rollBackTo: undefined,
 };

@@ -12,8 +12,17 @@ export const autoScaling: Owner = {
   name: 'Auto Scaling',
   owns: (tags) => AUTO_SCALING_GROUP_TAG in tags,
   groupOf: (tags) => tags[AUTO_SCALING_GROUP_TAG],
-  replaceByHand: ({ instance }) =>
-    `\`aws autoscaling terminate-instance-in-auto-scaling-group --instance-id ${instance.id} --no-should-decrement-desired-capacity\``,
+  replaceByHand: ({ instance }, { settings }) =>
+    `\`aws autoscaling terminate-instance-in-auto-scaling-group --instance-id ${instance.id} --no-should-decrement-desired-capacity --region ${settings.installation.region}\``,
+  knownFacts: () => ({ owner: 'auto-scaling' }),
+  rollBackTo({ instance: { tags, imageId }, group, template }, { settings }) {
+    const [id, version] = template?.split(':') ?? [];
+    // EKS copies a managed group's template into one of its own, and would undo a change to the group.
+    if ('eks:nodegroup-name' in tags)
+      return `Go back to the template version or release that had ${imageId}, with \`aws eks update-nodegroup-version\` or a new node group.`;
+    if (version === undefined) return undefined;
+    return `Go back to the last template version that joined: \`aws autoscaling update-auto-scaling-group --auto-scaling-group-name ${quoteForShell(group ?? '')} --launch-template ${quoteForShell(`LaunchTemplateId=${id},Version=${version}`)} --region ${settings.installation.region}\`. With a mixed instances policy, set the version in the policy.`;
+  },
   replacement: {
     obstacle,
     async lastObstacle({ scaling }, machine, { groups }) {
@@ -23,6 +32,7 @@ export const autoScaling: Owner = {
       return updating ? 'Its group is being updated.' : undefined;
     },
     terminate: ({ scaling }, { instance }) => scaling.terminate(instance.id),
+    detach: ({ scaling }, { instance, group }) => scaling.detach(group ?? '', instance.id),
   },
 };
 

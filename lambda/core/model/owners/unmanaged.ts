@@ -6,5 +6,8 @@ export const unmanaged: Owner = {
   name: 'EC2',
   owns: () => true,
   groupOf: poolOf,
-  replaceByHand: ({ instance }) => `\`aws ec2 terminate-instances --instance-ids ${instance.id}\``,
+  knownFacts: () => ({}),
+  replacement: 'It is in no Auto Scaling group or node pool, so nothing would launch a successor.',
+  replaceByHand: ({ instance }, { settings }) =>
+    `\`aws ec2 terminate-instances --instance-ids ${instance.id} --region ${settings.installation.region}\``,
 };

@@ -2,7 +2,7 @@
 import { isApiDown, isBlindSpell, isMuted } from '../../model/cluster-item.js';
 import type { Incident } from '../../model/incident.js';
 import type { Snapshot } from '../../model/snapshot.js';
-import { isFailing, isUnjoined } from '../../model/watch.js';
+import { isFailing, isUnjoined, type Watch } from '../../model/watch.js';
 import { MINUTE } from '../../util/time.js';
 
 /** While no instance is overdue, a short spell of blindness harms nobody. */
@@ -12,17 +12,30 @@ const WAIT_FOR_CONTROL_PLANE_PASSES = 11;
 /** In a rolling update, Nodes are deleted shortly before their instances go. */
 const LASTING_DOUBT = 10 * MINUTE;
 
-export function isBlindnessWorthTelling({ item, watches, now }: Snapshot): boolean {
+const isRunning = ({ leftAt, instance }: Watch) => leftAt === undefined && instance.state === 'running';
+
+/** Without any, the cluster has been deleted or scaled to nothing. These two need all of its watches. */
+export const hasMachines = ({ watches }: Snapshot): boolean =>
+  watches.some((watch) => isRunning(watch) && !watch.exemption);
+
+/** Some running machine has been a Node, so this is no cluster that is only being created. */
+export function hasWorked({ watches }: Snapshot): boolean {
+  const hasBeenNode = (watch: Watch) =>
+    (watch.reopenedFrom ?? watch).status === 'joined' || (watch.predatesInstallation && !watch.exemption);
+  return watches.some((watch) => isRunning(watch) && hasBeenNode(watch));
+}
+
+export function isBlindnessWorthTelling(snapshot: Snapshot): boolean {
+  const { item, watches, now } = snapshot;
   const hindered =
     isBlindSpell(item) && watches.some((watch) => isFailing(watch) && watch.status === 'blind' && !watch.reopenedFrom);
   const isDoubtLasting = item.doubt !== null && now - item.doubt.since >= LASTING_DOUBT;
-  return hindered || isDoubtLasting || (item.blind?.passes ?? 0) >= IDLE_BLIND_PASSES;
+  return hindered || isDoubtLasting || ((item.blind?.passes ?? 0) >= IDLE_BLIND_PASSES && hasWorked(snapshot));
 }
 
 /** The incident about the control plane that explains why the API is down, if people get to hear of it. */
 export function outageTopic({ item, now }: Snapshot, incidents: Incident[]): string | undefined {
-  return incidents.find(({ controlPlane, topic }) => isApiDown(item) && controlPlane && !isMuted(item, topic, now))
-    ?.topic;
+  return incidents.find((incident) => isApiDown(item) && incident.controlPlane && !isMuted(item, incident, now))?.topic;
 }
 
 /** By such an incident, or soon: a control-plane machine is about to be investigated. */

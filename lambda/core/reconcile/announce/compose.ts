@@ -1,45 +1,81 @@
 // An incident's present state as the alert that people and machines receive.
 import { group as groupBy } from 'd3-array';
+import { union } from 'es-toolkit';
 import { instanceConsoleUrl } from '../../config/aws-partitions.js';
-import { isAtLeast } from '../../config/config.js';
+import { isAtLeast, type ReconcilerSettings } from '../../config/config.js';
 import { runbookFor } from '../../diagnosis/catalogue.js';
 import { evidenceKeys } from '../../evidence/bundle.js';
 import { MAX_LISTED_GROUPS, type Alert, type Outcome } from '../../model/alert.js';
 import { isMuted } from '../../model/cluster-item.js';
-import { memberCount, type Incident } from '../../model/incident.js';
+import type { Incident } from '../../model/incident.js';
+import { matchesPattern } from '../../model/machine.js';
 import type { EvidenceStore } from '../../model/ports.js';
 import { BLIND_TOPIC, causeOfTopic, DIGEST_TOPIC } from '../../model/topics.js';
 import { redact } from '../../util/redact.js';
 import { plural } from '../../util/strings.js';
 import { formatInstant } from '../../util/time.js';
-import { resolutionOf } from './schedule.js';
+import { resolutionOf, type Due } from './schedule.js';
+import { impactOf } from './severity.js';
+import { whatIsShared } from './shared.js';
 import { holdsOn, type Situation } from './situation.js';
-import { describeMove, explainBlindness, headlineOf, newsOf } from './wording.js';
+import {
+  departedCount,
+  describeLoop,
+  describeMove,
+  explainBlindness,
+  headlineOf,
+  newsOf,
+  reminderOf,
+} from './wording.js';
 
 /** Puts a new message on the incident, to be queued for each destination that is to get it. */
-export function withMessage(
-  incident: Incident,
-  kind: Alert['kind'],
-  situation: Situation,
-  bucket: EvidenceStore,
-): Incident {
+export function withMessage(incident: Incident, due: Due, situation: Situation, bucket: EvidenceStore): Incident {
   const { settings, item, now } = situation.snapshot;
-  const { topic, heard, tally, brakes, expectsReplacement, listed } = incident;
-  const alert = composeAlert(incident, kind, situation, bucket);
+  const { heard, heardBy, tally, brakes, expectsReplacement, listed } = incident;
+  const alert = composeAlert(incident, due, situation, bucket);
   // No mute may leave a page open for ever, or a termination untold.
-  const muted = isMuted(item, topic, now) && !(kind === 'resolved' && (heard || tally.replaced > 0));
+  const muted = isMuted(item, incident, now) && !(due === 'resolved' && (heard || tally.replaced > 0));
+  // Whoever is told that an incident has moved must hear of the one that it has moved to.
+  const hasMovedHere = ({ moved, topic }: Incident) =>
+    incident.topic in moved || (topic === BLIND_TOPIC && incident.controlPlane);
+  const informed = [heardBy, ...situation.others.filter(hasMovedHere).map((other) => other.heardBy)].flat();
+  const unqueued = settings.destinations
+    .filter((destination) => informed.includes(destination.name) || wants(destination, incident))
+    .filter(({ type }) => !muted || type === 'eventbridge')
+    .map(({ name }) => name);
   return {
     ...incident,
     latest: { alert, brakes, expectsReplacement, muted },
     heard: heard || !muted,
+    heardBy: union(heardBy, unqueued),
     listed: muted ? listed : listed.map((entry) => ({ ...entry, told: true })),
-    unqueued: settings.destinations
-      .filter(({ type, minSeverity }) => isAtLeast(alert.severity, minSeverity) && (!muted || type === 'eventbridge'))
-      .map(({ name }) => name),
+    notices: [],
+    unqueued,
   };
 }
 
-function composeAlert(incident: Incident, kind: Alert['kind'], situation: Situation, bucket: EvidenceStore): Alert {
+function wants(
+  { minSeverity, groups, causes }: ReconcilerSettings['destinations'][number],
+  incident: Incident,
+): boolean {
+  const hasGroup = (pattern: string) => incident.groups.some(({ name }) => matchesPattern(pattern, name));
+  return (
+    isAtLeast(incident.severity, minSeverity) &&
+    (groups?.some(hasGroup) ?? true) &&
+    (causes?.includes(incident.topic) ?? true)
+  );
+}
+
+function composeAlert(incident: Incident, due: Due, situation: Situation, bucket: EvidenceStore): Alert {
+  const kind = due === 'reminder' ? 'updated' : due;
+  const { sharedBy, sentences, rollBack } =
+    incident.topic === BLIND_TOPIC ? { sharedBy: {}, sentences: [] } : whatIsShared(incident, situation.snapshot);
+  const { summary, nextSteps } = explanation(incident, situation);
+  const { pendingPods = null } = situation;
+  const impact = [
+    impactOf(incident, situation).why,
+    pendingPods ? `${plural(pendingPods, 'pod is', 'pods are')} waiting for a node.` : undefined,
+  ];
   const {
     snapshot: { settings, item, now },
     failing,
@@ -65,25 +101,37 @@ function composeAlert(incident: Incident, kind: Alert['kind'], situation: Situat
     ...settings.installation,
     cluster: incident.cluster,
     mode: settings.cluster.mode,
-    headline: headlineOf(incident),
-    news: kind === 'opened' || kind === 'blind' ? null : newsOf(incident, resolution),
+    headline: headlineOf(incident) + describeLoop(incident, failing),
+    news:
+      kind === 'opened' || kind === 'blind'
+        ? null
+        : due === 'reminder'
+          ? reminderOf(incident, failing, now)
+          : newsOf(incident, resolution),
     cause,
     confidence: cause === null ? null : (example?.diagnosis.confidence ?? null),
-    ...explanation(incident, situation),
-    ...(isBlind && explainBlindness(item)),
+    summary,
+    nextSteps: rollBack ? [rollBack, ...nextSteps.filter((step) => !step.includes('amiSelectorTerms'))] : nextSteps,
+    ...(isBlind && explainBlindness(item, settings.cluster.mode)),
     ...(movedTo && describeMove(incident, movedTo)),
     counts: { ...incident.tally, failing: failing.length + incident.strayNodes },
-    groups: incident.groups.toSorted((a, b) => b.failed - a.failed).slice(0, MAX_LISTED_GROUPS),
+    groups: incident.groups
+      .toSorted((a, b) => b.failed - a.failed)
+      .slice(0, MAX_LISTED_GROUPS)
+      .map(({ name, failed }) => ({ name, failed })),
     instances: incident.listed
       .map(({ id, group, action, reason }) => ({ id, group, action, reason }))
       .sort((a, b) => acted(b) - acted(a)),
     exampleInstanceId: example?.instanceId ?? null,
     evidence: example?.diagnosis.evidence ?? [],
     changes: example?.changes ?? [],
-    sharedBy: {},
-    impact: [],
-    pendingPods: null,
-    reminder: false,
+    sharedBy,
+    impact:
+      kind === 'resolved'
+        ? []
+        : [...impact, ...sentences, incident.networkFault?.detail].filter((each) => each !== undefined),
+    pendingPods,
+    reminder: due === 'reminder',
     outcomes: outcomesOf(incident, situation),
     gaps: example?.gaps ?? [],
     runbook: example?.diagnosis.runbook ?? (cause === null ? null : runbookFor(cause, settings)),
@@ -115,30 +163,28 @@ function explanation(incident: Incident, { failing }: Situation): Pick<Alert, 's
   const { summary, nextSteps } = example.diagnosis;
   const allGone = example.stored && incident.symptoms.every((symptom) => symptom === 'gone');
   const saved = `The machine is gone; run \`joinwatch evidence ${example.instanceId}\` for what was saved. Take any step that needs a machine on the next that fails.`;
-  return { summary, nextSteps: allGone ? [saved, ...nextSteps] : nextSteps };
+  return { summary, nextSteps: allGone ? [...nextSteps, saved] : nextSteps };
 }
 
 function outcomesOf(incident: Incident, situation: Situation): Outcome[] {
-  const { tally, symptoms, strayNodes } = incident;
+  const { tally, strayNodes } = incident;
   const plain = (action: Outcome['action'], count: number, detail: string): Outcome[] =>
     count > 0 ? [{ action, reason: null, count, detail, advice: null }] : [];
-  const held = groupBy(holdsOn(situation), ({ reason }) => reason);
-  const departed = symptoms.includes('gone')
-    ? memberCount(incident) - tally.replaced - tally.joinedLate - situation.failing.length
-    : 0;
+  const held = groupBy(holdsOn(situation), ({ reason, kept }) => kept ?? reason);
+  const departed = departedCount(incident, situation.failing);
   return [
-    ...plain('replaced', tally.replaced, 'Terminated in its Auto Scaling group, which launches a successor.'),
+    ...plain('replaced', tally.replaced, 'Terminated through its owner, which launches a successor.'),
     ...plain('would-replace', tally.wouldReplace, 'Every guard passed, but the cluster is in dry-run mode.'),
     ...[...held.values()].flatMap((alike) =>
-      alike.slice(0, 1).map(({ reason, detail, advice }): Outcome => ({
-        action: 'notified',
+      alike.slice(0, 1).map(({ reason, detail, advice, kept }): Outcome => ({
+        action: kept ? 'kept' : 'notified',
         reason,
         count: alike.length,
         detail: redact(detail),
         advice,
       })),
     ),
-    ...plain('notified', departed, 'Something other than joinwatch terminated it.'),
+    ...plain('notified', departed, 'Terminated by something other than joinwatch.'),
     ...plain(
       'notified',
       strayNodes,

@@ -1,57 +1,68 @@
 // Counts each failure into its incident exactly once.
 import { group as groupBy } from 'd3-array';
-import { chunk } from 'es-toolkit';
+import { chunk, sortBy } from 'es-toolkit';
 import { diagnose } from '../../diagnosis/diagnose.js';
-import type { Diagnosis } from '../../diagnosis/types.js';
+import type { Diagnosis, Facts } from '../../diagnosis/types.js';
 import { MAX_LISTED_INSTANCES } from '../../model/alert.js';
 import type { FailedLaunch } from '../../model/events.js';
-import { inGroup, withFailures, withListed, withUpdate } from '../../model/incident-members.js';
-import { isResolved, newIncident, type Incident } from '../../model/incident.js';
+import { withFailedLaunch, withFailures, withListed, withUpdate } from '../../model/incident-members.js';
+import { isResolved, mayReopen, newIncident, type Incident } from '../../model/incident.js';
 import { instanceIdOf } from '../../model/matching.js';
 import { doubtAbout, strayCause } from '../../model/node-list.js';
 import type { Telemetry } from '../../model/ports.js';
 import type { Snapshot } from '../../model/snapshot.js';
+import { BLIND_TOPIC } from '../../model/topics.js';
 import { isUnjoined } from '../../model/watch.js';
 import type { ClusterStore } from '../../store/cluster-store.js';
 import { OPEN_INCIDENT } from '../../store/formats.js';
 import type { HasTime } from '../limits.js';
+import type { PoolFailure } from '../observe/karpenter.js';
 
 /** Bounds an incident's list of counted updates, and so its size. */
 const WATCHES_PER_WRITE = 500;
 const REMEMBERED_ACTIVITIES = 500;
 
-/** The unresolved incident of each topic. */
+/** The incidents that a pass counts into. A topic has at most one that is not resolved. */
 export class OpenIncidents {
-  private readonly byTopic: Map<string, Incident>;
+  private readonly byKey: Map<string, Incident>;
 
   constructor(
     private readonly store: ClusterStore,
     private readonly snapshot: Snapshot,
-    stored: Incident[],
   ) {
-    this.byTopic = new Map(stored.filter((each) => !isResolved(each)).map((each) => [each.topic, each]));
+    this.byKey = new Map(snapshot.incidents.map((each) => [OPEN_INCIDENT.id(each), each]));
   }
 
-  get all(): Incident[] {
-    return [...this.byTopic.values()];
+  get open(): Incident[] {
+    return [...this.byKey.values()].filter((each) => !isResolved(each));
+  }
+
+  /** Unsent resolutions first. People hear of an incident before they hear that another has moved to it. */
+  get inOrder(): Incident[] {
+    const rank = (each: Incident) =>
+      isResolved(each) ? 0 : each.topic === BLIND_TOPIC || Object.keys(each.moved).length > 0 ? 2 : 1;
+    return sortBy([...this.byKey.values()], [rank]);
   }
 
   get(topic: string): Incident | undefined {
-    return this.byTopic.get(topic);
+    return this.open.find((each) => each.topic === topic);
   }
 
-  /** Opens it if need be. */
+  /** Opens or reopens it if need be. */
   update(topic: string, change: (incident: Incident) => Incident): Incident {
-    const incident = change(this.get(topic) ?? this.open(topic));
-    this.byTopic.set(topic, incident);
+    const incident = change(this.get(topic) ?? this.start(topic));
+    this.byKey.set(OPEN_INCIDENT.id(incident), incident);
     return incident;
   }
 
-  private open(topic: string): Incident {
+  private start(topic: string): Incident {
     const {
       settings: { cluster, installation },
+      incidents,
       now,
     } = this.snapshot;
+    const unproven = incidents.find((each) => each.topic === topic && mayReopen(each, now));
+    if (unproven) return { ...unproven, reopenedAfter: unproven.latest?.alert.sequence };
     let incident = newIncident(cluster.name, topic, `${installation.account}/${installation.region}`, now);
     // It opens beside a resolved or unreadable one, so that no alert is lost.
     while (this.store.incidents.has(OPEN_INCIDENT.id(incident))) incident = { ...incident, slot: incident.slot + 1 };
@@ -65,10 +76,11 @@ export class OpenIncidents {
  */
 export async function countOutboxes(
   store: ClusterStore,
-  { watches, now }: Snapshot,
+  snapshot: Snapshot,
   incidents: OpenIncidents,
   hasTime: HasTime,
 ): Promise<boolean> {
+  const { watches } = snapshot;
   const outstanding = new Set(watches.flatMap(({ outbox }) => outbox.map(({ id }) => id)));
   const saved = watches.filter((watch) => watch.outbox.length > 0 && store.watches.isSaved(watch));
   for (const batch of chunk(saved, WATCHES_PER_WRITE)) {
@@ -80,7 +92,7 @@ export async function countOutboxes(
       const incident = incidents.update(topic, (before) => {
         const counted = new Set(before.countedUpdates.filter((id) => outstanding.has(id)));
         const fresh = ofTopic.filter(({ update }) => !counted.has(update.id));
-        const after = fresh.reduce((each, { watch, update }) => withUpdate(each, watch, update, now), before);
+        const after = fresh.reduce((each, { watch, update }) => withUpdate(each, watch, update, snapshot), before);
         return { ...after, countedUpdates: [...counted, ...fresh.map(({ update }) => update.id)] };
       });
       await store.incidents.save(incident);
@@ -89,7 +101,7 @@ export async function countOutboxes(
     if (!(await store.watches.saveAll(cleared, () => hasTime('saving')))) return false;
     for (const { update } of updates) outstanding.delete(update.id);
   }
-  return true;
+  return outstanding.size === 0;
 }
 
 /** Launches that made no instance. */
@@ -97,25 +109,38 @@ export function countFailedLaunches(
   telemetry: Telemetry,
   snapshot: Snapshot,
   incidents: OpenIncidents,
-  launches: FailedLaunch[],
+  launches: (FailedLaunch | PoolFailure)[],
 ): void {
-  const { settings, now } = snapshot;
-  const counted = new Set(incidents.all.flatMap(({ countedActivities }) => countedActivities));
-  for (const { activityId, group, message } of launches) {
-    if (counted.has(activityId)) continue;
-    counted.add(activityId);
-    const known = { cluster: settings.cluster.name, region: settings.installation.region, group };
-    const read = diagnose({ sources: [{ name: 'autoscaling/activity', text: message }], facts: { known } }, settings);
+  const { settings } = snapshot;
+  const counted = new Map(
+    snapshot.incidents.flatMap(({ countedActivities, topic }) => countedActivities.map((id) => [id, topic])),
+  );
+  for (const launch of launches) {
+    const { activityId, group, message, at } = launch;
+    const pool = 'nodeClass' in launch ? launch : undefined;
+    const topic = counted.get(activityId);
+    if (topic !== undefined && pool?.lasting)
+      incidents.update(topic, (incident) => ({ ...incident, quietSince: null }));
+    if (topic !== undefined) continue;
+
+    const known = { group, owner: pool ? 'karpenter' : 'auto-scaling', nodeClass: pool?.nodeClass };
+    const sources = [{ name: pool ? 'karpenter/nodeclaim' : 'autoscaling/activity', text: message }];
+    const read = diagnose(
+      { sources, facts: { known: { ...known, cluster: settings.cluster.name, region: settings.installation.region } } },
+      settings,
+    );
     const diagnosis =
       read.cause === 'launch-capacity' || read.cause === 'launch-rejected'
         ? read
         : diagnoseFact(
             snapshot,
             'launch-rejected',
-            `Auto Scaling could not launch an instance in ${group}: ${message}`,
+            `${pool ? 'Karpenter' : 'Auto Scaling'} could not launch an instance in ${group}: ${message}`,
+            known,
           );
+    counted.set(activityId, diagnosis.cause);
     incidents.update(diagnosis.cause, (incident) => ({
-      ...inGroup(withFailures(withDiagnosis(incident, diagnosis), 'launch-failed', now), group),
+      ...withFailedLaunch(withDiagnosis(incident, diagnosis), 'launch-failed', group, at, snapshot),
       quietSince: null,
       countedActivities: [...incident.countedActivities, activityId].slice(-REMEMBERED_ACTIVITIES),
     }));
@@ -151,7 +176,7 @@ export function countStrayNodes(snapshot: Snapshot, incidents: OpenIncidents): v
         .reduce(
           (each, { name }) => withListed(each, { id: name, group: null, action: 'notified', reason: null }),
           withFailures(
-            withDiagnosis(incident, diagnoseFact(snapshot, cause, detail, first.name)),
+            withDiagnosis(incident, diagnoseFact(snapshot, cause, detail, { nodeName: first.name })),
             'stray-node',
             now,
             added,
@@ -169,8 +194,8 @@ function withDiagnosis(incident: Incident, diagnosis: Diagnosis): Incident {
 }
 
 /** The diagnosis' wording and next steps for something that we observed ourselves. */
-function diagnoseFact({ settings }: Snapshot, cause: string, detail: string, nodeName?: string): Diagnosis {
+function diagnoseFact({ settings }: Snapshot, cause: string, detail: string, more: Facts['known']): Diagnosis {
   const checks = [{ id: cause, title: 'Observed by joinwatch', status: 'fail' as const, detail, cause, proves: true }];
-  const known = { cluster: settings.cluster.name, region: settings.installation.region, nodeName };
+  const known = { cluster: settings.cluster.name, region: settings.installation.region, ...more };
   return diagnose({ sources: [], facts: { checks, known } }, settings);
 }

@@ -1,21 +1,45 @@
+// What people's own dashboards are built from.
 import { graceStart } from '../../model/deadlines.js';
+import { factorsOf } from '../../model/incident-members.js';
 import type { Telemetry } from '../../model/ports.js';
 import type { Snapshot } from '../../model/snapshot.js';
-import { idOf, isOld, type Watch } from '../../model/watch.js';
-import { SECOND } from '../../util/time.js';
+import { actionOf, idOf, isFinished, bootedUnseen, type Watch } from '../../model/watch.js';
+import { formatInstant, SECOND } from '../../util/time.js';
 
 const hasFailed = (watch?: Watch) =>
   watch?.status === 'failed' || (watch?.review === 'suspicious' && watch.topic !== undefined);
 
-/** Counts the joins and failures of this pass. */
-export function emitMetrics(telemetry: Telemetry, before: Snapshot, { watches, nodes, now }: Snapshot): void {
-  const earlier = new Map(before.watches.map((watch) => [idOf(watch), watch]));
-  for (const watch of watches) {
-    const was = earlier.get(idOf(watch)) ?? watch;
+/** `before` has each watch that the pass began with, as it was stored then, if it was. */
+export function emitMetrics(
+  telemetry: Telemetry,
+  before: ReadonlyMap<string, Watch | undefined>,
+  snapshot: Snapshot,
+): void {
+  for (const watch of snapshot.watches.filter((each) => before.has(idOf(each)))) {
+    const was = before.get(idOf(watch));
     if (hasFailed(watch) && !hasFailed(was)) telemetry.metric('Failed', 1, watch.cause);
-    if (watch.joinedAt !== now || was.joinedAt === now || isOld(watch)) continue;
-    const start = graceStart(watch) === Infinity ? watch.instance.launchedAt : graceStart(watch);
-    telemetry.metric('Joined', 1);
-    telemetry.metric('TimeToJoin', Math.max(0, (nodes?.nodeOf(watch)?.readyChangedAt ?? now) - start) / SECOND);
+    if (!isFinished(watch) || (was && (isFinished(was) || was.reopenedFrom)) || bootedUnseen(watch)) continue;
+
+    const { instance, status, group, cause, failure, leftAt = snapshot.now } = watch;
+    const start = graceStart(watch) === Infinity ? instance.launchedAt : graceStart(watch);
+    const endedAt = status === 'joined' ? usableAt(watch, snapshot) : leftAt;
+    const seconds = Math.max(0, endedAt - start) / SECOND;
+    if (status === 'joined') {
+      telemetry.metric('Joined', 1);
+      telemetry.metric('TimeToJoin', seconds);
+    }
+    const launch = {
+      instanceId: instance.id,
+      group,
+      ...factorsOf(watch),
+      launchedAt: formatInstant(instance.launchedAt),
+    };
+    telemetry.log('info', 'watch finished', { ...launch, status, seconds, cause, failure, action: actionOf(watch) });
   }
+}
+
+/** A taint's removal and a new resource leave no time behind, so there it is when we saw the Node usable. */
+function usableAt(watch: Watch, { nodes, karpenter, now }: Snapshot): number {
+  const readyAt = watch.awaitsResources ? undefined : nodes?.nodeOf(watch)?.readyChangedAt;
+  return karpenter?.claims.get(idOf(watch))?.initializedAt ?? readyAt ?? now;
 }

@@ -1,34 +1,55 @@
 // When an incident is worth a message.
+import { isAtLeast } from '../../config/config.js';
 import type { Alert } from '../../model/alert.js';
 import { isMuted } from '../../model/cluster-item.js';
 import { memberCount, missedReplacement, type Incident } from '../../model/incident.js';
 import { NO_GROUP } from '../../model/machine.js';
 import type { Snapshot } from '../../model/snapshot.js';
 import { BLIND_TOPIC } from '../../model/topics.js';
-import { MINUTE } from '../../util/time.js';
+import { DAY, HOUR, MINUTE } from '../../util/time.js';
+import { isProvenFixed } from './shared.js';
 import type { Situation } from './situation.js';
 
-const UPDATE_INTERVAL = 10 * MINUTE;
+/** The wait before an update doubles with each message. */
+const FIRST_UPDATE_AFTER = 10 * MINUTE;
+const LONGEST_BACK_OFF = 4 * HOUR;
+const REMIND_AFTER = { info: Infinity, warning: DAY, error: 4 * HOUR, critical: 4 * HOUR };
 const QUIET_PERIOD = 15 * MINUTE;
 
-export function messageDue(incident: Incident, { snapshot, movedTo }: Situation): Alert['kind'] | undefined {
+export type Due = Alert['kind'] | 'reminder';
+
+export function messageDue(incident: Incident, situation: Situation): Due | undefined {
+  const { snapshot, movedTo } = situation;
   const { item, now } = snapshot;
-  const { latest, quietSince, tally, severity, topic } = incident;
+  const { latest, quietSince, tally, severity, topic, notices } = incident;
   const opening = topic === BLIND_TOPIC ? 'blind' : 'opened';
   if (!latest) return opening;
+  const told = latest.alert;
   if (movedTo && (topic === BLIND_TOPIC || (memberCount(incident) <= 0 && quietSince !== null))) return 'resolved';
   // A mute only delays: when it ends, people hear where things stand.
-  if (latest.muted && !isMuted(item, topic, now)) return incident.heard ? 'updated' : opening;
+  if (latest.muted && !isMuted(item, incident, now)) return incident.heard ? 'updated' : opening;
 
-  const told = latest.alert;
   const brakeTripped = incident.brakes.some((brake) => !latest.brakes.includes(brake));
-  if (brakeTripped || (severity === 'critical' && told.severity !== 'critical')) return 'escalated';
+  if (brakeTripped || !isAtLeast(told.severity, severity)) return 'escalated';
+  // It has reopened, or a machine has been kept for a limited time.
+  if (told.kind === 'resolved' || notices.length > 0) return 'updated';
+  if (isOver(incident, situation)) return 'resolved';
 
+  const silence = now - Date.parse(told.at);
   const hasGrown = (['failed', 'replaced', 'wouldReplace'] as const).some((key) => tally[key] > told.counts[key]);
-  if (hasGrown || severity !== told.severity || missedReplacement(incident))
-    return now - Date.parse(told.at) >= UPDATE_INTERVAL ? 'updated' : undefined;
-  const isQuiet = quietSince !== null && now - quietSince >= QUIET_PERIOD;
-  return isQuiet && (movedTo || !awaitsLaunch(incident, snapshot)) ? 'resolved' : undefined;
+  const backOff = Math.min(FIRST_UPDATE_AFTER * 2 ** (told.sequence - 1), LONGEST_BACK_OFF);
+  if ((hasGrown || missedReplacement(incident)) && silence >= backOff) return 'updated';
+  return quietSince === null && silence >= REMIND_AFTER[severity] ? 'reminder' : undefined;
+}
+
+function isOver(incident: Incident, situation: Situation): boolean {
+  const { snapshot, movedTo } = situation;
+  const quiet = snapshot.now - (incident.quietSince ?? Infinity);
+  if (quiet < QUIET_PERIOD) return false;
+  if (movedTo) return true;
+  if (awaitsLaunch(incident, snapshot)) return false;
+  // A quarter of an hour has misled us once already.
+  return incident.reopenedAfter === undefined || quiet >= DAY || resolutionOf(incident, situation) === 'recovered';
 }
 
 /** A launch of one of its groups, begun before the quiet period ended, may yet fail the same way. */
@@ -42,10 +63,9 @@ function awaitsLaunch({ groups, quietSince }: Incident, { watches }: Snapshot): 
 }
 
 export function resolutionOf(incident: Incident, { snapshot, movedTo }: Situation): Alert['resolution'] {
-  const { item, history } = snapshot;
-  const { groups, topic, controlPlane, lastFailureAt } = incident;
+  const { blind, sightRestoredAt } = snapshot.item;
   if (movedTo) return 'moved';
-  const isApiBack = item.blind === null && (item.sightRestoredAt ?? 0) > lastFailureAt;
-  if (topic === BLIND_TOPIC || (controlPlane && isApiBack)) return 'recovered';
-  return groups.every(({ name }) => (history.get(name)?.lastJoinedAt ?? 0) > lastFailureAt) ? 'recovered' : 'unproven';
+  if (incident.topic === BLIND_TOPIC) return blind === null ? 'recovered' : 'unproven';
+  const isApiBack = incident.controlPlane && blind === null && (sightRestoredAt ?? 0) > incident.lastFailureAt;
+  return isApiBack || isProvenFixed(incident, snapshot) ? 'recovered' : 'unproven';
 }

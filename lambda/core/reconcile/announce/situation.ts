@@ -1,16 +1,15 @@
-// Brings an incident up to date with its members, and says how severe it is.
-import { group as groupBy } from 'd3-array';
+// Brings an incident up to date with its members.
 import { union } from 'es-toolkit';
-import { isAtLeast, type Severity } from '../../config/config.js';
-import { isApiDown } from '../../model/cluster-item.js';
+import { isAtLeast } from '../../config/config.js';
+import { isApiDown, isBlindSpell } from '../../model/cluster-item.js';
 import { withExample } from '../../model/incident-members.js';
 import type { Incident } from '../../model/incident.js';
 import type { Hold } from '../../model/reasons.js';
 import type { Snapshot } from '../../model/snapshot.js';
-import { BLIND_TOPIC, DIGEST_TOPIC } from '../../model/topics.js';
+import { BLIND_TOPIC } from '../../model/topics.js';
 import { actionOf, idOf, type Watch } from '../../model/watch.js';
-
-const MANY = 5;
+import { hasMachines } from './blindness.js';
+import { severityOf } from './severity.js';
 
 /** What a pass knows about one incident. */
 export interface Situation {
@@ -21,6 +20,9 @@ export interface Situation {
   holds: ReadonlyMap<string, Hold>;
   /** The topic of another incident in which its fault goes on. */
   movedTo: string | undefined;
+  /** The cluster's other open incidents. */
+  others: Incident[];
+  pendingPods?: number;
 }
 
 export const holdsOn = ({ failing, holds }: Situation): Hold[] =>
@@ -34,7 +36,8 @@ export function refresh(before: Incident, situation: Situation): Incident {
   } = situation;
   const { topic } = before;
   const isOutage = topic === BLIND_TOPIC ? (item.blind ?? item.doubt) !== null : before.controlPlane && isApiDown(item);
-  const isActive = isOutage || failing.length > 0 || before.strayNodes > 0;
+  const isDeserted = isBlindSpell(item) && !hasMachines(situation.snapshot);
+  const isActive = (isOutage && !isDeserted) || failing.length > 0 || before.strayNodes > 0;
   const held = holdsOn(situation);
   const members = new Map(watches.flatMap((watch) => (watch.topic === topic ? [[idOf(watch), watch] as const] : [])));
   const incident: Incident = {
@@ -54,20 +57,4 @@ export function refresh(before: Incident, situation: Situation): Incident {
   };
   const severity = severityOf(incident, situation);
   return !incident.latest || isAtLeast(severity, incident.severity) ? { ...incident, severity } : incident;
-}
-
-/** Severity follows impact. */
-function severityOf(incident: Incident, situation: Situation): Severity {
-  if (incident.topic === BLIND_TOPIC || incident.controlPlane)
-    return isApiDown(situation.snapshot.item) ? 'critical' : 'error';
-  if (incident.topic === DIGEST_TOPIC) return 'warning';
-  if (incident.brakes.length > 0 || isGroupFailing(incident, situation)) return 'error';
-  return incident.tally.replaced >= incident.tally.failed ? 'info' : 'warning';
-}
-
-function isGroupFailing(incident: Incident, { snapshot, failing }: Situation): boolean {
-  const isLooping = incident.symptoms.includes('gone') && incident.groups.some(({ failed }) => failed >= MANY);
-  const isWhole = ([name, { length }]: [string | null, Watch[]]) =>
-    length >= MANY || (length > 1 && length === snapshot.groups.get(name ?? '')?.members.length);
-  return isLooping || [...groupBy(failing, ({ group }) => group)].some(isWhole);
 }

@@ -1,12 +1,17 @@
 // The sentences of an alert that do not come from a diagnosis.
+import type { Mode } from '../../config/config.js';
 import type { Alert } from '../../model/alert.js';
 import type { ClusterItem } from '../../model/cluster-item.js';
-import { missedReplacement, type Incident, type Symptom } from '../../model/incident.js';
+import { memberCount, missedReplacement, type Incident, type Symptom } from '../../model/incident.js';
 import { NO_GROUP } from '../../model/machine.js';
 import { BLIND_TOPIC, causeOfTopic, DIGEST_TOPIC } from '../../model/topics.js';
+import type { Watch } from '../../model/watch.js';
 import type { ClusterFault } from '../../util/errors.js';
 import { plural } from '../../util/strings.js';
-import { formatInstant } from '../../util/time.js';
+import { formatDuration, formatInstant, MINUTE } from '../../util/time.js';
+
+const LOOP_DEPARTURES = 2;
+const LOOP_SPAN = 10 * MINUTE;
 
 const BLINDNESS: Record<ClusterFault, { headline: string; steps: string[] }> = {
   unreachable: {
@@ -24,8 +29,8 @@ const BLINDNESS: Record<ClusterFault, { headline: string; steps: string[] }> = {
     ],
   },
   forbidden: {
-    headline: "the Kubernetes API refused joinwatch's credentials the right to list Nodes",
-    steps: ['Run `joinwatch rbac | kubectl apply -f -`.', 'Confirm with `joinwatch doctor`.'],
+    headline: 'joinwatch may not list Nodes',
+    steps: ['Run `joinwatch rbac --mode MODE | kubectl apply -f -`.', 'Confirm with `joinwatch doctor`.'],
   },
   incomplete: {
     headline: 'the Kubernetes API gives no complete list of Nodes',
@@ -38,15 +43,14 @@ const BLINDNESS: Record<ClusterFault, { headline: string; steps: string[] }> = {
 };
 
 /** Why joinwatch cannot see the cluster; undefined once it can. */
-export function explainBlindness({
-  cluster,
-  blind,
-  doubt,
-}: Pick<ClusterItem, 'cluster' | 'blind' | 'doubt'>): Pick<Alert, 'headline' | 'summary' | 'nextSteps'> | undefined {
+export function explainBlindness(
+  { cluster, blind, doubt }: ClusterItem,
+  mode: Mode,
+): Pick<Alert, 'headline' | 'summary' | 'nextSteps'> | undefined {
   if (blind) {
     const { headline, steps } = BLINDNESS[blind.fault];
     const summary = `joinwatch has not been able to list Nodes since ${formatInstant(blind.since)}, and replaces nothing until it can. ${blind.message}`;
-    return { headline: `${cluster}: ${headline}`, summary, nextSteps: steps };
+    return { headline: `${cluster}: ${headline}`, summary, nextSteps: steps.map((step) => step.replace('MODE', mode)) };
   }
   if (!doubt) return undefined;
   return {
@@ -101,16 +105,45 @@ export function describeMove(incident: Incident, topic: string): Pick<Alert, 'he
   };
 }
 
+/** Members that something other than joinwatch has terminated. */
+export function departedCount(incident: Incident, failing: Watch[]): number {
+  const { launches, tally, kept, topic } = incident;
+  const running = failing.filter(({ action }) => action !== 'kept').length;
+  return launches && topic !== BLIND_TOPIC
+    ? memberCount(incident) - tally.replaced - tally.joinedLate - kept - running
+    : 0;
+}
+
+/** The end of a headline, if an owner keeps deleting the failures and launching others. */
+export function describeLoop(incident: Incident, failing: Watch[]): string {
+  const { first = 0, last = 0 } = incident.launches ?? {};
+  const isLoop = departedCount(incident, failing) >= LOOP_DEPARTURES && last - first >= LOOP_SPAN;
+  return isLoop ? `, in a launch loop since ${formatInstant(first).slice(0, 16).replace('T', ' ')} UTC` : '';
+}
+
+export function reminderOf({ openedAt }: Incident, [oldest, ...others]: Watch[], now: number): string {
+  const age = (since: number) => formatDuration(Math.floor((now - since) / MINUTE) * MINUTE);
+  if (!oldest) return `It is still open after ${age(openedAt)}.`;
+  const more = others.length > 0 ? `, and ${plural(others.length, 'other')} for less` : '';
+  return `Nothing has changed. ${oldest.instance.id} has run for ${age(oldest.instance.launchedAt)} without joining${more}.`;
+}
+
+function describeResolution(
+  { topic, controlPlane, severity, groups }: Incident,
+  resolution: Alert['resolution'],
+): string {
+  if (resolution === 'unproven' && topic === BLIND_TOPIC)
+    return 'The cluster still cannot be read, but it has no instances left.';
+  if (resolution === 'unproven')
+    return 'Nothing has failed this way lately, but no launch like the failed ones has joined since, so the fix is unproven.';
+  if (topic === BLIND_TOPIC || (controlPlane && severity === 'critical'))
+    return 'The cluster has been readable for 15 minutes.';
+  return `Nothing has failed this way for 15 minutes, and ${groups.length > 0 ? 'an instance launched since has joined' : 'no such Node remains'}.`;
+}
+
 export function newsOf(incident: Incident, resolution: Alert['resolution']): string | null {
   const { latest, tally, topic } = incident;
   if (!latest) return null;
-  if (resolution === 'unproven')
-    return 'Nothing has failed this way for 15 minutes, but no instance has joined since, so the fix is unproven.';
-  const wasOutage = topic === BLIND_TOPIC || (incident.controlPlane && incident.severity === 'critical');
-  if (resolution && wasOutage) return 'The cluster has been readable for 15 minutes.';
-  if (resolution)
-    return `Nothing has failed this way for 15 minutes, and ${incident.groups.length > 0 ? 'an instance has joined since' : 'no such Node remains'}.`;
-
   const before = latest.alert.counts;
   const more = (now: number, then: number, what: string) =>
     now > then ? [`${(now - then).toLocaleString('en-US')} ${what}`] : [];
@@ -122,6 +155,9 @@ export function newsOf(incident: Incident, resolution: Alert['resolution']): str
   ];
   const brakes = incident.brakes.filter((brake) => !latest.brakes.includes(brake));
   const sentences = [
+    ...(resolution ? [describeResolution(incident, resolution)] : []),
+    ...(latest.alert.kind === 'resolved' ? ['The fault has come back.'] : []),
+    ...incident.notices,
     ...(brakes.length > 0 ? [`Replacement has stopped (${brakes.join(', ')}).`] : []),
     ...(missedReplacement(incident) ? ['The expected replacement has not happened.'] : []),
     ...(changes.length > 0 ? [`Since the last message: ${changes.join(', ')}.`] : []),

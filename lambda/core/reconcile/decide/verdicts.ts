@@ -52,7 +52,12 @@ export function giveVerdicts(before: Snapshot): Snapshot {
 function judge(watch: Unjoined, cause: Cause | undefined, snapshot: Snapshot): Unjoined {
   const { nodes, now } = snapshot;
   const failure = nodes && failureOf(watch, nodes.match(watch.instance));
-  if (watch.status === 'failed') return { ...watch, ...cause, failure: failure ?? watch.failure };
+  if (watch.status === 'failed') {
+    // Whatever kept it from becoming Ready is over, so it is investigated again.
+    const isOutdated = failure === 'not-usable' && watch.failure !== failure;
+    const finding = watch.finding && isOutdated ? { ...watch.finding, attempts: 1, complete: false } : watch.finding;
+    return { ...watch, ...cause, finding, failure: failure ?? watch.failure };
+  }
   if (!failure) return goBlind(watch, cause && hasNamedCause(cause) ? cause : undefined);
   if (cause && (watch.blindSpells >= MAX_BLIND_SPELLS || isDue(watch, cause, snapshot)))
     return fail(watch, cause, failure, now);

@@ -37,9 +37,10 @@ export function readConsoles(ports: Ports, snapshot: Snapshot, hasTime: HasTime)
 
 async function readConsole(
   { compute, evidence, telemetry }: Ports,
-  { settings, now }: Snapshot,
+  snapshot: Snapshot,
   watch: Unjoined,
 ): Promise<Unjoined> {
+  const { settings, now } = snapshot;
   const latest = await tolerate(telemetry, compute.consoleOutput(idOf(watch), 'latest'));
   if (latest === undefined) return watch;
   const saved = (await tolerate(telemetry, fetchConsole(evidence, settings.cluster.name, watch))) ?? '';
@@ -50,7 +51,7 @@ async function readConsole(
     evidence.put(consoleKey(settings.cluster.name, idOf(watch)), text, 'text/plain; charset=utf-8'),
   );
 
-  const diagnosis = diagnose({ sources: [{ name: 'console', text }], facts: knownFacts(watch, settings) }, settings);
+  const diagnosis = diagnose({ sources: [{ name: 'console', text }], facts: knownFacts(watch, snapshot) }, settings);
   // Where only the failure is certain, the host logs at the first checkpoint may still name its cause.
   const isCertain = diagnosis.fatal && diagnosis.confidence === 'high';
   const stored = watch.finding?.stored ?? false;

@@ -2,7 +2,7 @@
 import pMap from 'p-map';
 import { diagnose } from '../../diagnosis/diagnose.js';
 import { Gatherer } from '../../evidence/gather.js';
-import { noHostLogs, readCollector, startCollectors, type Collected } from '../../evidence/host-logs.js';
+import { noHostLogs, nothingFrom, readCollector, startCollectors, type Collected } from '../../evidence/host-logs.js';
 import { fetchBundle, fetchConsole } from '../../evidence/stored.js';
 import { evidenceKeys, type Bundle } from '../../evidence/bundle.js';
 import { graceEnd } from '../../model/deadlines.js';
@@ -135,7 +135,12 @@ async function examine(
 
 /** Undefined if the collector's reply is worth one more pass's wait. */
 function withoutReply(watch: Examinable, now: number): Collected | undefined {
-  if (watch.status === 'gone') return noHostLogs('The instance was terminated before its logs were collected.');
+  if (watch.status === 'gone')
+    return nothingFrom(
+      'host logs',
+      'The instance was terminated before its logs were collected.',
+      'Run `joinwatch check` on the next one that fails.',
+    );
   const fatalAlertIsWaiting = watch.finding?.attempts === 0 && now < graceEnd(watch);
   if (!fatalAlertIsWaiting && watch.collector?.startedAt === now) return undefined;
   return noHostLogs('The collector has not finished.', !fatalAlertIsWaiting);

@@ -25,11 +25,15 @@ export async function withJoins(
     const [newest] = watches;
     if (!newest) continue;
     const templates = [...watches.flatMap(({ template }) => template ?? []), ...(known?.joinedTemplates ?? [])];
+    const resources = { ...known?.resources };
+    for (const watch of watches.toReversed())
+      resources[watch.instance.type] = snapshot.nodes?.nodeOf(watch)?.resources ?? [];
     history.set(group, {
       cluster: snapshot.settings.cluster.name,
       group,
       lastJoinedAt: snapshot.now,
       joinedTemplates: [...new Set(templates)].slice(0, REMEMBERED_TEMPLATES),
+      resources: Object.fromEntries(Object.entries(resources).filter(([, names]) => names.length > 0)),
       baseline: await newerBaseline(ports, newest, known?.baseline, hasTime),
     });
   }

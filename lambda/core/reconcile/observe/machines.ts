@@ -36,7 +36,7 @@ export function startSnapshot(
   listed: { instances: Instance[]; groups: Group[] },
 ): Snapshot {
   const instances = new Map(listed.instances.map((instance) => [instance.id, instance]));
-  const nothing = { history: new Map(), groups: new Map(), members: new Map(), skipped: new Map() };
+  const nothing = { incidents: [], history: new Map(), groups: new Map(), members: new Map(), skipped: new Map() };
   return withGroups(
     { settings, now, item, instances, watches: [], unread: new Set(), swept: false, ...nothing },
     listed.groups,
@@ -117,7 +117,11 @@ async function observeLifecycles(ports: Ports, before: Snapshot, allGroups: bool
   return { snapshot: withWatches(snapshot, changed), error: undefined };
 }
 
-async function readGroups({ scaling }: Ports, snapshot: Snapshot, names: (string | undefined)[]) {
+export async function readGroups(
+  { scaling }: Pick<Ports, 'scaling'>,
+  snapshot: Snapshot,
+  names: (string | undefined)[],
+): Promise<{ snapshot: Snapshot; error?: Error }> {
   const missing = [...new Set(names)].flatMap((name) => (name === undefined || snapshot.groups.has(name) ? [] : name));
   const read = missing.length === 0 ? [] : await attempt(scaling.groups(missing));
   return read instanceof Error ? { snapshot, error: read } : { snapshot: withGroups(snapshot, read) };

@@ -1,5 +1,5 @@
 // Reads the cluster's Nodes, once a pass, and keeps count of the passes that could not.
-import { isApiDown, isBlindSpell } from '../../model/cluster-item.js';
+import { isBlindSpell } from '../../model/cluster-item.js';
 import { graceEnd, isDueForReview, isPastFirstCheck } from '../../model/deadlines.js';
 import { instanceIdOf, NodeIndex } from '../../model/matching.js';
 import { missingNodes, strayCause } from '../../model/node-list.js';
@@ -37,8 +37,8 @@ export async function observeNodes(
     await store.cluster.update(({ blind }) => ({
       blind: { since: blind?.since ?? now, passes: (blind?.passes ?? 0) + 1, fault, message },
     }));
-    // The control plane's watches may be long closed, and a departure is judged beside earlier ones.
-    const needsAll = isApiDown(store.cluster.item) || snapshot.watches.some(hasLeftUndecided);
+    // Closed watches show the control plane and whether the cluster has machines at all, and a departure is judged beside earlier ones.
+    const needsAll = isBlindSpell(store.cluster.item) || snapshot.watches.some(hasLeftUndecided);
     const watches = needsAll ? await store.allWatches(snapshot.watches) : snapshot.watches;
     return { ...snapshot, watches, item: store.cluster.item };
   }

@@ -2,7 +2,6 @@
 import type { ReconcilerSettings } from '../../config/config.js';
 import type { ClusterItem } from '../../model/cluster-item.js';
 import type { FailedLaunch } from '../../model/events.js';
-import type { Incident } from '../../model/incident.js';
 import { belongsTo } from '../../model/membership.js';
 import type { ObserverPorts } from '../../model/ports.js';
 import type { Snapshot } from '../../model/snapshot.js';
@@ -11,6 +10,7 @@ import type { ClusterStore } from '../../store/cluster-store.js';
 import { HOUR, SECOND } from '../../util/time.js';
 import type { HasTime } from '../limits.js';
 import { chooseSkipped } from './bursts.js';
+import { needsClaims, observeKarpenter } from './karpenter.js';
 import { observeMachines, startSnapshot } from './machines.js';
 import { observeNodes } from './nodes.js';
 import { sweep } from './sweep.js';
@@ -22,7 +22,6 @@ const OLDEST_EVENT = HOUR;
 
 export interface Observed {
   snapshot: Snapshot;
-  incidents: Incident[];
   /** Those that made no instance. */
   failedLaunches: FailedLaunch[];
   /** EC2 and Auto Scaling gave every answer that we need to see each launch. */
@@ -51,15 +50,16 @@ export async function observe(
   const watches = await (swept
     ? store.allWatches()
     : store.openWatches([...named, ...claimed, ...found.instances.map(({ id }) => id)]));
-  const stored = { ...startSnapshot(settings, now, item, found), watches, swept };
+  const stored = { ...startSnapshot(settings, now, item, found), watches, incidents, swept };
 
   const machines = await observeMachines(
     ports,
     { ...stored, skipped: chooseSkipped(stored, named) },
     { events, hasWatch: (id) => store.watches.has(id), hasTime },
   );
-  const snapshot = await observeNodes(ports, store, machines.snapshot, hasTime);
-  const history = snapshot.watches.length + incidents.length === 0 ? [] : await store.history.list();
+  const withNodes = await observeNodes(ports, store, machines.snapshot, hasTime);
+  const snapshot = needsClaims(withNodes) ? await observeKarpenter(ports, withNodes) : withNodes;
+  const history = !swept && snapshot.watches.length + incidents.length === 0 ? [] : await store.history.list();
 
   const errors = [...found.errors, ...machines.errors];
   for (const { message } of errors) ports.telemetry.log('warn', message);
@@ -67,7 +67,6 @@ export async function observe(
   const isOurs = ({ group }: FailedLaunch) => belongsTo(settings.cluster, snapshot.groups.get(group)?.tags ?? {});
   return {
     snapshot: { ...snapshot, history: new Map(history.map((each) => [each.group, each])) },
-    incidents,
     failedLaunches: events
       .filter((event) => event.kind === 'launch-failed')
       .filter((launch) => !watched.has(launch.instanceId ?? '') && isOurs(launch)),

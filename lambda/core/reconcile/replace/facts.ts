@@ -44,6 +44,8 @@ export interface InstanceFacts {
   terminationProtected: boolean;
   scaleInProtected: boolean;
   registered: boolean;
+  /** It has registered but was never usable, its owner would drain it, and `replaceOn` names its cause. */
+  mayBeDrained: boolean;
   nodeName: string | null;
   restarted: boolean;
   predatesInstallation: boolean;
@@ -83,10 +85,6 @@ export interface Facts extends InstanceFacts {
   budget: Spending;
 }
 
-const NOT_REPLACED = {
-  detail: 'It is in no Auto Scaling group. Karpenter, Auto Mode and Cluster API delete their own instances.',
-};
-
 /** A group's tag need not propagate to its instances, and still says what its owner wants. */
 const groupTagsOf = ({ instance }: Watch, { groups }: Snapshot) =>
   groups.get(autoScalingGroupOf(instance) ?? '')?.tags ?? {};
@@ -97,8 +95,10 @@ export function instanceFacts(watch: Watch, snapshot: Snapshot): InstanceFacts {
     item,
     nodes,
     members,
+    karpenter,
     now,
   } = snapshot;
+  const { replacement } = ownerOf(watch.instance);
   const { instance, finding, group, restarted, predatesInstallation, grace } = watch;
   const groupTags = groupTagsOf(watch, snapshot);
   const inEither = <T>(read: (tags: typeof groupTags) => T | null | undefined) =>
@@ -122,7 +122,11 @@ export function instanceFacts(watch: Watch, snapshot: Snapshot): InstanceFacts {
     unusableGraceTag: inEither(unusableGraceTag),
     terminationProtected: finding?.terminationProtected ?? false,
     scaleInProtected: members.get(instance.id)?.protectedFromScaleIn ?? false,
-    registered: watch.registered || node !== undefined,
+    registered: watch.registered || node !== undefined || karpenter?.claims.get(instance.id)?.registered === true,
+    mayBeDrained:
+      cluster.replaceOn.includes(watch.cause ?? '') &&
+      typeof replacement !== 'string' &&
+      replacement.wouldDrain?.(watch, snapshot) === true,
     nodeName: node?.name ?? watch.nodeName ?? null,
     restarted,
     predatesInstallation,
@@ -175,7 +179,8 @@ export function factsIn(snapshot: Snapshot): FactsAbout {
       otherClusters: [
         ...new Set([instance.tags, groupTagsOf(watch, snapshot)].flatMap((tags) => otherClustersIn(tags, cluster))),
       ],
-      obstacle: replacement ? (replacement.obstacle(watch, snapshot) ?? null) : NOT_REPLACED,
+      obstacle:
+        typeof replacement === 'string' ? { detail: replacement } : (replacement.obstacle(watch, snapshot) ?? null),
       meantAsNode: isMeantAsNode(watch, snapshot),
       cause,
       confidence,

@@ -2,7 +2,8 @@
 import type { ReconcilerPorts } from '../../model/ports.js';
 import { prune } from '../../model/replacements.js';
 import { withWatches, type Snapshot } from '../../model/snapshot.js';
-import { act } from '../../model/transitions.js';
+import { autoScalingGroupOf } from '../../model/tags.js';
+import { recordAction } from '../../model/transitions.js';
 import { idOf, type Watch } from '../../model/watch.js';
 import type { ClusterStore } from '../../store/cluster-store.js';
 import { MINUTE } from '../../util/time.js';
@@ -20,7 +21,9 @@ export async function followUp(ports: Ports, store: ClusterStore, before: Snapsh
     const watch = status === 'intent' && before.watches.find((each) => idOf(each) === instanceId);
     if (!watch) continue;
     // The call's reply was lost, or we crashed before we could record it.
-    if (watch.leftAt !== undefined) terminated.push(await recordTermination(ports, store, watch, now));
+    const isDetached = watch.lifecycle.state === 'Detached' || autoScalingGroupOf(watch.instance) === undefined;
+    if (watch.leftAt !== undefined || (watch.keptUntil !== undefined && isDetached))
+      terminated.push(await recordReplacement(ports, store, watch, now));
     else if (now - claimedAt >= INTENT_LAPSES && instances.has(instanceId))
       await closeIntent(store, instanceId, 'lapsed');
   }
@@ -31,13 +34,13 @@ export async function followUp(ports: Ports, store: ClusterStore, before: Snapsh
   return { ...snapshot, item: store.cluster.item };
 }
 
-export async function recordTermination(
+export async function recordReplacement(
   { telemetry }: Ports,
   store: ClusterStore,
   watch: Watch,
   now: number,
 ): Promise<Watch> {
-  const replaced = act(watch, 'replaced', now);
+  const replaced = recordAction(watch, watch.keptUntil === undefined ? 'replaced' : 'kept', now);
   if (replaced !== watch) telemetry.metric('Replaced', 1);
   // The watch first: until the intent is closed, a crash only brings us back here.
   await store.watches.save(replaced);

@@ -68,7 +68,7 @@ function massFailure(scope: 'group' | 'cluster', { total, failed, late, young }:
 }
 
 /** These need nothing but the instance, so most failures never cost a read of the whole fleet. */
-export const INSTANCE_GUARDS: Guard<InstanceFacts>[] = [
+const INSTANCE_GUARDS: Guard<InstanceFacts>[] = [
   {
     reason: 'mode',
     check: (facts) =>
@@ -101,7 +101,7 @@ export const INSTANCE_GUARDS: Guard<InstanceFacts>[] = [
   {
     reason: 'registered',
     check: (facts) => {
-      if (!facts.registered) return undefined;
+      if (!facts.registered || facts.mayBeDrained) return undefined;
       const drain =
         facts.nodeName === null
           ? 'Check it for running pods'
@@ -126,7 +126,7 @@ export const INSTANCE_GUARDS: Guard<InstanceFacts>[] = [
   },
 ];
 
-export const FLEET_GUARDS: Guard<Facts>[] = [
+const FLEET_GUARDS: Guard<Facts>[] = [
   {
     reason: 'cluster-unverified',
     check: ({ doubt, freshGraceEndsAt, now }) => {
@@ -229,7 +229,7 @@ export const FLEET_GUARDS: Guard<Facts>[] = [
   },
 ];
 
-export function firstObjection<Known>(guards: Guard<Known>[], facts: Known): Objection | undefined {
+function firstObjection<Known>(guards: readonly Guard<Known>[], facts: Known): Objection | undefined {
   for (const guard of guards) {
     const objection = guard.check(facts);
     if (objection) return { reason: guard.reason, ...objection };
@@ -237,6 +237,9 @@ export function firstObjection<Known>(guards: Guard<Known>[], facts: Known): Obj
   return undefined;
 }
 
-export function objectionTo(facts: Facts): Objection | undefined {
-  return firstObjection(INSTANCE_GUARDS, facts) ?? firstObjection(FLEET_GUARDS, facts);
-}
+export const GUARDS: readonly Guard<Facts>[] = [...INSTANCE_GUARDS, ...FLEET_GUARDS];
+
+export const instanceObjection = (facts: InstanceFacts): Objection | undefined =>
+  firstObjection(INSTANCE_GUARDS, facts);
+
+export const objectionTo = (facts: Facts, guards = GUARDS): Objection | undefined => firstObjection(guards, facts);

@@ -5,6 +5,7 @@ import { doubtAbout } from '../../model/node-list.js';
 import type { ReconcilerPorts } from '../../model/ports.js';
 import type { Hold } from '../../model/reasons.js';
 import type { Snapshot } from '../../model/snapshot.js';
+import { isUsable } from '../../model/usable.js';
 import type { Failing } from '../../model/watch.js';
 import { attempt } from '../../util/errors.js';
 
@@ -51,8 +52,9 @@ export async function checkEvidence(
 
 export async function checkNodes(
   { cluster }: Pick<ReconcilerPorts, 'cluster'>,
-  { watches }: Snapshot,
+  snapshot: Snapshot,
   watch: Failing,
+  mayBeDrained = false,
 ): Promise<Checked> {
   const unverified = (detail: string) => held(watch, 'cluster-unverified', detail);
   const events = await attempt(cluster.nodeEvents(possibleNames(watch)));
@@ -62,12 +64,13 @@ export async function checkNodes(
   if (listed instanceof Error) return unverified(`The last check of the cluster's Nodes failed: ${listed.message}`);
 
   const nodes = new NodeIndex(listed);
-  if (nodes.mayBe(watch) ?? new EventIndex(events).registration(watch))
+  const node = nodes.mayBe(watch);
+  if (mayBeDrained ? isUsable(watch, node, snapshot) : (node ?? new EventIndex(events).registration(watch)))
     return held(
       { ...watch, registered: true },
       'registered',
       'The last check showed that it has registered as a Node.',
     );
-  const doubt = doubtAbout(nodes, watches);
+  const doubt = doubtAbout(nodes, snapshot.watches);
   return doubt === null ? { watch } : unverified(doubt);
 }

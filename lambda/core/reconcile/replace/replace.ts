@@ -8,8 +8,9 @@ import { formatInstant, MINUTE } from '../../util/time.js';
 import type { HasTime } from '../limits.js';
 import { factsIn, instanceFacts, type Facts, type InstanceFacts } from './facts.js';
 import { followUp } from './follow-up.js';
-import { firstObjection, INSTANCE_GUARDS, objectionTo } from './guards.js';
-import { delay, notOurs, recordDecision, terminate, type TerminatePorts } from './terminate.js';
+import { instanceObjection, objectionTo } from './guards.js';
+import { holdOnKept, keepFor } from './keep.js';
+import { delay, notOurs, recordDecision, terminate, terminateKept, type TerminatePorts } from './terminate.js';
 
 const CONCURRENT_WRITES = 16;
 /** Long enough to run the collector again. Its logs may show that the instance registered. */
@@ -39,7 +40,7 @@ export async function replace(
     .filter(isFailing)
     .filter((each) => !isDone(each))) {
     const facts = instanceFacts(watch, snapshot);
-    const hold = firstObjection(INSTANCE_GUARDS, facts);
+    const hold = watch.action === 'kept' ? undefined : instanceObjection(facts);
     if (hold) results.push({ watch, facts, hold });
     else candidates.push(watch);
   }
@@ -49,11 +50,29 @@ export async function replace(
   const refused = snapshot.watches.filter(({ refusal }) => refusal && snapshot.now - refusal.at < RETRY_REFUSED_AFTER);
   for (const watch of candidates) {
     const facts = factsAbout(watch, store.cluster.item);
+    const whileKept = (kept: Watch) =>
+      holdOnKept(kept, factsAbout(kept, store.cluster.item), snapshot.settings.installation.region);
     const refusal = refused.find(({ group }) => group === watch.group)?.refusal;
-    const hold = objectionTo(facts) ?? reasonToWait(facts) ?? (refusal && notOurs(refusal.detail));
-    const result = hold ? { watch, hold } : await terminate(ports, store, snapshot, watch, factsAbout, hasTime);
-    if (result.watch.refusal?.at === snapshot.now) refused.push(result.watch);
-    results.push({ ...result, facts });
+    const hold =
+      watch.action === 'kept'
+        ? whileKept(watch)
+        : (objectionTo(facts) ?? reasonToWait(facts) ?? (refusal && notOurs(refusal.detail)));
+    if (hold) results.push({ watch, hold, facts });
+    else if (watch.action === 'kept')
+      results.push({
+        ...(await terminateKept(ports, store, snapshot, watch, { objection: whileKept, hasTime })),
+        facts,
+      });
+    else {
+      const keep = keepFor(
+        watch,
+        { ...snapshot, item: store.cluster.item },
+        results.map((each) => each.watch),
+      );
+      const result = await terminate(ports, store, snapshot, watch, { factsAbout, hasTime, keepFor: keep });
+      if (result.watch.refusal?.at === snapshot.now) refused.push(result.watch);
+      results.push({ ...result, hold: result.watch.action === 'kept' ? whileKept(result.watch) : result.hold, facts });
+    }
   }
 
   // A watch takes a new reason only once its record is written, so none is skipped when time runs out.
