@@ -24,13 +24,13 @@ test('one incident holds every group that fails for one cause', async () => {
   ]);
 });
 
-test('an incident updates at most every ten minutes, and only with news', async () => {
+test('an incident is updated only with news, and not at every failure', async () => {
   const { told } = await replay({
     until: '60m',
     cluster: { mode: 'notify' },
-    instances: [worker({ count: 15, spread: '15m' })],
+    instances: [worker({ count: 15, spread: '15m' }), healthy({ count: 60, spread: '30m' })],
   });
-  expect(told).toEqual(['8 opened unknown', '18 updated unknown', '28 updated unknown']);
+  expect(told).toEqual(['8 opened unknown', '18 updated unknown', '38 updated unknown']);
 });
 
 test('it resolves after 15 quiet minutes, saying whether anything has joined', async () => {
@@ -51,7 +51,8 @@ test.each([
   ['one worker replaced', [geoBlocked()], 'info'],
   ['one worker left failing', [worker(), healthy()], 'warning'],
   ['a whole small group', [worker({ count: 2 })], 'error'],
-  ['five of a large group', [worker({ count: 5 }), healthy({ count: 20 })], 'error'],
+  ['five in a row', [worker({ count: 5 }), healthy({ count: 19 })], 'error'],
+  ['five among many joins', [worker({ count: 5 }), healthy({ count: 20 })], 'warning'],
   [
     'a control-plane machine, with the API up',
     [worker({ tags: { ...TAGS, 'k8s.io/role/control-plane': '1' } })],
@@ -99,9 +100,9 @@ test('a destination hears of its clusters, from its least severity to the resolu
   ];
   const heard = await received(simulate({ until: '40m', settings, instances }));
   expect(heard).toEqual({
-    sns: ['8 opened', '18 updated', '35 resolved'],
+    sns: ['8 opened', '13 escalated', '30 escalated', '35 resolved'],
     eventbridge: heard.sns,
-    pagerduty: ['18 updated', '35 resolved'],
+    pagerduty: ['13 escalated', '30 escalated', '35 resolved'],
   });
 });
 

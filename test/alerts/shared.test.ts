@@ -78,7 +78,7 @@ test('a dead route that two groups show in different words is one incident', asy
     healthy(),
     showing(
       'web',
-      'cloud-init[900]: curl: (28) Failed to connect to mirror.example.com port 443 after 130000 ms: Connection timed out',
+      'cloud-init[900]: curl: (28) Failed to connect to dl.k8s.io port 443 after 130000 ms: Connection timed out',
     ),
     showing(
       'batch',

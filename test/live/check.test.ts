@@ -9,6 +9,17 @@ const READS = /^\w+:(Describe|Get|List|Query|BatchGet)/;
 const writes = ({ calls }) => Object.keys(calls).filter((action) => !READS.test(action));
 
 describe('check, with nothing deployed', () => {
+  it.each(['ip-10-0-1-4.ec2.internal', 'node/web-1', 'nodeclaim.karpenter.sh/apps-00000'])(
+    'finds the instance of %s',
+    async (name) => {
+      const registered = name === 'node/web-1' && { registerAt: '1m', node: { name: 'web-1' } };
+      undeployed({
+        instances: [{ id: A, nodePool: 'apps', tags: { 'kubernetes.io/cluster/demo': 'owned' }, ...registered }],
+      });
+      expect(await json('check', name)).toMatchObject({ instanceId: A, state: 'failing' });
+    },
+  );
+
   it('exits 0 for a Ready Node, and reads nothing of the machine', async () => {
     const { world } = undeployed({ instances: [healthy({ id: A })] });
     expect(await json('check', A, '--ssm')).toMatchObject({ code: 0, state: 'ready', cause: 'none', cluster: 'demo' });
