@@ -1,24 +1,42 @@
 // Checks what people were told, once the faults have stopped and every alert has had time to arrive.
-import { groupBy, sumBy } from 'es-toolkit';
+import { groupBy, sortBy, sumBy } from 'es-toolkit';
+import { EPOCH } from '../../cli/simulator/machine.js';
 import { BOOTS } from './fleet.js';
-import { HOUR, MINUTE, SECOND } from './truth.js';
+import { keptMachinesEnd } from './kept-checks.js';
+import { backOffEnd, messagesAreBounded } from './message-checks.js';
+import { groupOf, HOUR, MINUTE, SECOND, TIME_TO_TELL, vacatedAt } from './truth.js';
 
-/** A pass to see it, a few for its evidence, and the ten minutes between two updates. */
-const TIME_TO_TELL = 14 * MINUTE;
 const FIRST_ALERT_WITHIN = 90 * SECOND;
-/** Opening, resolving, and an escalation for each brake and for becoming critical. */
-const MESSAGES_BESIDES_UPDATES = 6;
 const LONGEST_LIST = 20;
 /** So many failures of a group are each investigated. The rest take their sample's cause. */
 const SAMPLE = 10;
 /** Host logs are collected by minute 8, and read in the next pass. */
 const LOGS_COLLECTED_BY = 9 * MINUTE;
 
-export function checkAlerts(truth) {
-  const deliveries = [...truth.simulation.delivered.values()];
+/** `passAt` skips to a later time, and runs one pass. */
+export async function checkAlerts(truth, passAt) {
+  const { world, delivered } = truth.simulation;
+  const told = toldBy([...delivered.values()]);
+  const broken = [nothingIsStuck, alertsAreRightAndInTime, keptMachinesEnd].flatMap((check) => [...check(truth, told)]);
+  const due = new Map(
+    world.machines.map((machine) => [machine, reasonToAlert(truth, machine)]).filter(([, why]) => why),
+  );
+
+  // News may wait for the back-off that is running now, and no longer. So only the message that ends it counts.
+  const backingOff = told.incidents
+    .map((messages) => messages.at(-1))
+    .filter((last) => last.kind !== 'resolved' && backOffEnd(last) > world.clock.now());
+  for (const last of sortBy(backingOff, [backOffEnd])) await passAt(backOffEnd(last) - EPOCH);
+  const next = backingOff.flatMap(({ incidentId, sequence }) => delivered.get(`${incidentId}.${sequence + 1}`) ?? []);
+  const toldInTheEnd = toldBy([...told.deliveries, ...next]);
+  broken.push(...nothingIsLost(truth, toldInTheEnd, due), ...messagesAreBounded(truth, toldInTheEnd));
+  return broken.map(([rule, where]) => ({ rule, where }));
+}
+
+function toldBy(deliveries) {
   const alerts = deliveries.map(({ alert }) => alert);
   const incidents = Object.values(groupBy(alerts, ({ incidentId }) => incidentId));
-  const told = {
+  return {
     deliveries,
     incidents,
     total: (count) => sumBy(incidents, (messages) => messages.at(-1).counts[count]),
@@ -26,15 +44,15 @@ export function checkAlerts(truth) {
     // An instance may then be counted without being listed.
     someListWasFull: alerts.some(({ instances }) => instances.length === LONGEST_LIST),
   };
-  const checks = [nothingIsLost, nothingIsStuck, alertsAreRightAndInTime, messagesAreBounded];
-  return checks.flatMap((check) => [...check(truth, told)]).map(([rule, where]) => ({ rule, where }));
 }
+
+const actionOn = ({ detachedAt }) => (detachedAt === undefined ? 'replaced' : 'kept');
 
 /** Why people must have heard of this machine by now; undefined if they need not have. */
 function reasonToAlert(truth, machine) {
-  const { spec, tags, endsAt, replacedAt } = machine;
+  const { spec, tags, endsAt } = machine;
   const isDue = (time) => time + TIME_TO_TELL < truth.world.time;
-  if (replacedAt !== undefined) return isDue(replacedAt) ? 'it was replaced' : undefined;
+  if (vacatedAt(machine) !== undefined) return isDue(vacatedAt(machine)) ? `it was ${actionOn(machine)}` : undefined;
   if (!truth.shouldJoin(machine) || truth.hasJoined(machine)) return undefined;
 
   if (machine.isAlive(truth.world.time)) {
@@ -62,18 +80,17 @@ function leftUnjoined(truth, machine) {
   return isUnplanned && couldBeSeen && truth.shouldJoin(machine) && !truth.hasJoined(machine);
 }
 
-function* nothingIsLost(truth, told) {
-  const due = truth.world.machines.filter((machine) => reasonToAlert(truth, machine));
-  for (const machine of due) {
+function* nothingIsLost(truth, told, due) {
+  for (const [machine, why] of due) {
     const listings = told.about(machine).flatMap(({ instances }) => instances.filter(({ id }) => id === machine.id));
     const isTold =
-      machine.replacedAt === undefined
+      why !== `it was ${actionOn(machine)}`
         ? listings.length > 0 || told.someListWasFull
-        : listings.some(({ action }) => action === 'replaced');
-    if (!isTold) yield [`no alert although ${reasonToAlert(truth, machine)}`, machine.id];
+        : listings.some(({ action }) => action === actionOn(machine));
+    if (!isTold) yield [`no alert although ${why}`, machine.id];
   }
-  if (told.total('failed') < due.length)
-    yield ['alerts count too few failures', `${told.total('failed')} of ${due.length}`];
+  if (told.total('failed') < due.size)
+    yield ['alerts count too few failures', `${told.total('failed')} of ${due.size}`];
 
   const replaced = [...truth.verdicts().values()].filter(({ action }) => action === 'replaced');
   if (told.total('replaced') > replaced.length) yield ['a termination was counted twice', told.total('replaced')];
@@ -91,8 +108,8 @@ function* nothingIsStuck(truth) {
     const { state } = verdicts.get(machine.id);
     const where = `${machine.id} is ${state}`;
     if (!truth.hasJoined(machine) && state !== 'failed') yield ['a machine that never joined is not failed', where];
-    if (machine.node(world.time - 2 * MINUTE)?.ready && machine.node(world.time)?.ready && state !== 'joined')
-      yield ['a Ready Node is not joined', where];
+    if (truth.hasJoined(machine, world.time - 2 * MINUTE) && machine.node(world.time)?.ready && state !== 'joined')
+      yield ['a usable Node is not joined', where];
   }
   for (const { sk, body } of table.items)
     if (body.outbox?.length > 0 || body.unqueued?.length > 0) yield ['an alert is still pending', sk];
@@ -130,8 +147,12 @@ function* alertsAreRightAndInTime(truth, told) {
     if (isDue && !(told.deliveries[0]?.time <= dueAt)) yield ['no alert had come 90 seconds after a grace ended', id];
 
     const hadTimeForLogs = endsAt - spec.launchAt > LOGS_COLLECTED_BY && machine.registersAt === Infinity;
+    const nodeShowsCause = spec.readyAt < endsAt;
     const mustShowCause =
-      cause && hadTimeForLogs && reasonToAlert(truth, machine) && truth.isUndisturbedUntil(world.time);
+      cause &&
+      (hadTimeForLogs || nodeShowsCause) &&
+      reasonToAlert(truth, machine) &&
+      truth.isUndisturbedUntil(world.time);
     if (
       mustShowCause &&
       isSampled(truth, machine) &&
@@ -141,25 +162,9 @@ function* alertsAreRightAndInTime(truth, told) {
   }
 }
 
-function isSampled(truth, { spec }) {
+function isSampled(truth, machine) {
   const isOverdue = (other) => !truth.hasJoined(other, other.spec.launchAt + 3 * MINUTE);
-  return truth.world.machines.filter((other) => other.spec.group === spec.group && isOverdue(other)).length <= SAMPLE;
-}
-
-function* messagesAreBounded(_truth, { incidents }) {
-  for (const messages of incidents) {
-    const [{ cause }] = messages;
-    const times = messages.map(({ at }) => Date.parse(at));
-    const allowed = MESSAGES_BESIDES_UPDATES + (times.at(-1) - times[0]) / (10 * MINUTE);
-    if (messages.length > allowed) yield ['an incident sent too many messages', cause];
-    if (
-      messages.some(({ kind }, index) => kind === 'updated' && times[index] - times[index - 1] < 10 * MINUTE - SECOND)
-    )
-      yield ['an incident was updated too often', cause];
-    if (messages.some(({ sequence }, index) => sequence !== index + 1))
-      yield ['an incident lost or reordered a message', cause];
-  }
-  for (const [cause, ofCause] of Object.entries(groupBy(incidents, ([first]) => first.cause)))
-    if (ofCause.filter((messages) => messages.at(-1).kind !== 'resolved').length > 1)
-      yield ['several incidents are open for one cause', cause];
+  return (
+    truth.world.machines.filter((other) => groupOf(other) === groupOf(machine) && isOverdue(other)).length <= SAMPLE
+  );
 }

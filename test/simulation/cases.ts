@@ -1,6 +1,7 @@
 // What a seed stands for: a cluster, its launches, and the faults that hit joinwatch meanwhile.
 import fc from 'fast-check';
 import { fleet, rarely, seconds, weighted } from './fleet.js';
+import { owners, withOwners } from './owners.js';
 
 /** In minutes. The world is then left alone, so that every alert can arrive. */
 export const FAULTS_END = 40;
@@ -62,13 +63,18 @@ const anyCase = fc.record({
   slowReplies: rarely(fc.constantFrom(...SLOW_REPLIES), 6),
   trouble: weighted([4, trouble], [1, NO_TROUBLE]),
   dice: fc.infiniteStream(fc.noBias(fc.nat(999))),
+  owners,
 });
 
 export function caseOf(seed) {
-  const [{ trouble, pause, slowReplies, dice, ...rest }] = fc.sample(anyCase, { seed, numRuns: 1, unbiased: true });
+  const [{ trouble, pause, slowReplies, dice, owners, ...rest }] = fc.sample(anyCase, {
+    seed,
+    numRuns: 1,
+    unbiased: true,
+  });
   const { outages, slackDownForAnHour, faults } = trouble;
   const scenario = {
-    ...rest,
+    ...withOwners(rest, owners),
     ...slowReplies,
     until: `${FAULTS_END + SETTLING}m`,
     outages: [

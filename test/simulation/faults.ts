@@ -6,6 +6,7 @@ import { MINUTE, SECOND } from './truth.js';
 export class Crash extends Error {}
 
 const WITHOUT_EFFECT = new Set(['clock', 'telemetry']);
+const FINAL = new Set(['scaling.terminate', 'scaling.detach', 'compute.terminate', 'cluster.deleteNodeClaim']);
 const STALENESS = 2 * MINUTE;
 
 /** One invocation of a function, which can crash, or freeze while later ones run. */
@@ -62,7 +63,7 @@ export function withFaults(ports, { world, invocation, strikes }) {
 
   return intercepted(ports, async (name, _args, proceed) => {
     // A request times out in seconds, so a termination cannot land minutes after it was sent.
-    await checkpoint(name !== 'scaling.terminate');
+    await checkpoint(!FINAL.has(name));
     if (strikes('error')) throw failure(name, strikes('coin') ? 'throttled' : 'unavailable');
     const isStale = /^compute\..*instances/i.test(name) && strikes('staleRead');
     const result = isStale ? mapInstances(await proceed(), stale) : await proceed();

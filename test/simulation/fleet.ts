@@ -25,6 +25,11 @@ export const BOOTS = {
   flag: { logs: { kubelet: 'logs/kubelet-bad-flag.log' }, cause: 'kubelet-config-invalid' },
   // Its log is the only trace that it registered.
   registered: { logs: { ...GEO_LOGS, kubelet: 'logs/k0sworker-deleted.log' }, helps: 'address' },
+  // These register. A fresh instance is tried only if `replaceOn` says so.
+  tainted: { cause: 'startup-taint-stuck' },
+  'no-gpu': { cause: 'accelerator-not-ready' },
+  // It was usable, too briefly for joinwatch to see.
+  flapped: {},
 };
 
 /** What user data prints on a machine that has none of these faults. */

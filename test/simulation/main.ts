@@ -19,7 +19,15 @@ if (!Number.isInteger(from) || !Number.isInteger(count) || count < 1) {
   process.exit(2);
 }
 
-const totals = { instances: 0, terminations: 0, alerts: 0 };
+const totals = {
+  instances: 0,
+  terminations: 0,
+  'deleted claims': 0,
+  'drained claims': 0,
+  kept: 0,
+  'kept and ended': 0,
+  alerts: 0,
+};
 let failures = 0;
 const seedsByRule = {};
 for (let seed = from; seed < from + count; seed++) {
@@ -30,6 +38,11 @@ for (let seed = from; seed < from + count; seed++) {
   }
   totals.instances += simulation.world.machines.length;
   totals.terminations += simulation.world.terminated.length;
+  for (const { spec, registersAt, detachedAt, replacedAt } of simulation.world.machines) {
+    if (spec.nodePool && replacedAt) totals[registersAt < Infinity ? 'drained claims' : 'deleted claims']++;
+    if (detachedAt) totals.kept++;
+    if (detachedAt && replacedAt) totals['kept and ended']++;
+  }
   totals.alerts += simulation.delivered.size;
   for (const [fault, hits] of Object.entries(struck)) if (fault !== 'coin') totals[fault] = (totals[fault] ?? 0) + hits;
   if (violations.length > 0) {

@@ -1,4 +1,5 @@
 // Runs the real core through one faulty history, and returns the invariants that it broke.
+import { mapValues } from 'es-toolkit';
 import { eventsBetween } from '../../cli/simulator/event-feed.js';
 import { PASS_TIME } from '../../cli/simulator/simulation.js';
 import { ServiceError } from '../../lambda/core/util/errors.js';
@@ -12,6 +13,17 @@ import { TerminationChecker } from './termination-checks.js';
 import { MINUTE, SECOND, Truth } from './truth.js';
 
 const RESTORE_LASTS = 10 * MINUTE;
+
+/** It registers or, if it is Ready already, becomes usable. */
+function advance({ spec }, time) {
+  const byNow = (at = Infinity) => Math.min(at, time);
+  spec.registerAt = byNow(spec.registerAt);
+  spec.node = {
+    ...spec.node,
+    taints: mapValues(spec.node.taints, byNow),
+    resources: mapValues(spec.node.resources, byNow),
+  };
+}
 
 /** `mislead` changes the ports and settings that the core is given, to show that the checks can fail. */
 export function runSeed(seed, mislead) {
@@ -50,13 +62,15 @@ export async function runHistory(
   let racedPause = false;
   async function onClaim(machine) {
     if (!strikes('raceAtClaim')) return;
-    if (strikes('coin')) machine.spec.registerAt = Math.min(machine.spec.registerAt ?? Infinity, world.time);
+    if (strikes('coin')) advance(machine, world.time);
     else if (!checker.paused) await setPaused((racedPause = true));
   }
+  // A NodeClaim's preconditions must hold even after the last look at the Nodes.
+  const onDelete = (machine) => strikes('raceAtClaim') && advance(machine, world.time);
 
   function startPass() {
     const [reconciler] = simulation.reconcilers;
-    const observed = checker.observe(withRestoredCluster(reconciler.ports, world, isRestored), onClaim);
+    const observed = checker.observe(withRestoredCluster(reconciler.ports, world, isRestored), { onClaim, onDelete });
     const { ports, settings } = mislead({ ports: observed, settings: reconciler.settings }, world);
     const invocation = new Invocation();
     const startedAt = world.time;
@@ -106,5 +120,10 @@ export async function runHistory(
     frozen = [...new Set([...frozen, ...running])].filter((invocation) => invocation.frozen);
     await simulation.notify();
   }
-  return { violations: [...checker.violations, ...checkAlerts(truth)], simulation, struck };
+  const untold = await checkAlerts(truth, async (time) => {
+    world.time = Math.max(world.time, time);
+    await startPass().ends;
+    await simulation.notify();
+  });
+  return { violations: [...checker.violations, ...untold], simulation, struck };
 }

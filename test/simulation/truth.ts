@@ -5,6 +5,16 @@ export const SECOND = 1000;
 export const MINUTE = 60 * SECOND;
 export const HOUR = 60 * MINUTE;
 
+/** A pass to see it, and a few for its evidence or for its owner's word. */
+export const TIME_TO_TELL = 7 * MINUTE;
+
+export const groupOf = ({ spec }) => spec.group ?? spec.nodePool;
+/** When joinwatch had its owner launch another in its place. */
+export const vacatedAt = ({ detachedAt, replacedAt }) => detachedAt ?? replacedAt;
+/** Every taint and resource that a history gives a Node is one that it must wait for. */
+export const usableAt = ({ spec: { readyAt = Infinity, node } }) =>
+  Math.max(readyAt, ...Object.values(node.taints), ...Object.values(node.resources));
+
 export class Truth {
   /** When a fault was injected. */
   faultTimes = [];
@@ -19,8 +29,8 @@ export class Truth {
     this.isRestored = isRestored;
   }
 
-  graceOf({ spec }) {
-    return (this.graceMinutes ?? (spec.type.endsWith('.metal') ? 20 : 8)) * MINUTE;
+  graceOf({ spec, tags }) {
+    return (this.graceMinutes ?? (spec.type.endsWith('.metal') || tags.boot === 'no-gpu' ? 20 : 8)) * MINUTE;
   }
 
   inServiceAt({ spec }) {
@@ -32,8 +42,8 @@ export class Truth {
     return Math.max(this.inServiceAt(machine), machine.spec.restartAt ?? 0) + this.graceOf(machine);
   }
 
-  hasJoined({ spec, endsAt }, time = Infinity) {
-    return spec.readyAt <= time && spec.readyAt < endsAt;
+  hasJoined(machine, time = Infinity) {
+    return usableAt(machine) <= time && usableAt(machine) < machine.endsAt;
   }
 
   /** A machine that may be no Node at all is not expected to become one. */
