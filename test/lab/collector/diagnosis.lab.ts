@@ -176,7 +176,7 @@ describe('the script and the diagnosis together', () => {
     '"Error updating node status, will retry" err="timeout"',
     '"Node became not ready" node="ip-10-0-1-5"',
     'level=info msg="Initializing node ip-10-0-1-5 with cloud provider"',
-    'err="failed to assign an IP address to container"',
+    klog('"RunPodSandbox from runtime service failed" err="add cmd: failed to assign an IP address to container"'),
     '"SyncLoop ADD" source="api" pods=["kube-system/aws-node-x"]',
     'level=info msg="Annotations and labels have been set successfully on node: ip-10-0-1-5"',
   ])('see a registration in a log too long to send, from %s', async (line) => {
