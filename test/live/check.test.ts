@@ -190,7 +190,7 @@ describe('check, with nothing deployed', () => {
   });
 
   it.each([
-    ['ip-10-0-0-1', /not an instance id/],
+    ['ip-10-0-0-1', /is no instance id, and no Node or NodeClaim/],
     [B, /EC2 knows no instance .* in account 111122223333, us-east-1/],
   ])('refuses %s', async (id, message) => {
     undeployed({ instances: [healthy({ id: A })] });

@@ -61,7 +61,8 @@ describe('doctor', () => {
     const instances = [
       healthy({ group: 'masters', tags: { ...TAGS, 'k8s.io/role/control-plane': '1' } }),
       healthy({ group: 'opted-out', tags: { ...TAGS, 'joinwatch:replace': 'false' } }),
-      healthy({ group: undefined, tags: { ...TAGS, 'karpenter.sh/nodepool': 'spot' } }),
+      healthy({ group: undefined, nodePool: 'spot' }),
+      healthy({ group: undefined }),
       ...['untagged', 'suspended'].map((group) => healthy({ group })),
       healthy({ group: 'no-agent', ssm: false }),
     ];
@@ -73,7 +74,8 @@ describe('doctor', () => {
       'replace no-agent': { status: 'pass' },
       'replace masters': { status: 'note', detail: expect.stringContaining('control-plane') },
       'replace opted-out': { status: 'note', detail: expect.stringContaining('opted out') },
-      'replace spot': { status: 'note', detail: expect.stringContaining('no Auto Scaling group') },
+      'replace spot': { status: 'pass' },
+      'replace (no group)': { status: 'note', detail: expect.stringContaining('no Auto Scaling group') },
       'replace untagged': { status: 'warn', fix: expect.stringContaining('create-or-update-tags') },
       'replace suspended': { status: 'warn', fix: expect.stringContaining('resume-processes') },
     });

@@ -16,13 +16,13 @@ function saved(name, content) {
 }
 const config = { clusters: [{ name: 'demo' }] };
 
-test('the demo replaces one instance, reports another, and shows both alerts', async () => {
+test('the demo replaces one instance, reports two others, and shows the alerts', async () => {
   const { code, stdout } = await joinwatch(['demo']);
   expect(code).toBe(0);
   expect(stdout).toMatch(/8m {2}i-0a0000000000000a1 \(workers\) replaced/);
   expect(stdout).toContain('not available in your location');
   expect(stdout).toContain('failed: kubelet-config-invalid; not replaced (cause)');
-  expect(stdout).toContain('45 instances (43 joined, 2 failed), 1 replaced, 3 alerts');
+  expect(stdout).toContain('52 instances (49 joined, 3 failed), 1 replaced, 4 alerts');
 });
 
 test('--json lists instances in launch order, with successors and without the first node', async () => {

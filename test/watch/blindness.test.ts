@@ -30,7 +30,7 @@ test('the alert tells refused credentials from an API that is down', async () =>
   expect(refused).toMatchObject({
     kind: 'blind',
     severity: 'error',
-    headline: expect.stringContaining("refused joinwatch's credentials"),
+    headline: expect.stringContaining('may not list Nodes'),
   });
   expect(refused.nextSteps[0]).toContain('joinwatch rbac');
   expect(down).toMatchObject({ kind: 'blind', severity: 'critical', headline: expect.stringContaining('is down') });
@@ -114,7 +114,7 @@ test('a control-plane machine that once joined late is examined afresh', async (
     instances: [controlPlane({ readyAt: '10m' })],
     outages: outage('120m'),
   });
-  expect(told).toContain('122 opened apiserver-config-invalid');
+  expect(told).toContain('122 escalated apiserver-config-invalid');
 });
 
 test('an API that keeps flickering does not hold back a verdict for ever, nor count an instance again and again', async () => {

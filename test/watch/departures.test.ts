@@ -20,9 +20,9 @@ describe('an instance that leaves before its verdict', () => {
     });
   });
 
-  test('has its saved evidence as the first of its next steps, and no step twice', async () => {
+  test('has its saved evidence as the last of its next steps, and no step twice', async () => {
     const [{ nextSteps }] = (await replayFile('launch-loop')).messages;
-    expect(nextSteps[0]).toMatch(/gone.*`joinwatch evidence i-\w+`/);
+    expect(nextSteps.at(-1)).toMatch(/gone.*`joinwatch evidence i-\w+`/);
     expect([...new Set(nextSteps)]).toEqual(nextSteps);
   });
 

@@ -94,7 +94,7 @@ describe('a join', () => {
     const { first, told, alerts } = await replayFile('late-join');
     expect(first).toMatchObject({ state: 'joined', cause: 'artifact-geo-blocked', reason: null });
     expect(told).toEqual(['8 opened artifact-geo-blocked', '27 resolved artifact-geo-blocked']);
-    expect(alerts[1]).toMatchObject({ resolution: 'recovered', counts: { joinedLate: 1, failing: 0 } });
+    expect(alerts[1]).toMatchObject({ resolution: 'unproven', counts: { joinedLate: 1, failing: 0 } });
   });
 
   test('is not a Node that was Ready for seconds before the first look', async () => {
@@ -106,7 +106,7 @@ describe('a join', () => {
     const { instances } = await replayFile('not-ready');
     expect(instances.map(({ failure, cause }) => `${failure} ${cause}`)).toEqual([
       'not-ready cni-not-ready',
-      'not-ready node-uninitialized',
+      'not-usable node-uninitialized',
     ]);
   });
 });
