@@ -1,5 +1,5 @@
 import { isForDoctor, readRequest } from '../../lambda/core/doctor/protocol.js';
-import { ServiceError } from '../../lambda/core/util/errors.js';
+import { ClusterError, ServiceError } from '../../lambda/core/util/errors.js';
 import { DeliveryError } from '../../lambda/core/notify/deliver.js';
 import { geoBlocked, healthy, TAGS } from '../support/replay.js';
 import { denied, deployed, json, ROLE, run } from './account.js';
@@ -28,7 +28,7 @@ describe('doctor', () => {
 
   it.each([
     ['unauthorized', `--principal-arn ${ROLE} --kubernetes-groups joinwatch`],
-    ['forbidden', 'joinwatch rbac | kubectl apply'],
+    ['forbidden', 'joinwatch rbac --mode replace | kubectl apply'],
     ['unreachable', 'privateApi'],
     ['misconfigured', 'active EKS cluster'],
   ])('gives the fix for a cluster that is %s, and tests the rest', async (fault, fix) => {
@@ -49,6 +49,33 @@ describe('doctor', () => {
     expect(await doctor()).toMatchObject({ code: 1, kubernetes: { status: 'fail' }, instances: { status: 'fail' } });
   });
 
+  it('only warns of what the roles of an older release lack', async () => {
+    const { simulation } = await deployed({ instances: [healthy()] });
+    const { cluster } = simulation.reconcilers[0].ports;
+    const forbid = () => Promise.reject(new ClusterError('forbidden', 'HTTP 403'));
+    cluster.nodeClaims = forbid;
+    cluster.systemPods = async (_, namespace) => (namespace === '*' ? forbid() : []);
+    const warning = { status: 'warn', fix: expect.stringContaining('joinwatch rbac --mode replace |') };
+    expect(await doctor()).toMatchObject({
+      code: 0,
+      kubernetes: { status: 'pass' },
+      karpenter: warning,
+      pods: warning,
+    });
+  });
+
+  it.each([
+    ['replace', true, 'pass'],
+    ['replace', false, 'warn'],
+    ['dry-run', true, 'warn'],
+    ['notify', false, 'pass'],
+  ])('in %s mode, where the right to delete NodeClaims is %s, says %s', async (mode, allowed, status) => {
+    const { simulation } = await deployed({ config: { clusters: [{ name: 'demo', mode }] }, instances: [healthy()] });
+    const karpenter = { nodeClaims: async () => [], canDeleteNodeClaims: async () => allowed };
+    Object.assign(simulation.reconcilers[0].ports.cluster, karpenter);
+    expect((await doctor()).karpenter.status).toBe(status);
+  });
+
   it('warns of Nodes whose instances it does not watch', async () => {
     const { simulation, world } = await deployed({ instances: [{ id: 'i-untagged', readyAt: '90s' }] });
     const { cluster } = simulation.reconcilers[0].ports;
@@ -63,6 +90,7 @@ describe('doctor', () => {
       healthy({ group: 'opted-out', tags: { ...TAGS, 'joinwatch:replace': 'false' } }),
       healthy({ group: undefined, nodePool: 'spot' }),
       healthy({ group: undefined }),
+      healthy({ group: undefined, tags: { ...TAGS, 'karpenter.sh/nodepool': 'unclaimed' } }),
       ...['untagged', 'suspended'].map((group) => healthy({ group })),
       healthy({ group: 'no-agent', ssm: false }),
     ];
@@ -76,6 +104,7 @@ describe('doctor', () => {
       'replace opted-out': { status: 'note', detail: expect.stringContaining('opted out') },
       'replace spot': { status: 'pass' },
       'replace (no group)': { status: 'note', detail: expect.stringContaining('no Auto Scaling group') },
+      'replace unclaimed': { status: 'note', detail: expect.stringContaining('no NodeClaim') },
       'replace untagged': { status: 'warn', fix: expect.stringContaining('create-or-update-tags') },
       'replace suspended': { status: 'warn', fix: expect.stringContaining('resume-processes') },
     });

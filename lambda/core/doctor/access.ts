@@ -7,8 +7,10 @@ import { quoteForShell } from '../util/shell.js';
 import { plural } from '../util/strings.js';
 import { outcomesOf, type TestResult } from './protocol.js';
 
-const APPLY_RBAC = 'Run `joinwatch rbac | kubectl apply -f -`';
 const ANY_NODE = 'joinwatch-doctor';
+
+const applyRbac = ({ mode }: ClusterConfig) =>
+  `Run \`joinwatch rbac${mode === 'replace' ? ' --mode replace' : ''} | kubectl apply -f -\``;
 
 export function fixForAws(error: Error): string {
   return error instanceof ServiceError && error.fault === 'denied'
@@ -39,8 +41,46 @@ export async function testAccess(
       refusal
         ? fail(`${listed}, but ${refusal.message}`, fixFor(refusal, cluster, roleArn))
         : pass(`${listed}, and can read Events, signing requests and system pods.`),
+      ...(refusal ? [] : await testOptionalAccess(api, cluster, roleArn)),
     ],
   };
+}
+
+/** joinwatch works without any of this, only less well, so nothing here fails. */
+async function testOptionalAccess(api: Cluster, cluster: ClusterConfig, roleArn: string): Promise<TestResult[]> {
+  const [pods, karpenter] = await Promise.all([
+    attempt(api.systemPods(ANY_NODE, '*')),
+    attempt(testKarpenter(api, cluster)),
+  ]);
+  const lacking = (id: string, loss: string, error: Error) => [
+    outcomesOf(id).warn(`${loss}: ${error.message}`, fixFor(error, cluster, roleArn)),
+  ];
+  return [
+    ...(pods instanceof Error
+      ? lacking('pods', 'Alerts can neither count pending pods nor name a failing pod outside kube-system', pods)
+      : []),
+    ...(karpenter instanceof Error
+      ? lacking(
+          'karpenter',
+          'If the cluster has Karpenter or Auto Mode, their failed launches are missed and their machines are never replaced',
+          karpenter,
+        )
+      : karpenter),
+  ];
+}
+
+async function testKarpenter(api: Cluster, cluster: ClusterConfig): Promise<TestResult[]> {
+  const { pass, warn } = outcomesOf('karpenter');
+  const claims = await api.nodeClaims();
+  if (claims === null) return [];
+  const [pools, canDelete] = await Promise.all([api.nodePools(), api.canDeleteNodeClaims()]);
+  const listed = `Listed ${plural(claims.length, 'NodeClaim')} and ${plural(pools.length, 'NodePool')}`;
+  if (canDelete === (cluster.mode === 'replace'))
+    return [pass(`${listed}${canDelete ? ', and can delete claims' : ''}.`)];
+  const mismatch = canDelete
+    ? `can also delete claims, which ${cluster.mode} mode does not need`
+    : 'cannot delete claims, so their machines are never replaced';
+  return [warn(`${listed}, but ${mismatch}.`, `${applyRbac(cluster)}.`)];
 }
 
 function fixFor(error: Error, cluster: ClusterConfig, roleArn: string): string {
@@ -48,7 +88,7 @@ function fixFor(error: Error, cluster: ClusterConfig, roleArn: string): string {
     case 'unauthorized':
       return howToSignIn(cluster, roleArn);
     case 'forbidden':
-      return `${APPLY_RBAC}, and check that joinwatch signs in as a member of the Kubernetes group \`joinwatch\`.`;
+      return `${applyRbac(cluster)}, and check that joinwatch signs in as a member of the Kubernetes group \`joinwatch\`.`;
     case 'unreachable':
       return cluster.privateApi
         ? `Check that the API is up, and that its security group admits the reader on port ${cluster.privateApi.port} from ${cluster.privateApi.subnetIds.join(', ')}.`
