@@ -109,7 +109,7 @@ export function describePorts(makeWorld: () => World | Promise<World>) {
       (await ports.cluster.nodes()).find(({ providerId }) => providerId?.endsWith(id));
 
     test('lists the Nodes that registered, with what is wrong with them', async () => {
-      expect(await nodeOf(world.joined)).toMatchObject({ ready: true, problems: [], taints: [] });
+      expect(await nodeOf(world.joined)).toMatchObject({ ready: true, problems: [], taints: [], resources: [] });
       expect(await nodeOf(world.notReady)).toMatchObject({ ready: false, problems: [{ type: 'Ready' }] });
       expect(await nodeOf(world.stuck)).toBeUndefined();
     });
@@ -125,7 +125,17 @@ export function describePorts(makeWorld: () => World | Promise<World>) {
       expect(await ports.cluster.version()).toMatch(/^v1\.\d+\./);
       expect(await ports.cluster.signingRequests()).toEqual([]);
       expect(await ports.cluster.systemPods('nobody')).toEqual([]);
+      expect(await ports.cluster.systemPods('nobody', '*')).toEqual([]);
       expect(await ports.cluster.awsAuthRoles()).toBeNull();
+    });
+
+    test('has no NodeClaims without Karpenter, which is not the same as none', async () => {
+      const { cluster } = ports;
+      expect([await cluster.nodeClaims(), await cluster.nodePools(), await cluster.claimEvents()]).toEqual([
+        null,
+        [],
+        [],
+      ]);
     });
   });
 
@@ -152,6 +162,24 @@ export function describePorts(makeWorld: () => World | Promise<World>) {
       expect(live).not.toContain(world.stuck);
       expect(await ports.compute.instances([world.stuck])).toMatchObject([{ state: 'terminated' }]);
       await expect(ports.scaling.terminate(world.stuck)).rejects.toMatchObject({ fault: 'not-found' });
+    });
+
+    test('detaches with capacity unchanged, and the instance runs on, tagged, until it is terminated', async () => {
+      const id = world.notReady;
+      await ports.compute.tag(id, { kept: 'yes' });
+      await ports.scaling.detach(FLEET.group, id);
+      await world.settle();
+      const members = idsOf((await ports.scaling.groups([FLEET.group]))[0].members);
+      expect(members).toHaveLength(3);
+      expect(members).not.toContain(id);
+      const [kept] = await ports.compute.instances([id]);
+      expect(kept).toMatchObject({ state: 'running', tags: { ...FLEET.tags, kept: 'yes' } });
+      expect(Object.keys(kept.tags)).not.toContain('aws:autoscaling:groupName');
+
+      await ports.compute.terminate(id);
+      await world.settle();
+      expect(await ports.compute.instances([id])).toMatchObject([{ state: 'terminated' }]);
+      await expect(ports.compute.terminate(UNKNOWN)).rejects.toMatchObject({ fault: 'not-found' });
     });
   });
 

@@ -19,9 +19,9 @@ describe.each([
     ['a lost reply', 'drop' as const],
     ['a 503', { status: 503 }],
     ['a 200 that is no answer', { body: '<html></html>' }],
-  ])('fails after %s, and is not sent again', async (_, answer) => {
+  ])('is in doubt after %s, and is not sent again', async (_, answer) => {
     aws.answer(answer);
-    await failureOf(act());
+    expect(['unavailable', 'incomplete']).toContain((await failureOf(act())).fault);
     expect(aws.requests).toHaveLength(1);
   });
 });

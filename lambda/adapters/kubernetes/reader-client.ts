@@ -2,7 +2,7 @@
 import { gunzipSync } from 'node:zlib';
 import { InvokeCommand, LambdaClient } from '@aws-sdk/client-lambda';
 import * as z from 'zod';
-import { attempt, ClusterError } from '../../core/util/errors.js';
+import { attempt, ClusterError, ServiceError } from '../../core/util/errors.js';
 import { claimEventSchema, nodeClaimSchema, nodePoolSchema } from '../../core/model/karpenter.js';
 import * as machines from '../../core/model/machines.js';
 import type { Cluster } from '../../core/model/ports.js';
@@ -35,8 +35,11 @@ export function createReaderCluster(FunctionName: string, connect: Connect, opti
   async function ask<T>(query: ReaderQuery, schema: z.ZodType<T>): Promise<T> {
     const request: ReaderRequest = { protocol: READER_PROTOCOL, connection: await connect(), query };
     const command = new InvokeCommand({ FunctionName, Payload: JSON.stringify(request) });
-    if (query.method === 'deleteNodeClaim') withoutRetry(INVOKE, command);
+    const deletes = query.method === 'deleteNodeClaim';
+    if (deletes) withoutRetry(INVOKE, command);
     const reply = await attempt(send(client, INVOKE, command, INVOKE_TIMEOUT));
+    if (deletes && reply instanceof ServiceError && reply.fault === 'unavailable')
+      throw new ClusterError('incomplete', `the reader may have deleted it, but did not answer: ${reply.message}`);
     // Not `unreachable`, which would tell people that their API server is down.
     if (reply instanceof Error) throw new ClusterError('misconfigured', `cannot invoke the reader: ${reply.message}`);
     const { Payload, FunctionError } = reply;

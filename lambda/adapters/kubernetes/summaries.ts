@@ -10,7 +10,7 @@ const MAX_PROBLEMS = 6;
 
 const orElse = <T>(schema: z.ZodType<T>, empty: T) => schema.nullish().transform((value) => value ?? empty);
 export const text = orElse(z.string(), '');
-export const listOf = <T>(item: z.ZodType<T>) => orElse(z.array(item), []);
+export const listOf = <T>(item: z.ZodType<T>): ReturnType<typeof orElse<T[]>> => orElse(z.array(item), []);
 export const instant = z.string().transform(Date.parse).pipe(z.number());
 
 export const metadata = z.object({ name: z.string().min(1), creationTimestamp: instant });
