@@ -22,8 +22,11 @@ export function renderReplay(simulation: Simulation): string {
   const entries = [...worldEntries(simulation), ...watchEntries(simulation), ...alertEntries(simulation)]
     .filter(({ time }) => time >= 0 && time <= scenario.until)
     .sort((a, b) => a.time - b.time || a.phase - b.phase);
-  const alerts = [...delivered.values()].map(({ time, alert }) => {
-    const [title = '', ...body] = renderText(alert).split('\n');
+  const alerts = [...delivered.values()].map(({ time, alert }, index, all) => {
+    const previous = all.slice(0, index).findLast((each) => each.alert.incidentId === alert.incidentId);
+    const [title = '', ...body] = renderText(alert, previous?.alert.kind === 'resolved' ? 'whole' : 'follow-up').split(
+      '\n',
+    );
     return [style.dim(`── at ${formatDuration(time)} `.padEnd(100, '─')), style.bold(title), ...body].join('\n');
   });
   return [
