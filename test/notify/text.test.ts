@@ -63,6 +63,11 @@ test.each([opened, updated, resolved])('says how to reach a kept machine when $k
   expect(text).toContain('What joinwatch did\n  - Kept 1: It ends at 05:08. Connect with SSM.');
 });
 
+test('names a kept machine above the cause', () => {
+  const instances = [{ ...opened.instances[0], action: 'kept' }];
+  expect(renderText({ ...opened, instances })).toContain('\ni-0a1 is kept for debugging.\n\nWhy');
+});
+
 test('does not call a moved incident resolved', () => {
   const text = renderText({ ...resolved, resolution: 'moved', movedTo: 'dns', news: 'It goes on.' });
   expect(text).toMatch(/^\[MOVED\].*\nIt goes on\.\n\n/);

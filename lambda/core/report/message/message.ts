@@ -78,10 +78,15 @@ function newsOf({ test, news, resolution }: Alert): string {
 }
 
 /** How bad it is, and whether joinwatch has acted: the details of that lie below the first screen. */
-export function impactOf({ kind, impact, counts: { replaced, failed } }: Alert): string[] {
+export function impactOf({ kind, news, impact, instances, counts: { replaced, failed } }: Alert): string[] {
   if (kind === 'resolved') return [];
-  if (replaced === 0) return impact;
-  return [...impact, `joinwatch has replaced ${failed === 1 ? 'it' : `${replaced} of ${failed}`}.`];
+  // A later message has it among its news.
+  const kept = news === null ? instances.filter(({ action }) => action === 'kept') : [];
+  return [
+    ...impact,
+    ...(replaced > 0 ? [`joinwatch has replaced ${failed === 1 ? 'it' : `${replaced} of ${failed}`}.`] : []),
+    ...kept.map(({ id }) => `${id} is kept for debugging.`),
+  ];
 }
 
 function durationOf({ kind, at, openedAt }: Alert): string {
