@@ -88,3 +88,14 @@ test.each([
   const { first } = await outcomeOf(failing(simulation, 'cluster', 'nodeClaims', when, new ClusterError(fault, 'no')));
   expect(first.state).toBe(state);
 });
+
+test.each([
+  ['taint', { taints: { 'example.com/warming': 'never' } }, 8, 'startup-taint-stuck'],
+  ['taint', { taints: { 'example.com/warming': 'never' } }, 12, 'startup-taint-stuck'],
+  ['resource', { resources: { [GPU]: 'never' } }, 22, 'accelerator-not-ready'],
+])("a claim's %s %j still counts when claims cannot be read at minute %d", async (_what, node, minute, cause) => {
+  const simulation = simulate({ ...warming, instances: [inPool(node)] });
+  const error = new ClusterError('unreachable', 'timed out');
+  const { first } = await outcomeOf(failing(simulation, 'cluster', 'nodeClaims', (now) => now === minute, error));
+  expect(first).toMatchObject({ state: 'failed', failure: 'not-usable', cause });
+});

@@ -38,6 +38,8 @@ export const machineSchema = z.object({
   groupGrace: z.number().optional(),
   /** Its Node is Ready, and has yet to advertise a resource. Drivers take longer than boots. */
   awaitsResources: z.boolean().optional(),
+  /** What its NodeClaim asks of its Node, for the passes that cannot read the claim. */
+  claim: z.object({ startupTaints: z.array(z.string()), requests: z.array(z.string()) }).optional(),
   /** Why no Node is expected of it, if none is. */
   exemption: z.string().optional(),
 });

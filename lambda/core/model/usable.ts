@@ -7,11 +7,11 @@ import type { Snapshot } from './snapshot.js';
 
 /** The startup taints that it still has, and the expected resources that it lacks. */
 export function whyUnusable(
-  { instance, group }: Machine,
+  { instance, group, claim: lastRead }: Machine,
   node: ClusterNode,
   { settings: { cluster }, karpenter, history }: Snapshot,
 ): { taints: string[]; resources: string[] } {
-  const claim = karpenter?.claims.get(instance.id);
+  const claim = karpenter?.claims.get(instance.id) ?? lastRead;
   const named = [claim?.startupTaints, cluster.startupTaints, groupSetting(cluster, instance.tags, 'startupTaints')];
   const configured = groupSetting(cluster, instance.tags, 'expectResources');
   // An empty list is how people say that the group's Nodes no longer have what they used to.

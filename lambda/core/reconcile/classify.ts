@@ -1,6 +1,7 @@
 // Step 2: the changes of status that need no evidence. Joined, gone, ignored, and back to waiting.
+import { pick } from 'es-toolkit';
 import { isApiDown } from '../model/cluster-item.js';
-import { graceEnd, isPastFirstCheck } from '../model/deadlines.js';
+import { freshGraceEnd, graceEnd, isPastFirstCheck } from '../model/deadlines.js';
 import { machineOf } from '../model/machine.js';
 import { failureOf } from '../model/matching.js';
 import type { Snapshot } from '../model/snapshot.js';
@@ -24,7 +25,12 @@ function classifyWatch(before: Watch, snapshot: Snapshot): Watch {
   if (before.status === 'joined' || before.status === 'gone') return before;
 
   const node = nodes?.nodeOf(before);
-  const watch = node ? { ...before, registered: true, nodeName: node.name } : before;
+  const claim = snapshot.karpenter?.claims.get(before.instance.id);
+  const watch = {
+    ...before,
+    ...(node && { registered: true, nodeName: node.name }),
+    ...(claim && { claim: pick(claim, ['startupTaints', 'requests']) }),
+  };
   const usable = isUsable(watch, node, snapshot);
 
   if (hasLeft) {
@@ -47,6 +53,7 @@ function classifyWatch(before: Watch, snapshot: Snapshot): Watch {
 }
 
 /** Its claim may name a taint or a resource. One that RBAC hides is not waited for. */
-function awaitsClaim(watch: Watch, { claimsError, now }: Snapshot): boolean {
-  return claimsError !== undefined && claimsError.fault !== 'forbidden' && hasClaim(watch) && now < graceEnd(watch);
+function awaitsClaim(watch: Watch, { claimsError, item, now }: Snapshot): boolean {
+  const isUnread = hasClaim(watch) && !watch.claim && claimsError !== undefined && claimsError.fault !== 'forbidden';
+  return isUnread && now < freshGraceEnd(watch, item.sightRestoredAt);
 }
