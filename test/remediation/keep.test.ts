@@ -79,3 +79,28 @@ test('it is not terminated while the cluster cannot be read', async () => {
   const { terminatedAt } = await replay(scenario({ outages: [{ service: 'kubernetes', from: '35m', to: '45m' }] }));
   expect(terminatedAt).toEqual([53]);
 });
+
+test('an incident that reopens keeps no second machine', async () => {
+  const instances = [geoBlocked({ id: 'i-kept' }), geoBlocked({ id: 'i-later', launchAt: '30m' })];
+  const simulation = simulate(scenario({ until: '40m', cluster: { keep: '2m' }, instances }));
+  // With no successor to prove a recovery, the incident ends unproven.
+  simulation.world.machine('i-kept').hasSuccessor = true;
+  const { instance, alerts } = await outcomeOf(simulation);
+  expect(alerts.map(({ kind }) => kind)).toEqual(['opened', 'resolved', 'updated']);
+  expect([instance('kept').action, instance('later').action]).toEqual(['kept', 'replaced']);
+});
+
+test('one that joins just after a detachment whose reply is lost is told of', async () => {
+  const simulation = simulate(scenario({ until: '12m' }, { readyAt: '510s' }));
+  const { scaling } = simulation.reconcilers[0].ports;
+  const { detach } = scaling;
+  scaling.detach = (...args) =>
+    detach(...args).then(() => Promise.reject(new ServiceError('detach', 'unavailable', 'lost')));
+  const { instance, messages } = await outcomeOf(simulation);
+  expect([instance('kept').action, messages.at(-1).news]).toEqual(['kept', expect.stringContaining('is in no group')]);
+});
+
+test('a pass that has outlasted its lease while tagging detaches nothing', async () => {
+  const { calls } = await replay(scenario({ until: '9m', latency: { 'ec2:CreateTags': '2m' } }));
+  expect([calls['ec2:CreateTags'], calls['autoscaling:DetachInstances']]).toEqual([1, undefined]);
+});

@@ -2,7 +2,7 @@
 import type { ReconcilerPorts } from '../../model/ports.js';
 import { prune } from '../../model/replacements.js';
 import { withWatches, type Snapshot } from '../../model/snapshot.js';
-import { autoScalingGroupOf } from '../../model/tags.js';
+import { autoScalingGroupOf, KEPT_UNTIL_TAG } from '../../model/tags.js';
 import { recordAction } from '../../model/transitions.js';
 import { idOf, type Watch } from '../../model/watch.js';
 import type { ClusterStore } from '../../store/cluster-store.js';
@@ -22,8 +22,12 @@ export async function followUp(ports: Ports, store: ClusterStore, before: Snapsh
     if (!watch) continue;
     // The call's reply was lost, or we crashed before we could record it.
     const isDetached = watch.lifecycle.state === 'Detached' || autoScalingGroupOf(watch.instance) === undefined;
-    if (watch.leftAt !== undefined || (watch.keptUntil !== undefined && isDetached))
-      terminated.push(await recordReplacement(ports, store, watch, now));
+    // One that has joined or restarted since has only its tag to show for it.
+    const isKept = isDetached && (watch.keptUntil !== undefined || KEPT_UNTIL_TAG in watch.instance.tags);
+    if (watch.leftAt !== undefined || isKept)
+      terminated.push(
+        await recordReplacement(ports, store, watch, isKept || watch.keptUntil ? 'kept' : 'replaced', now),
+      );
     else if (now - claimedAt >= INTENT_LAPSES && instances.has(instanceId))
       await closeIntent(store, instanceId, 'lapsed');
   }
@@ -38,9 +42,10 @@ export async function recordReplacement(
   { telemetry }: Ports,
   store: ClusterStore,
   watch: Watch,
+  action: 'replaced' | 'kept',
   now: number,
 ): Promise<Watch> {
-  const replaced = recordAction(watch, watch.keptUntil === undefined ? 'replaced' : 'kept', now);
+  const replaced = recordAction(watch, action, now);
   if (replaced !== watch) telemetry.metric('Replaced', 1);
   // The watch first: until the intent is closed, a crash only brings us back here.
   await store.watches.save(replaced);

@@ -1,6 +1,6 @@
 // One failed machine of each incident may be kept for debugging. It stays a failing member of its incident until it
 // is gone, so whatever stops its termination is told, and brought up again.
-import { isResolved } from '../../model/incident.js';
+import { isResolved, mayReopen } from '../../model/incident.js';
 import type { Hold } from '../../model/reasons.js';
 import type { Snapshot } from '../../model/snapshot.js';
 import { KEPT_UNTIL_TAG } from '../../model/tags.js';
@@ -17,7 +17,7 @@ const KEPT_GUARDS = GUARDS.filter(({ reason }) =>
 /** For how long to keep it in place of terminating it, if at all. `decided` has this pass's results so far. */
 export function keepFor(
   watch: Watch,
-  { settings, incidents, watches, item }: Snapshot,
+  { settings, incidents, watches, item, now }: Snapshot,
   decided: Watch[],
 ): number | undefined {
   const isClaimed = (other: Watch) =>
@@ -27,7 +27,9 @@ export function keepFor(
       ? other.leftAt === undefined || other.outbox.length > 0
       : other.keptUntil && isClaimed(other);
   const hasOne =
-    incidents.some((incident) => incident.topic === watch.topic && incident.kept > 0 && !isResolved(incident)) ||
+    incidents.some(
+      (each) => each.topic === watch.topic && each.kept > 0 && (!isResolved(each) || mayReopen(each, now)),
+    ) ||
     [...watches, ...decided].some(
       (other) => other.topic === watch.topic && idOf(other) !== idOf(watch) && isKept(other),
     );

@@ -89,7 +89,8 @@ export async function terminate(
 
   const keep = async (until: number) => {
     await ports.compute.tag(id, { [KEPT_UNTIL_TAG]: formatInstant(until) });
-    // Tagging takes time too, but a detached instance loses nothing: it is checked again before it is terminated.
+    // Past the lease, another pass may have decided otherwise.
+    if (!hasTime('saving')) return 'The pass ran out of time.';
     await replacement.detach?.(ports, watch);
   };
   const failure = await attempt(
@@ -103,7 +104,7 @@ export async function terminate(
       group: watch.group,
       cause: watch.cause,
     });
-    return { watch: await recordReplacement(ports, store, watch, now) };
+    return { watch: await recordReplacement(ports, store, watch, done === 'kept' ? 'kept' : 'replaced', now) };
   }
   // The claim is given back only if the instance was certainly not terminated.
   ports.telemetry.log('warn', failure.message, { instanceId: id });
