@@ -1,7 +1,8 @@
 // Misleads the core about one thing at a time, and requires the simulation to notice the harm.
-import { TAGS } from '../support/replay.js';
+import { geoBlocked, healthy, TAGS } from '../support/replay.js';
 import { intercepted, mapInstances } from './faults.js';
-import { runSeed } from './run.js';
+import { NODE_POOLS, unusable } from './owners.js';
+import { runHistory, runSeed } from './run.js';
 import { MINUTE } from './truth.js';
 
 const withSettings =
@@ -48,13 +49,13 @@ const onlyAwsTags = (tags) => Object.fromEntries(Object.entries(tags).filter(([k
 
 /** What the core is misled about, the rule that must break, and a seed to search from, which only saves time. */
 const CASES = [
-  ['the mode', withSettings({ mode: 'replace' }), /the mode is not replace/, 23],
+  ['the mode', withSettings({ mode: 'replace' }), /the mode is not replace/, 37],
   ['the grace', withSettings({ grace: 2 * MINUTE }), /its grace had not ended/, 10],
   ['how long a join takes', withSettings({ grace: MINUTE }), /healthy machine was reported/, 39],
-  ['the budget', withSettings({ budget: { group: 99, cluster: 99 } }), /budget was spent/, 5],
+  ['the budget', withSettings({ budget: { group: 99, cluster: 99 } }), /budget was spent/, 19],
   ['which causes to replace', withSettings({ replaceOn: ['kubelet-config-invalid'] }), /cannot help/, 2],
   ['a pause', withItems('cluster', { pause: null }), /was paused/, 5],
-  ['having been blind', withItems('cluster', { sightRestoredAt: null }), /fresh grace/, 18],
+  ['having been blind', withItems('cluster', { sightRestoredAt: null }), /fresh grace/, 22],
   ['earlier replacements', withItems('cluster', { replacements: [] }), /last three replacements/, 19],
   [
     'tags',
@@ -117,4 +118,83 @@ test.each(CASES)(
     expect((await runSeed(seed)).violations).toEqual([]);
   },
   600_000,
+);
+
+/** A deletion that the API server refuses is sent again with the claim's present version, as if it named none. */
+const withoutPreconditions = (given, world) => {
+  const { cluster } = given.ports;
+  const insist = async (result, _world, [{ uid }]) =>
+    result === 'changed'
+      ? cluster.deleteNodeClaim((await cluster.nodeClaims()).find((each) => each.uid === uid))
+      : result;
+  return withReplies(/^cluster\.deleteNodeClaim$/, insist)(given, world);
+};
+
+/** Each pass's first answers about Nodes are all that it gets. */
+function withoutLastNodeCheck(given, world) {
+  let first;
+  return withReplies(/^cluster\.node(s|Events)$/, (reply, _world, [names]) => (names ? [] : (first ??= reply)))(
+    given,
+    world,
+  );
+}
+
+const geo = (more) => geoBlocked({ tags: { ...TAGS, boot: 'geo' }, ...more });
+const sibling = healthy({ group: undefined, nodePool: 'pool-a', tags: { ...TAGS, boot: 'healthy' } });
+const inPool = (instance, cluster = {}) => ({ nodePools: NODE_POOLS, instances: [instance, sibling], cluster });
+const kept = { cluster: { keep: '10m' }, instances: [geo()] };
+
+/** The machine registers, or becomes usable, at the nth of the worst moments. */
+const raceAt = (nth) => {
+  let chances = 0;
+  return (fault) => (fault === 'raceAtClaim' ? ++chances === nth : fault === 'coin');
+};
+
+/** Few seeds bring together all that these need, so each has a history of its own. */
+const HISTORIES = [
+  [
+    "an unregistered claim's preconditions",
+    withoutPreconditions,
+    /its claim had registered/,
+    inPool(geo({ group: undefined, nodePool: 'pool-a' })),
+    2,
+  ],
+  [
+    "a registered claim's preconditions",
+    withoutPreconditions,
+    /had been usable/,
+    inPool(unusable({ boot: 'tainted' }), { replaceOn: ['startup-taint-stuck'] }),
+    2,
+  ],
+  [
+    'whether a Node was ever usable',
+    withReplies(/^cluster\.nodeClaims$/, (claims) => claims.map((claim) => ({ ...claim, initializedAt: null }))),
+    /had been usable/,
+    inPool(unusable({ boot: 'flapped' }), { replaceOn: ['unknown'] }),
+  ],
+  [
+    'which registered claims to delete',
+    withSettings({ replaceOn: ['artifact-geo-blocked'] }),
+    /does not name its cause/,
+    inPool(geo({ group: undefined, nodePool: 'pool-a', registerAt: '1m' })),
+  ],
+  ["a kept machine's Node at the last check", withoutLastNodeCheck, /terminated although it was registered/, kept, 2],
+  ['how long to keep a machine', withSettings({ keep: 9 * MINUTE }), /kept time was not up/, kept],
+  ['when to end a kept machine', withSettings({ keep: 60 * MINUTE }), /runs on for no reason/, kept],
+  [
+    'whether an incident has kept one',
+    withItems('incident#', { kept: 0 }),
+    /kept several/,
+    { cluster: { keep: '2m' }, instances: [geo(), geo({ launchAt: '5m' })] },
+  ],
+].map(([what, mislead, harm, scenario, race]) => ({ what, mislead, harm, scenario, race }));
+
+test.each(HISTORIES)(
+  'if the core is misled about $what, an invariant breaks',
+  async ({ mislead, harm, scenario, race }) => {
+    const rulesBroken = async (options) =>
+      (await runHistory({ until: '27m', ...scenario }, raceAt(race), options)).violations.map(({ rule }) => rule);
+    expect(await rulesBroken({ mislead })).toContainEqual(expect.stringMatching(harm));
+    expect(await rulesBroken({})).toEqual([]);
+  },
 );
