@@ -99,3 +99,21 @@ test.each([
   const { first } = await outcomeOf(failing(simulation, 'cluster', 'nodeClaims', (now) => now === minute, error));
   expect(first).toMatchObject({ state: 'failed', failure: 'not-usable', cause });
 });
+
+test.each([
+  ['a stuck taint', 'never', 17, 'failed', 1],
+  ['a lifted taint', '2m', 19, 'joined', 0],
+  ['a lifted taint', '2m', Infinity, 'joined', 0],
+])(
+  'a Node with %s (%s) is found late, and claims are unread until minute %d',
+  async (_what, liftsAt, until, state, alerts) => {
+    const simulation = simulate({
+      ...warming,
+      instances: [inPool({ taints: { 'example.com/warming': liftsAt } })],
+      outages: [{ service: 'ec2', from: '0s', to: '15m' }],
+    });
+    const error = new ClusterError('unreachable', 'timed out');
+    const { first, told } = await outcomeOf(failing(simulation, 'cluster', 'nodeClaims', (now) => now < until, error));
+    expect([first.state, told.length]).toEqual([state, alerts]);
+  },
+);

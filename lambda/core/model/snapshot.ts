@@ -45,7 +45,10 @@ export interface Snapshot {
 
   /** Every watch was checked against EC2, not only the open ones. */
   readonly swept: boolean;
-  /** Failed instances of a burst that this pass skips, each with the id of the one that is checked in its place. */
+  /**
+   * Failed instances of a burst that this pass skips, each with the id of the one that is checked in its place.
+   * One that waits for its NodeClaim to be read is skipped too, and has its own id.
+   */
   readonly skipped: ReadonlyMap<string, string>;
 }
 

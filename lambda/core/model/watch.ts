@@ -44,6 +44,8 @@ export const commonSchema = machineSchema.extend({
   /** Once true, never false again. */
   registered: z.boolean(),
   nodeName: z.string().optional(),
+  /** When its Node first seemed usable while its NodeClaim could not be read. */
+  claimMissedAt: instant,
   outbox: z.array(updateSchema),
   updatesMade: z.number(),
 });

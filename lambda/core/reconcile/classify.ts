@@ -1,17 +1,28 @@
 // Step 2: the changes of status that need no evidence. Joined, gone, ignored, and back to waiting.
 import { pick } from 'es-toolkit';
 import { isApiDown } from '../model/cluster-item.js';
-import { freshGraceEnd, graceEnd, isPastFirstCheck } from '../model/deadlines.js';
+import { graceEnd, isPastFirstCheck } from '../model/deadlines.js';
 import { machineOf } from '../model/machine.js';
 import { failureOf } from '../model/matching.js';
 import type { Snapshot } from '../model/snapshot.js';
 import { depart, expectNode, ignore, join, reopen, restore } from '../model/transitions.js';
 import { isUsable, whyUnusable } from '../model/usable.js';
-import { isWarm, whyIgnored, type Watch } from '../model/watch.js';
+import { idOf, isWarm, whyIgnored, type Watch } from '../model/watch.js';
+import { MINUTE } from '../util/time.js';
 import { hasClaim } from './observe/karpenter.js';
 
+/** A join is final, so even an instance that we find after its deadline waits this long for its NodeClaim. */
+const WAIT_FOR_CLAIM = 5 * MINUTE;
+
 export function classify(snapshot: Snapshot): Snapshot {
-  return { ...snapshot, watches: snapshot.watches.map((watch) => classifyWatch(watch, snapshot)) };
+  const watches = snapshot.watches.map((watch) => classifyWatch(watch, snapshot));
+  // These can be neither joined nor failed yet.
+  const undecidable = watches.filter((watch) => watch.status === 'waiting' && awaitsClaim(watch, snapshot)).map(idOf);
+  return {
+    ...snapshot,
+    watches,
+    skipped: new Map([...snapshot.skipped, ...undecidable.map((id) => [id, id] as const)]),
+  };
 }
 
 function classifyWatch(before: Watch, snapshot: Snapshot): Watch {
@@ -49,11 +60,17 @@ function classifyWatch(before: Watch, snapshot: Snapshot): Watch {
       ...machineOf(expected.instance, snapshot.settings.cluster, { ...expected, awaitsResources: true }),
     };
   // Not before the first check, so that a Node deleted within seconds is never taken for a join.
-  return usable && isPastFirstCheck(expected, now) && !awaitsClaim(expected, snapshot) ? join(expected, now) : expected;
+  if (!usable || !isPastFirstCheck(expected, now)) return expected;
+  const doubted = { ...expected, claimMissedAt: expected.claimMissedAt ?? now };
+  return awaitsClaim(doubted, snapshot) ? doubted : join(expected, now);
 }
 
 /** Its claim may name a taint or a resource. One that RBAC hides is not waited for. */
-function awaitsClaim(watch: Watch, { claimsError, item, now }: Snapshot): boolean {
+function awaitsClaim(watch: Watch, { claimsError, now }: Snapshot): boolean {
   const isUnread = hasClaim(watch) && !watch.claim && claimsError !== undefined && claimsError.fault !== 'forbidden';
-  return isUnread && now < freshGraceEnd(watch, item.sightRestoredAt);
+  return (
+    isUnread &&
+    watch.claimMissedAt !== undefined &&
+    now < Math.max(graceEnd(watch), watch.claimMissedAt + WAIT_FOR_CLAIM)
+  );
 }
