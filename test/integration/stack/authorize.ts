@@ -50,6 +50,14 @@ export async function accessesOf(aws: AwsRig, { service, iamAction: action, para
         return [own(`vpc/${parameters.VpcId}`)];
       case 'autoscaling:TerminateInstanceInAutoScalingGroup':
         return [await groupOf(InstanceId)];
+      case 'autoscaling:DetachInstances':
+        return [await groupOf(parameters['InstanceIds.member.1'])];
+      case 'ec2:TerminateInstances':
+        return [await instance(parameters['InstanceId.1'])];
+      case 'ec2:CreateTags': {
+        const keys = Object.keys(parameters).flatMap((name) => (/^Tag\.\d+\.Key$/.test(name) ? parameters[name] : []));
+        return [{ ...(await instance(parameters['ResourceId.1'])), context: { 'aws:TagKeys': keys } }];
+      }
       case 'ssm:SendCommand':
         return [
           own(`document/${parameters.DocumentName}`),

@@ -2,9 +2,11 @@
 import { AssociateIamInstanceProfileCommand, EC2, EC2Client } from '@aws-sdk/client-ec2';
 import { IAM } from '@aws-sdk/client-iam';
 import { writeCollectorReply } from '../../../cli/simulator/collector-reply.js';
+import { addClaim, addPool } from '../rig/karpenter.js';
 import { launchGroup, type AwsRig, type KubernetesRig } from '../rig/index.js';
 
 const ARTIFACT = 'https://artifacts.example.org/binaries/kops/1.34.1/linux/amd64/nodeup';
+const USER_DATA = '#!/bin/bash\n/opt/kops/bin/nodeup\n';
 export const LEAKED_SECRET = 'wJ4lrXUtnF3MI7K7MD3NGbPxRf1CYz9q8w7e6r5t';
 
 /** nodeup's log says only 403. That it is a geo-block is in the body, which the collector fetched. */
@@ -70,11 +72,39 @@ export async function launchWorkers(
     name,
     size: joining + blocked,
     tags,
-    userData: '#!/bin/bash\n/opt/kops/bin/nodeup\n',
+    userData: USER_DATA,
   });
   await openWayOut(aws);
   await giveProfile(aws, name, ids);
   for (const id of ids.slice(0, joining)) await kube.addNode({ name: id, instanceId: id });
   for (const id of ids.slice(joining)) aws.agents.set(id, { output: GEO_BLOCKED });
   return { joined: ids.slice(0, joining), blocked: ids.slice(joining) };
+}
+
+/** The pool `apps`, with one machine that joins and one that is geo-blocked. Returns their claims. */
+export async function launchPool(aws: AwsRig, kube: KubernetesRig) {
+  const ec2 = aws.client(EC2);
+  const { Images } = await ec2.describeImages({ Owners: ['amazon'] });
+  const tags = { 'kubernetes.io/cluster/demo': 'owned', 'karpenter.sh/nodepool': 'apps' };
+  const { Instances } = await ec2.runInstances({
+    ImageId: Images.find(({ Platform }) => Platform?.toLowerCase() !== 'windows').ImageId,
+    InstanceType: 'm5.large',
+    UserData: btoa(USER_DATA),
+    MinCount: 2,
+    MaxCount: 2,
+    SubnetId: (await ec2.describeSubnets({})).Subnets[0].SubnetId,
+    TagSpecifications: [
+      { ResourceType: 'instance', Tags: Object.entries(tags).map(([Key, Value]) => ({ Key, Value })) },
+    ],
+  });
+  const [good, bad] = Instances.map(({ InstanceId }) => InstanceId);
+  await openWayOut(aws);
+  await giveProfile(aws, 'apps', [good, bad]);
+  aws.agents.set(bad, { output: GEO_BLOCKED });
+  const joined = { name: 'apps-joined', instanceId: good, nodeName: good };
+  const blocked = { name: 'apps-blocked', instanceId: bad };
+  await addPool(kube, 'apps');
+  for (const claim of [joined, blocked]) await addClaim(kube, claim);
+  await kube.addNode({ name: good, instanceId: good });
+  return { joined, blocked };
 }

@@ -21,7 +21,7 @@ import { SubscribeCommand, SNSClient } from '@aws-sdk/client-sns';
 import { CreateQueueCommand, SQSClient } from '@aws-sdk/client-sqs';
 import type { Deployment } from '../../../lambda/adapters/deployment.js';
 import { MINUTE, SECOND } from '../../../lambda/core/util/time.js';
-import { decide } from '../../support/iam.js';
+import { decide, type Access } from '../../support/iam.js';
 import type { ResolvedTemplate } from '../../support/template.js';
 import type { AwsRig } from '../rig/index.js';
 import { accessesOf } from './authorize.js';
@@ -40,6 +40,7 @@ export class DeployedStack {
   #clockOffset = 0;
   #lastAdvance = 0;
   #inbox = '';
+  #judgedBeforehand = new WeakMap<object, Access[]>();
 
   constructor(
     private readonly aws: AwsRig,
@@ -66,6 +67,12 @@ export class DeployedStack {
       this.#functions.set(FunctionName, local);
       this.aws.functions.set(FunctionName, (event) => local.invoke(event));
     }
+    // Keeping a machine changes the very tags that IAM judges these by.
+    for (const action of ['ec2:CreateTags', 'autoscaling:DetachInstances', 'ec2:TerminateInstances'])
+      this.aws.intercept(action, async (call, proceed) => {
+        this.#judgedBeforehand.set(call, await accessesOf(this.aws, call));
+        return proceed();
+      });
     await this.#listenToTopic();
     this.#lastAdvance = Date.now();
     return this;
@@ -162,7 +169,8 @@ export class DeployedStack {
     for (const handler of this.template.all('Lambda::Function')) {
       const calls = distinct(this.callsBy(this.#functions.get(handler.id)));
       const accesses = [];
-      for (const call of calls) accesses.push(...(await accessesOf(this.aws, call)));
+      for (const call of calls)
+        accesses.push(...(this.#judgedBeforehand.get(call) ?? (await accessesOf(this.aws, call))));
       for (const access of distinct(accesses)) {
         const verdict = await decide(this.template.policiesOf(handler), access);
         if (verdict !== 'Allowed') denied.push(`${handler.logicalId}: ${verdict}: ${JSON.stringify(access)}`);
