@@ -47,6 +47,19 @@ describe('severity', () => {
     expect((await replay({ firstNode: false, instances: [healthy()] })).alerts).toEqual([]);
   });
 
+  test('is critical where no Node is Ready and launches make no instance', async () => {
+    const failedLaunches = [
+      { at: '1m', group: 'workers', message: 'There is no Spot capacity available that matches your request.' },
+    ];
+    const { alerts } = await replay({
+      until: '10m',
+      firstNode: false,
+      groups: { workers: { tags: TAGS } },
+      failedLaunches,
+    });
+    expect(firstAt(alerts, 'critical')).toBe(5);
+  });
+
   test.each([
     [
       'is being created',

@@ -43,7 +43,7 @@ describe('scan', () => {
     const burst = scan.instances.filter(({ cause }) => cause === 'artifact-geo-blocked');
     expect([burst.length, burst.filter(({ countedWith }) => countedWith === null).length]).toEqual([500, 10]);
     expect(scan.instances.at(-1)).toMatchObject({ instanceId: A, cause: 'boot-failure' });
-    expect(world.calls).toMatchObject({ 'ec2:GetConsoleOutput': 21, 'ssm:SendCommand': 1 });
+    expect(world.calls).toMatchObject({ 'ec2:GetConsoleOutput': 11, 'ssm:SendCommand': 1 });
 
     expect((await joinwatch([...SCAN, '--ssm'], { tty: true })).stdout).toContain('and 490 more');
     expect((await run(...SCAN, '--ssm')).stdout.match(/^ {2}- i-/gm)).toHaveLength(501);
@@ -55,7 +55,7 @@ describe('scan', () => {
     const scan = await json(...SCAN);
     expect(scan).toMatchObject({ code: 1, counts: { failing: 0, unseen: 52 } });
     expect(scan.instances.filter(({ cause }) => cause).map(({ instanceId }) => instanceId)).toEqual([A]);
-    expect(world.calls['ec2:GetConsoleOutput']).toBe(5);
+    expect(world.calls['ec2:GetConsoleOutput']).toBe(3);
   });
 
   it('exits 2 when it can neither read the cluster nor find a cause', async () => {

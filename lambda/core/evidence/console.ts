@@ -1,4 +1,5 @@
 // EC2 keeps only the last 64 KB of a console, so we piece our readings together.
+import type { Instance } from '../model/machines.js';
 import type { Compute } from '../model/ports.js';
 import { attempt } from '../util/errors.js';
 import { Redactor } from '../util/redact.js';
@@ -11,15 +12,15 @@ const WHOLE_CONSOLE = 48 * 1024;
 
 export const consoleKey = (cluster: string, instanceId: string): string => `${cluster}/${instanceId}/console.log`;
 
-/** The snapshot may hold the start of the boot, and only the latest reading holds its end. */
+/** The snapshot may hold the start of a long boot, or the end of an instance that no longer runs. */
 export async function readConsole(
   compute: Compute,
-  id: string,
+  { id, state }: Instance,
   saved: string[],
   redactor: Redactor,
 ): Promise<Collected> {
   const latest = await attempt(compute.consoleOutput(id, 'latest'));
-  const isWhole = typeof latest === 'string' && latest.trim() !== '' && latest.length < WHOLE_CONSOLE;
+  const isWhole = typeof latest === 'string' && latest.length < WHOLE_CONSOLE && state === 'running';
   const snapshot = isWhole ? '' : await attempt(compute.consoleOutput(id, 'snapshot'));
   const text = mergeConsoles(
     [snapshot, ...saved, latest].filter((reading) => typeof reading === 'string'),

@@ -95,7 +95,7 @@ export class Gatherer {
     const hostLogs = withHeldLogs(fresh, held);
     const heldConsole = held?.sources.find(({ name }) => name === 'console')?.text ?? '';
     const [consoleLog, outside, protection] = await Promise.all([
-      readConsole(this.ports.compute, instance.id, [savedConsole, heldConsole], redactor),
+      readConsole(this.ports.compute, instance, [savedConsole, heldConsole], redactor),
       this.checks.run({
         instance,
         tagged,

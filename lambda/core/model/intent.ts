@@ -21,6 +21,8 @@ const MAX_TYPOS = 2;
 const CONTROL_PLANE = / (control ?planes?|ctrl ?plane|masters?|etcd|(kube ?)?api ?servers?) /;
 /** What k0s, k3s and RKE2 call the role. Too common to count outside a role or a name. */
 const CONTROL_PLANE_ROLE = / (controllers?|control|ctrl|servers?|cp) /;
+/** Spares most tags the splitting into words. */
+const HAS_ANY_WORD = /control|ctrl|master|etcd|server|cp/i;
 const ROLE_KEY = / (roles?|type|tier|component|function|purpose|name|group|pool|nodegroup|nodepool) $/;
 /** In these, `master` is a branch. */
 const SOURCE_KEY = / (branch|git|ref|repo|repository|revision|commit|source|version) /;
@@ -46,7 +48,7 @@ export const isWorkerRole = (tags: Tags): boolean => /^(worker|node)$/i.test(tag
 export function misspelledTag(tags: Tags, cluster: ClusterConfig): string | undefined {
   const found = otherTags(tags, cluster).find(([key]) => {
     if (key === ROLE_TAG) return !isWorkerRole(tags);
-    if ([REPLACE_TAG, IGNORE_TAG, GRACE_TAG, KEPT_UNTIL_TAG].includes(key)) return false;
+    if (key.startsWith('aws:') || [REPLACE_TAG, IGNORE_TAG, GRACE_TAG, KEPT_UNTIL_TAG].includes(key)) return false;
     const letters = key.toLowerCase().replace(/[^a-z]/g, '');
     const starts = [-1, 0, 1].map((extra) => letters.slice(0, OUR_NAME.length + extra));
     return letters.includes(OUR_NAME) || starts.some((start) => distance(start, OUR_NAME) <= MAX_TYPOS);
@@ -58,7 +60,8 @@ export function misspelledTag(tags: Tags, cluster: ClusterConfig): string | unde
 export function controlPlaneHint(tags: Tags, cluster: ClusterConfig): string | undefined {
   const words = (text: string) => wordsOf(text).replace(wordsOf(cluster.name), ' ');
   const found = Object.entries(tags).find(([key, value]) => {
-    if (key.endsWith(`/${cluster.name}`) || SOURCE_KEY.test(wordsOf(key)) || NO.test(value.trim())) return false;
+    if (!HAS_ANY_WORD.test(key + value) || key.endsWith(`/${cluster.name}`)) return false;
+    if (SOURCE_KEY.test(wordsOf(key)) || NO.test(value.trim())) return false;
     if (CONTROL_PLANE.test(words(key)) || CONTROL_PLANE.test(words(value))) return true;
     return ROLE_KEY.test(wordsOf(key)) && CONTROL_PLANE_ROLE.test(words(value)) && !WORKER.test(words(value));
   });

@@ -12,6 +12,8 @@ import { hasWorked } from './blindness.js';
 import type { Situation } from './situation.js';
 
 const LONG_STREAK = 5;
+/** A launch that made no instance is no reason to list the Nodes, but the next sweep does. */
+const UNTIL_NEXT_SWEEP = 5 * MINUTE;
 const CRITICAL_AFTER = 30 * MINUTE;
 /** Failures reach their verdict after the joins that were launched with them. This many joins to each make no streak. */
 const JOINS_PER_SCATTERED_FAILURE = 4;
@@ -26,9 +28,9 @@ export function impactOf(incident: Incident, situation: Situation): { severity: 
   const { topic, controlPlane, symptoms, groups, brakes, tally, kept } = incident;
   if (topic === BLIND_TOPIC || controlPlane)
     return { severity: isApiDown(item) && hasWorked(snapshot) ? 'critical' : 'error' };
-  if (topic === DIGEST_TOPIC || symptoms.includes('stray-node')) return { severity: 'warning' };
+  if (topic === DIGEST_TOPIC || symptoms.every((symptom) => symptom === 'stray-node')) return { severity: 'warning' };
 
-  const isCurrent = failing.length > 0 || incident.lastFailureAt === now;
+  const isCurrent = failing.length > 0 || now - incident.lastFailureAt <= UNTIL_NEXT_SWEEP;
   if (isCurrent && nodes && !item.doubt && !nodes.all.some(({ ready }) => ready))
     return { severity: 'critical', why: 'The cluster has no Ready Node.' };
   const inCluster = streakOf(incident, situation);

@@ -124,8 +124,8 @@ export function describeLoop(incident: Incident, failing: Watch[]): string {
 export function reminderOf({ openedAt }: Incident, [oldest, ...others]: Watch[], now: number): string {
   const age = (since: number) => formatDuration(Math.floor((now - since) / MINUTE) * MINUTE);
   if (!oldest) return `It is still open after ${age(openedAt)}.`;
-  const more = others.length > 0 ? `, and ${plural(others.length, 'other')} for less` : '';
-  return `Nothing has changed. ${oldest.instance.id} has run for ${age(oldest.instance.launchedAt)} without joining${more}.`;
+  const more = others.length > 0 ? ` ${plural(others.length, 'other is', 'others are')} failing too.` : '';
+  return `Nothing has changed. ${oldest.instance.id} has run for ${age(oldest.instance.launchedAt)} without joining.${more}`;
 }
 
 function describeResolution(
@@ -161,7 +161,7 @@ export function newsOf(incident: Incident, resolution: Alert['resolution']): str
     ...(brakes.length > 0 ? [`Replacement has stopped (${brakes.join(', ')}).`] : []),
     ...(missedReplacement(incident) ? ['The expected replacement has not happened.'] : []),
     ...(changes.length > 0 ? [`Since the last message: ${changes.join(', ')}.`] : []),
-    ...(incident.severity === latest.alert.severity ? [] : [`Severity is now ${incident.severity}.`]),
+    ...(incident.severity === latest.alert.severity ? [] : [`Severity has risen from ${latest.alert.severity}.`]),
   ];
   return sentences.length > 0 ? sentences.join(' ') : 'A mute has ended, and the incident is still open.';
 }

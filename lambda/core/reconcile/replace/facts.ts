@@ -172,8 +172,9 @@ export function factsIn(snapshot: Snapshot): FactsAbout {
       watch,
       Math.max(item.sightRestoredAt ?? 0, (mayBeVictim && item.doubtEndedAt) || 0),
     );
-    return {
-      ...instanceFacts(watch, { ...snapshot, item }),
+    // Spreading an object of this size takes ten times as long, and a burst has thousands.
+    return Object.assign(instanceFacts(watch, snapshot), {
+      pause: activePause(item, now),
       doubt: doubt ?? (isRunning ? null : 'EC2 did not confirm in this pass that the instance runs.'),
       freshGraceEndsAt: freshGraceEndsAt > graceEnd(watch) ? freshGraceEndsAt : null,
       otherClusters: [
@@ -200,7 +201,7 @@ export function factsIn(snapshot: Snapshot): FactsAbout {
       clusterFailedInARow: failedAcrossGroups(item).length,
       spent: spending(item, { id: instance.id, group }, cluster.mode, now),
       budget: cluster.budget,
-    };
+    });
   };
 }
 
