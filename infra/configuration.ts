@@ -6,7 +6,8 @@ import type { Config } from '../lambda/core/config/config.js';
 import { parseConfig } from '../lambda/core/config/parse.js';
 import { InputError } from '../lambda/core/util/errors.js';
 import { formatDuration } from '../lambda/core/util/time.js';
-import type { ClusterProps, DestinationProps, JoinWatchProps, PrivateApiProps } from './props.js';
+import type { DestinationProps } from './destination-props.js';
+import type { ClusterProps, JoinWatchProps, PrivateApiProps } from './props.js';
 
 type ConfigProps = Omit<JoinWatchProps, 'topic' | 'encryptionKey' | 'logRetention'>;
 

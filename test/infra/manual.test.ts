@@ -29,7 +29,11 @@ it.each(examples('ts'))('app $number synthesizes', async ({ text }) => {
 });
 
 it('gives every optional prop a default, and every prop a description', () => {
-  const props = [...readRepoFile('infra/props.ts').matchAll(/(\/\*\*(?:(?!\*\/).)*\*\/)?\s*readonly (\w+)(\??):/gs)];
+  const props = [
+    ...(readRepoFile('infra/props.ts') + readRepoFile('infra/destination-props.ts')).matchAll(
+      /(\/\*\*(?:(?!\*\/).)*\*\/)?\s*readonly (\w+)(\??):/gs,
+    ),
+  ];
   const faulty = props.filter(([, comment, , optional]) => !comment || comment.includes('@default') !== !!optional);
   expect(props.length).toBeGreaterThan(40);
   expect(faulty.map(([, , name]) => name)).toEqual([]);

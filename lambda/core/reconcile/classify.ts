@@ -18,6 +18,7 @@ export function classify(snapshot: Snapshot): Snapshot {
   const watches = snapshot.watches.map((watch) => classifyWatch(watch, snapshot));
   // These can be neither joined nor failed yet.
   const undecidable = watches.filter((watch) => watch.status === 'waiting' && awaitsClaim(watch, snapshot)).map(idOf);
+  if (undecidable.length === 0) return { ...snapshot, watches };
   return {
     ...snapshot,
     watches,
@@ -37,11 +38,8 @@ function classifyWatch(before: Watch, snapshot: Snapshot): Watch {
 
   const node = nodes?.nodeOf(before);
   const claim = snapshot.karpenter?.claims.get(before.instance.id);
-  const watch = {
-    ...before,
-    ...(node && { registered: true, nodeName: node.name }),
-    ...(claim && { claim: pick(claim, ['startupTaints', 'requests']) }),
-  };
+  const seen = node ? { ...before, registered: true, nodeName: node.name } : before;
+  const watch = claim ? { ...seen, claim: pick(claim, ['startupTaints', 'requests']) } : seen;
   const usable = isUsable(watch, node, snapshot);
 
   if (hasLeft) {
@@ -67,7 +65,7 @@ function classifyWatch(before: Watch, snapshot: Snapshot): Watch {
 
 /** Its claim may name a taint or a resource. One that RBAC hides is not waited for. */
 function awaitsClaim(watch: Watch, { claimsError, now }: Snapshot): boolean {
-  const isUnread = hasClaim(watch) && !watch.claim && claimsError !== undefined && claimsError.fault !== 'forbidden';
+  const isUnread = claimsError !== undefined && claimsError.fault !== 'forbidden' && !watch.claim && hasClaim(watch);
   return (
     isUnread &&
     watch.claimMissedAt !== undefined &&

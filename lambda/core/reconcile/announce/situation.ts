@@ -1,4 +1,5 @@
 // Brings an incident up to date with its members.
+import { index } from 'd3-array';
 import { union } from 'es-toolkit';
 import { isAtLeast } from '../../config/config.js';
 import { isApiDown, isBlindSpell } from '../../model/cluster-item.js';
@@ -39,7 +40,11 @@ export function refresh(before: Incident, situation: Situation): Incident {
   const isDeserted = isBlindSpell(item) && !hasMachines(situation.snapshot);
   const isActive = (isOutage && !isDeserted) || failing.length > 0 || before.strayNodes > 0;
   const held = holdsOn(situation);
-  const members = new Map(watches.flatMap((watch) => (watch.topic === topic ? [[idOf(watch), watch] as const] : [])));
+  const listedIds = new Set(before.listed.map(({ id }) => id));
+  const members = index(
+    watches.filter((watch) => watch.topic === topic && listedIds.has(idOf(watch))),
+    idOf,
+  );
   const incident: Incident = {
     ...failing.reduce(withExample, before),
     quietSince: isActive ? null : (before.quietSince ?? now),

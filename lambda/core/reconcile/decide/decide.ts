@@ -24,10 +24,11 @@ function assignIncidents(snapshot: Snapshot): Snapshot {
   const isUntoldDeparture = ({ review, cause, topic }: Watch) => review === 'suspicious' && cause && !topic;
   const assigned = activeWatches(snapshot)
     .filter((watch) => isFailing(watch) || isUntoldDeparture(watch))
-    .map((watch) => {
+    .flatMap((watch) => {
       const topic =
         watch.status === 'blind' ? topicWhileBlind(watch, item, outageTopic) : topicOf(watch, item, outageTopic);
-      return topic === undefined ? watch : assignToIncident(watch, folded.get(`${cohortOf(watch)} ${topic}`) ?? topic);
+      const target = topic && (folded.get(`${cohortOf(watch)} ${topic}`) ?? topic);
+      return target && target !== watch.topic ? assignToIncident(watch, target) : [];
     });
   return withWatches(snapshot, assigned);
 }
