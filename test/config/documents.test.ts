@@ -57,11 +57,7 @@ describe('a document', () => {
     ],
     ['a key that is not UTF-8', Buffer.from('{\n"é": 1}', 'latin1'), 'line 2, column 1: this value is not valid UTF-8'],
     ['UTF-16 without a mark', Buffer.from('a: 1', 'utf16le'), 'Expected YAML or JSON in UTF-8'],
-    [
-      'a duplicate after comments',
-      '{ // one\n/* two\n */ "a": 1, /* b */ "a": 2}',
-      'line 3, column 21: duplicate key',
-    ],
+    ['a duplicate after comments', '{ // one\n/* two\n */ "a": 1, /* b */ "a": 2}', 'line 3, column 21: duplicate key'],
     ['too much', 'a'.repeat(2 ** 21 + 1), 'over the limit of 2 MiB'],
     ['a duplicate key', 'a: 1\nb: 2\na: 3\n', 'line 3, column 1: duplicate key "a"'],
     ['a duplicate JSON key', '{"a": 1, "a": 2}', 'line 1, column 10: duplicate key "a"'],

@@ -80,7 +80,9 @@ export function startGuest(folder: string, stops: (() => unknown)[], start: Star
     /** Ends the guest, and keeps its memory and its console in a folder. */
     async save(to: string) {
       // The monitor reads its next command once the migration is over.
-      connect(monitor).resume().write(`migrate_set_parameter max-bandwidth 10G\nmigrate "exec:cat >'${to}/memory'"\nquit\n`);
+      connect(monitor)
+        .resume()
+        .write(`migrate_set_parameter max-bandwidth 10G\nmigrate "exec:cat >'${to}/memory'"\nquit\n`);
       await exited;
       writeFileSync(join(to, 'console.log'), readConsole());
     },
