@@ -1,5 +1,6 @@
 // Machines that their owner deletes, or that a hook holds, before the grace has ended.
-import { GEO_LOGS, healthy, replay, TAGS, worker } from '../support/replay.js';
+import { ConflictError } from '../../lambda/core/util/errors.js';
+import { GEO_LOGS, healthy, outcomeOf, replay, simulate, TAGS, worker } from '../support/replay.js';
 
 const logs = GEO_LOGS;
 const metal = { type: 'm7i.metal-24xl', terminateAt: '15m' };
@@ -97,3 +98,21 @@ test.each([0, 1, 59])(
     expect(alerts[0].atSeconds).toBeLessThanOrEqual(second + 300);
   },
 );
+
+test('the console of an instance that left during an outage of EC2 is read afterwards', async () => {
+  const instances = [worker({ terminateAt: '100s', logs: { console: 'logs/panic-console.log' } })];
+  const { told } = await replay({ instances, outages: [{ service: 'ec2', from: '90s', to: '20m' }] });
+  expect(told[0]).toBe('20 opened boot-failure');
+});
+
+test('an instance that seemed to fail under a doubtful Node list is told of, though it is gone before it is counted', async () => {
+  const outages = [{ service: 'foreign-cluster', from: '4m', to: '11m' }];
+  const simulation = simulate({ outages, instances: [healthy(), worker({ id: 'i-lost', terminateAt: '10m' })] });
+  const { table, world } = simulation;
+  const put = table.put.bind(table);
+  table.put = (item, expected) =>
+    item.sk.startsWith('incident#') && world.time < 12 * 60_000
+      ? Promise.reject(new ConflictError('the pass died'))
+      : put(item, expected);
+  expect((await outcomeOf(simulation)).alerts[0]).toMatchObject({ kind: 'blind', instances: ['i-lost'] });
+});

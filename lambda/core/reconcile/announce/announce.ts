@@ -57,7 +57,11 @@ export async function announce(
     if (!isResolved(incident)) {
       const situation = situationOf(incident);
       const refreshed = refresh(incident, situation);
-      const isUntoldBlindness = incident.topic === BLIND_TOPIC && !incident.latest;
+      // Members that we merely could not see get a verdict of their own later. Those that seemed to fail do not.
+      const isUntoldBlindness =
+        incident.topic === BLIND_TOPIC &&
+        !incident.latest &&
+        incident.symptoms.every((symptom) => symptom === 'unseen');
       const isOver = refreshed.quietSince !== null;
       if (isUntoldBlindness && isOver && outboxesCleared) {
         await store.incidents.removeAll([incident]);

@@ -30,7 +30,8 @@ export function reviewDepartures(before: Snapshot): Snapshot {
       if (watch.review === 'suspicious' && timeGone(watch, before.now) > SUSPICIOUS_FOR)
         return { ...watch, review: 'closed' };
       if (watch.review === 'pending' && isInnocent(watch, before)) return dismiss(watch);
-      const source = due.has(watch) && (isExamined(watch) ? watch : mostTypical(examined.get(cohortOf(watch)) ?? []));
+      const source =
+        due.has(watch) && (isExamined(watch, before.now) ? watch : mostTypical(examined.get(cohortOf(watch)) ?? []));
       return source ? review(watch, source, before) : watch;
     });
   const snapshot = withWatches(before, reviewed);

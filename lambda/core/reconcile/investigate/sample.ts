@@ -83,7 +83,9 @@ export function chooseSample<Each extends Examinable>(candidates: Each[], others
 
 /** Tops up each cohort's sample with its latest departures. */
 export function sampleDepartures(snapshot: Snapshot): Examinable[] {
-  const unexamined = dueForReview(snapshot).filter((watch) => !isExamined(watch) && !isInnocent(watch, snapshot));
+  const unexamined = dueForReview(snapshot).filter(
+    (watch) => !isExamined(watch, snapshot.now) && !isInnocent(watch, snapshot),
+  );
   const examined = examinedDepartures(snapshot);
   const placesLeft = (cohort: string) =>
     SAMPLE_PER_COHORT -
