@@ -1,3 +1,4 @@
+import { once } from 'es-toolkit';
 import { runbookFor } from '../../lambda/core/diagnosis/catalogue.js';
 import { STAGES, type CheckResult, type Diagnosis, type Difference } from '../../lambda/core/diagnosis/types.js';
 import { idOf } from '../../lambda/core/model/watch.js';
@@ -42,13 +43,14 @@ export async function checkInstance(
   options: SurveyOptions,
 ): Promise<{ result: CheckedInstance; report: Report }> {
   const { notes, note } = takeNotes();
-  const targets = await Targets.open(account, options, note);
-  const id = asInstanceId(written) ?? (await findByName(account, targets, written.trim(), options, note));
+  const openTargets = once(() => Targets.open(account, options, note));
+  const id = asInstanceId(written) ?? (await findByName(account, await openTargets(), written.trim(), options, note));
   const [instance] = await account.compute.instances([id]);
   if (!instance) {
     const rest = `Check --profile and --region. If it is long gone, try \`joinwatch evidence ${id}\`.`;
     throw new InputError(`EC2 knows no instance ${id} in ${whereIs(account)}. ${rest}`);
   }
+  const targets = await openTargets();
   const target = await (options.cluster === undefined ? targets.of(instance) : targets.named(options.cluster));
   const surveyed = await survey(account, target, options, note, instance);
   const found = surveyed.snapshot.watches.find((each) => idOf(each) === id);
