@@ -22,6 +22,12 @@ describe('an instance that is deleted inside its grace', () => {
     );
   });
 
+  test('is told of though a restart has interrupted those eight minutes', async () => {
+    expect((await replay({ instances: [worker({ restartAt: '6m', terminateAt: '10m' })] })).told[0]).toBe(
+      '10 opened unknown',
+    );
+  });
+
   test("is told of as the cluster's third in an hour, whatever the groups", async () => {
     const instances = [0, 25, 55].map((at) =>
       worker({ group: `g${at}`, launchAt: `${at}m`, terminateAt: `${at + 3}m` }),

@@ -70,9 +70,12 @@ function isUntraceable(watch: Gone, { item, now }: Snapshot): boolean {
 
 /** Or else a launch hook gave up on it. */
 function hadTimeToJoin(watch: Gone): boolean {
-  const { failure, exit, leftAt = 0 } = watch;
+  const { instance, registered, lifecycle, failure, exit, leftAt = 0 } = watch;
+  // A restart gives it a new grace, but does not undo the time that it has already failed to join.
+  const runningSince =
+    registered || lifecycle.heldAt !== undefined ? bootStart(watch) : (watch.expectedSince ?? instance.firstLaunchedAt);
   const wasAbandoned = exit.launchFailure !== undefined || graceStart(watch) === Infinity;
-  return failure !== undefined || wasAbandoned || leftAt - bootStart(watch) >= LONG_RUN;
+  return failure !== undefined || wasAbandoned || leftAt - runningSince >= LONG_RUN;
 }
 
 function isLooping({ watches }: Snapshot): boolean {
