@@ -34,3 +34,20 @@ test('termination protection holds a machine only until it is lifted', async () 
   simulation.reconcilers[0].ports.compute.terminationProtected = async () => simulation.world.time < 15 * 60_000;
   expect((await outcomeOf(simulation)).terminatedAt).toEqual([15]);
 });
+
+test('successors that are overdue hold the next replacement, though their verdicts are late', async () => {
+  const later = geoBlocked({ group: 'later', launchAt: '9m', id: 'i-later' });
+  const simulation = simulate({
+    until: '17m',
+    replacements: 'fail',
+    instances: [...inGroups(3), healthy({ count: 20 }), later],
+  });
+  const { commands } = simulation.reconcilers[0].ports;
+  const { reachable } = commands;
+  const isSuccessor = (id) => simulation.world.machine(id).predecessor !== undefined;
+  // Their collector starts only at their deadline, so their verdicts wait a pass for its reply.
+  commands.reachable = (ids) => reachable(ids.filter((id) => !isSuccessor(id) || simulation.world.time >= 17 * 60_000));
+  const { instance, terminatedAt, instances } = await outcomeOf(simulation);
+  expect([terminatedAt, instance('later').reason]).toEqual([[8, 8, 8], 'replacements-failing']);
+  expect(instances.filter(({ state }) => state === 'waiting')).toHaveLength(3);
+});

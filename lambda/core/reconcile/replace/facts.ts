@@ -23,7 +23,7 @@ import { failedAcrossGroups, failedInARow, spending, type Spending } from '../..
 import type { Snapshot } from '../../model/snapshot.js';
 import { autoScalingGroupOf, optsOutOfReplacement } from '../../model/tags.js';
 import { OUTAGE_CAUSES } from '../../model/topics.js';
-import type { Watch } from '../../model/watch.js';
+import { idOf, isUnjoined, type Watch } from '../../model/watch.js';
 import { countLaunches, type Launches } from './launches.js';
 
 /** Known without looking at any other instance. */
@@ -81,6 +81,8 @@ export interface Facts extends InstanceFacts {
   clusterLaunches: Launches;
   failedInARow: number;
   clusterFailedInARow: number;
+  /** The longer of those two runs, if the successors that are overdue but have no verdict yet fail too. */
+  mayFailInARow: number;
   spent: Spending;
   budget: Spending;
 }
@@ -151,12 +153,13 @@ export function factsIn(snapshot: Snapshot): FactsAbout {
   } = snapshot;
   const shared = once(() => ({
     doubt: nodes ? doubtAbout(nodes, watches) : 'The cluster cannot be read.',
+    overdue: new Set<string | null>(watches.filter((watch) => isUnjoined(watch) && now >= graceEnd(watch)).map(idOf)),
     launchesInGroup: countLaunches(watches, now, ({ group }) => group),
     launchesInCluster: countLaunches(watches, now, () => null),
   }));
   return (watch, item = snapshot.item) => {
     const { instance, finding, template, group, cause = 'unknown', confidence = 'low' } = watch;
-    const { doubt, launchesInGroup, launchesInCluster } = shared();
+    const { doubt, overdue, launchesInGroup, launchesInCluster } = shared();
     const isRunning = instances.get(instance.id)?.state === 'running';
     const { replacement } = ownerOf(instance);
     const replaceabilityOf = (id: string) => {
@@ -172,6 +175,12 @@ export function factsIn(snapshot: Snapshot): FactsAbout {
       watch,
       Math.max(item.sightRestoredAt ?? 0, (mayBeVictim && item.doubtEndedAt) || 0),
     );
+    const atWorst: ClusterItem = {
+      ...item,
+      replacements: item.replacements.map((entry) =>
+        entry.outcome === null && overdue.has(entry.successorId) ? { ...entry, outcome: 'failed' } : entry,
+      ),
+    };
     // Spreading an object of this size takes ten times as long, and a burst has thousands.
     return Object.assign(instanceFacts(watch, snapshot), {
       pause: activePause(item, now),
@@ -199,6 +208,7 @@ export function factsIn(snapshot: Snapshot): FactsAbout {
       clusterLaunches: launchesInCluster(watch),
       failedInARow: failedInARow(item, group),
       clusterFailedInARow: failedAcrossGroups(item).length,
+      mayFailInARow: Math.max(failedInARow(atWorst, group), failedAcrossGroups(atWorst).length),
       spent: spending(item, { id: instance.id, group }, cluster.mode, now),
       budget: cluster.budget,
     });

@@ -202,7 +202,12 @@ const FLEET_GUARDS: Guard<Facts>[] = [
     check: (facts) => {
       const failed = { group: facts.failedInARow, cluster: facts.clusterFailedInARow };
       const scope = (['group', 'cluster'] as const).find((name) => failed[name] >= FAILED_REPLACEMENTS_LIMIT);
-      if (!scope) return undefined;
+      if (!scope && facts.mayFailInARow < FAILED_REPLACEMENTS_LIMIT) return undefined;
+      if (!scope)
+        return {
+          detail: `The successors of the last ${facts.mayFailInARow} replacements have failed or are overdue; joinwatch waits to see how they end.`,
+          advice: null,
+        };
       return {
         detail: `The last ${failed[scope]} replacements in this ${scope} failed too.`,
         advice: `Fix the cause, then run ${resume(facts)}.`,
