@@ -1,5 +1,5 @@
 // Faults of joinwatch itself. They go straight to SNS, because the notifier may be what is broken.
-import { Duration, Stack } from 'aws-cdk-lib';
+import { Duration } from 'aws-cdk-lib';
 import {
   Alarm,
   ComparisonOperator,
@@ -14,6 +14,7 @@ import { metricOf } from './metrics.js';
 import type { QueuePair } from './queues.js';
 
 export interface Monitored {
+  stack: string;
   clusters: string[];
   events: QueuePair;
   alerts: QueuePair;
@@ -33,19 +34,19 @@ function backlogOf({ queue }: QueuePair): MathExpression {
 }
 
 /** Without zeros in the gaps, CloudWatch would look further back and judge by the last passes that it found. */
-function passesOf(scope: Construct, cluster: string): MathExpression {
+function passesOf(stack: string, cluster: string): MathExpression {
   return new MathExpression({
     label: 'Passes',
     expression: 'FILL(heartbeat, 0)',
-    usingMetrics: { heartbeat: metricOf(scope, 'Heartbeat', cluster) },
+    usingMetrics: { heartbeat: metricOf(stack, 'Heartbeat', cluster) },
     period: Duration.minutes(5),
   });
 }
 
-export function addAlarms(scope: Construct, topic: ITopic, { clusters, events, alerts }: Monitored): Alarm[] {
+export function addAlarms(scope: Construct, topic: ITopic, { stack, clusters, events, alerts }: Monitored): Alarm[] {
   function alarm(id: string, meaning: string, props: Pick<AlarmProps, 'metric'> & Partial<AlarmProps>): Alarm {
     const created = new Alarm(scope, id, {
-      alarmDescription: `${meaning} Run: joinwatch doctor --stack ${Stack.of(scope).stackName}`,
+      alarmDescription: `${meaning} Run: joinwatch doctor --stack ${stack}`,
       threshold: 1,
       evaluationPeriods: 1,
       treatMissingData: TreatMissingData.NOT_BREACHING,
@@ -70,11 +71,11 @@ export function addAlarms(scope: Construct, topic: ITopic, { clusters, events, a
       datapointsToAlarm: 13,
     }),
     alarm('UnreadableDeliveries', 'The notifier cannot read its record of some deliveries, and may repeat them.', {
-      metric: metricOf(scope, 'UnreadableItems'),
+      metric: metricOf(stack, 'UnreadableItems'),
     }),
     ...clusters.flatMap((cluster) => [
       alarm(`NoHeartbeat-${cluster}`, `joinwatch has finished no pass over ${cluster} for 10 minutes.`, {
-        metric: passesOf(scope, cluster),
+        metric: passesOf(stack, cluster),
         comparisonOperator: ComparisonOperator.LESS_THAN_THRESHOLD,
         // The newest period may be zero only because its data is late.
         evaluationPeriods: 2,
@@ -83,9 +84,7 @@ export function addAlarms(scope: Construct, topic: ITopic, { clusters, events, a
       alarm(
         `UnreadableItems-${cluster}`,
         `joinwatch skips items of ${cluster} that it cannot read; its log has them.`,
-        {
-          metric: metricOf(scope, 'UnreadableItems', cluster),
-        },
+        { metric: metricOf(stack, 'UnreadableItems', cluster) },
       ),
     ]),
   ];

@@ -1,4 +1,4 @@
-import { Duration, Stack } from 'aws-cdk-lib';
+import { Duration } from 'aws-cdk-lib';
 import {
   AlarmStatusWidget,
   Dashboard,
@@ -22,15 +22,15 @@ function graph(title: string, unit: string, left: IMetric[], stacked = false): G
   return new GraphWidget({ title, left, leftYAxis, stacked, width: FULL_WIDTH / 4 });
 }
 
-function clusterGraphs(scope: Construct, cluster: string): GraphWidget[] {
-  const counts = (...names: Parameters<typeof metricOf>[1][]) => names.map((name) => metricOf(scope, name, cluster));
-  const mine = `stack="${Stack.of(scope).stackName}" cluster="${cluster}"`;
+function clusterGraphs(stack: string, cluster: string): GraphWidget[] {
+  const counts = (...names: Parameters<typeof metricOf>[1][]) => names.map((name) => metricOf(stack, name, cluster));
+  const mine = `stack="${stack}" cluster="${cluster}"`;
   const failedByCause = new MathExpression({
     expression: `SEARCH('{${METRIC_NAMESPACE},cause,cluster,stack} MetricName="Failed" ${mine}', 'Sum')`,
     label: "${PROP('Dim.cause')}",
   });
   const timeToJoin = [Stats.p(50), Stats.p(90), Stats.MAXIMUM].map((statistic) =>
-    metricOf(scope, 'TimeToJoin', cluster, { statistic, label: statistic }),
+    metricOf(stack, 'TimeToJoin', cluster, { statistic, label: statistic }),
   );
   return [
     graph('Launches', 'Instances', counts('Joined', 'Failed', 'Replaced')),
@@ -40,13 +40,17 @@ function clusterGraphs(scope: Construct, cluster: string): GraphWidget[] {
   ];
 }
 
-export function addDashboard(scope: Construct, alarms: IAlarm[], { clusters, events, alerts }: Monitored): Dashboard {
+export function addDashboard(
+  scope: Construct,
+  alarms: IAlarm[],
+  { stack, clusters, events, alerts }: Monitored,
+): Dashboard {
   const heading = (text: string) => [new TextWidget({ markdown: `## ${text}`, width: FULL_WIDTH, height: 1 })];
   const queues = Object.entries({ events, alerts });
   return new Dashboard(scope, 'Dashboard', {
     defaultInterval: Duration.hours(12),
     widgets: [
-      ...clusters.flatMap((cluster) => [heading(`\`${cluster}\``), clusterGraphs(scope, cluster)]),
+      ...clusters.flatMap((cluster) => [heading(`\`${cluster}\``), clusterGraphs(stack, cluster)]),
       heading('joinwatch itself'),
       [
         new AlarmStatusWidget({ alarms: alarms.slice(0, MOST_ALARMS_IN_A_WIDGET), width: FULL_WIDTH / 2, height: 6 }),

@@ -18,7 +18,7 @@ export class Intake extends Construct {
   readonly queues: QueuePair;
   readonly handler: IFunction;
 
-  constructor(scope: Construct, id: string, { table, encryptionKey, logRetention }: Shared) {
+  constructor(scope: Construct, id: string, { stack, table, encryptionKey, logRetention }: Shared) {
     super(scope, id);
     // The events hold only ids and names, so these queues do without the user's key and the grants that it would need.
     this.queues = addQueuePair(this, {
@@ -39,7 +39,7 @@ export class Intake extends Construct {
     this.handler = addHandler(this, {
       name: 'intake',
       description: 'joinwatch: records launches and terminations',
-      settings: { stack: Stack.of(this).stackName, table: table.tableName, queue: urls },
+      settings: { stack, table: table.tableName, queue: urls },
       permissions: [
         ...consume(this.queues),
         usePartitions(table, ['dynamodb:PutItem'], [EVENTS_PARTITION]),

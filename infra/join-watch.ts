@@ -6,6 +6,7 @@ import type { IFunction } from 'aws-cdk-lib/aws-lambda';
 import type { IBucket } from 'aws-cdk-lib/aws-s3';
 import type { ITopic } from 'aws-cdk-lib/aws-sns';
 import { Construct } from 'constructs';
+import { installationName } from '../lambda/adapters/deployment.js';
 import { InputError } from '../lambda/core/util/errors.js';
 import type { Metric as MetricName } from '../lambda/core/model/ports.js';
 import { addAlarms } from './alarms.js';
@@ -15,7 +16,7 @@ import { addDashboard } from './dashboard.js';
 import { Intake } from './intake.js';
 import { metricOf } from './metrics.js';
 import { Notifier } from './notifier.js';
-import { addOutputs } from './outputs.js';
+import { addOutputs, idInStack } from './outputs.js';
 import type { JoinWatchProps } from './props.js';
 import { Reconciler } from './reconciler.js';
 import { addBucket, addTable } from './storage.js';
@@ -45,11 +46,15 @@ export class JoinWatch extends Construct {
   readonly dashboard: Dashboard;
 
   private readonly clusters = new Map<string, WatchedCluster>();
+  private readonly installationName: string;
 
   constructor(scope: Construct, id: string, props: JoinWatchProps) {
     super(scope, id);
     const { topic: givenTopic, encryptionKey, logRetention, ...configProps } = props;
     const config = resolveConfig(configProps, this.node.path);
+    const { stackName, partition, account, region } = Stack.of(this);
+    const ownId = idInStack(this);
+    const stack = (this.installationName = installationName(stackName, ownId));
 
     const table = (this.table = addTable(this, encryptionKey));
     const bucket = (this.evidenceBucket = addBucket(this, config.retention, encryptionKey));
@@ -57,7 +62,7 @@ export class JoinWatch extends Construct {
     addEmailSubscriptions(this, config.destinations, topic);
     const document = addCollectorDocument(this).ref;
 
-    const shared = { config, table, bucket, topic, document, encryptionKey, logRetention };
+    const shared = { stack, config, table, bucket, topic, document, encryptionKey, logRetention };
     const intake = new Intake(this, 'Intake', shared);
     const notifier = new Notifier(this, 'Notifier', shared);
     const clusters = config.clusters.map((cluster) => {
@@ -68,13 +73,13 @@ export class JoinWatch extends Construct {
       return { name, mode, reconciler: handler.functionName, reader: reader?.functionName, roleArn: role.roleArn };
     });
 
-    const monitored = { clusters: [...this.clusters.keys()], events: intake.queues, alerts: notifier.queues };
+    const monitored = { stack, clusters: [...this.clusters.keys()], events: intake.queues, alerts: notifier.queues };
     const alarms = (this.alarms = addAlarms(this, topic, monitored));
     this.dashboard = addDashboard(this, alarms, monitored);
 
-    const { partition, account, region } = Stack.of(this);
     addOutputs(this, {
       version: 1,
+      id: ownId,
       installation: { partition, account, region },
       table: table.tableName,
       bucket: bucket.bucketName,
@@ -132,6 +137,6 @@ export class JoinWatch extends Construct {
 
   private metric(name: MetricName, cluster: string, options?: MetricOptions): Metric {
     this.cluster(cluster);
-    return metricOf(this, name, cluster, options);
+    return metricOf(this.installationName, name, cluster, options);
   }
 }

@@ -14,7 +14,7 @@ export class Notifier extends Construct {
   readonly queues: QueuePair;
   readonly handler: IFunction;
 
-  constructor(scope: Construct, id: string, { config, table, topic, encryptionKey, logRetention }: Shared) {
+  constructor(scope: Construct, id: string, { stack, config, table, topic, encryptionKey, logRetention }: Shared) {
     super(scope, id);
     // The handler gives up on an alert after a day. This count comes to a day as well, for when it cannot even run.
     const visibilityTimeout = Duration.seconds(6 * TIMEOUT.toSeconds());
@@ -38,13 +38,7 @@ export class Notifier extends Construct {
     this.handler = addHandler(this, {
       name: 'notifier',
       description: 'joinwatch: delivers alerts',
-      settings: {
-        stack: Stack.of(this).stackName,
-        table: table.tableName,
-        topicArn: topic.topicArn,
-        queue: urls,
-        destinations,
-      },
+      settings: { stack, table: table.tableName, topicArn: topic.topicArn, queue: urls, destinations },
       permissions: [
         ...consume(this.queues),
         usePartitions(table, ['dynamodb:GetItem', 'dynamodb:PutItem'], [deliveryPartition('*')]),

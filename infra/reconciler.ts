@@ -32,8 +32,8 @@ export class Reconciler extends Construct {
   constructor(scope: Construct, id: string, { cluster, alerts, ...shared }: ReconcilerProps) {
     super(scope, id);
     const { name, mode, access, privateApi } = cluster;
-    const { config, table, bucket, document, logRetention } = shared;
-    const { stackName, partition, account, region } = Stack.of(this);
+    const { stack, config, table, bucket, document, logRetention } = shared;
+    const { partition, account, region } = Stack.of(this);
     const description = `joinwatch: watches ${name}`;
     this.reader = privateApi && new Reader(this, 'Reader', { cluster: name, privateApi, logRetention }).handler;
 
@@ -41,7 +41,7 @@ export class Reconciler extends Construct {
       name: 'reconciler',
       description: `${description}, in ${mode} mode`,
       settings: {
-        stack: stackName,
+        stack,
         table: table.tableName,
         bucket: bucket.bucketName,
         document,

@@ -7,6 +7,8 @@ import type { Config } from '../lambda/core/config/config.js';
 
 /** What the parts of one installation have in common. */
 export interface Shared {
+  /** The installation's name: the stack's, or `STACK/ID` for any but the stack's first. */
+  stack: string;
   config: Config;
   table: ITable;
   bucket: IBucket;

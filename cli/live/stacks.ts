@@ -1,7 +1,13 @@
 // Finds the installation, and the cluster of it that the user means.
-import { DEPLOYMENT_OUTPUT, readDeployment, type Deployment } from '../../lambda/adapters/deployment.js';
+import {
+  DEPLOYMENT_OUTPUT,
+  installationName,
+  readDeployments,
+  type Deployment,
+} from '../../lambda/adapters/deployment.js';
 import { quote, suggest } from '../../lambda/core/config/wording.js';
 import { attempt, InputError, ServiceError } from '../../lambda/core/util/errors.js';
+import { progress } from '../terminal.js';
 import type { Account, AccountOptions } from './account.js';
 import { connect } from './connect.js';
 
@@ -25,40 +31,57 @@ export interface OpenStack {
 /** Where every command that needs an installation starts. */
 export async function openStack(options: StackOptions): Promise<OpenStack> {
   const account = await connect(options);
-  const stack = await requireStack(account, options.stack);
+  const stack = await requireStack(account, options);
   return { account, stack, clusters: selectClusters(stack, options.cluster) };
 }
 
+/** The region's installations, or those of the stack `name`. `STACK/ID` names one of several in a stack. */
 export async function findStacks(account: Account, name: string | undefined): Promise<Stack[]> {
-  const described = await account.stacks(name);
-  if (name !== undefined && described.length === 0) {
-    const others = await attempt(findStacks(account, undefined));
-    const hint = others instanceof Error ? '' : suggest(name, namesOf(others));
-    throw new InputError(`there is no stack ${quote(name)} in ${whereIs(account)}. ${hint}`.trim());
-  }
-  return described
-    .filter(({ outputs }) => name !== undefined || outputs.some(({ OutputKey }) => OutputKey === DEPLOYMENT_OUTPUT))
-    .map((stack) => ({ ...readDeployment(stack.name, stack.outputs), name: stack.name }));
+  const [stackName, id] = name?.split('/') ?? [];
+  const described = await account.stacks(stackName);
+  const stacks = described.flatMap((stack) =>
+    readDeployments(stack.name, stack.outputs).map((each) => ({
+      ...each,
+      name: installationName(stack.name, each.id),
+    })),
+  );
+  const found = id === undefined ? stacks : stacks.filter((stack) => stack.name === name);
+  if (name === undefined || found.length > 0) return found;
+  if (described.length > 0 && stacks.length === 0)
+    throw new InputError(
+      `stack ${stackName} has no ${DEPLOYMENT_OUTPUT} output: it is not joinwatch, or not deployed yet`,
+    );
+  const others = stacks.length > 0 ? stacks : await attempt(findStacks(account, undefined));
+  const known = others instanceof Error ? [] : namesOf(others);
+  const hint = suggest(name, known, known.length > 0 ? `There is: ${known.join(', ')}.` : '');
+  throw new InputError(`there is no stack ${quote(name)} in ${whereIs(account)}. ${hint}`.trim());
 }
 
-export function tooManyStacks(account: Account, stacks: Stack[]): InputError {
+/** The one with the very name that `--stack` gave, or else the only one. */
+export function chooseStack(account: Account, stacks: Stack[], name: string | undefined): Stack | undefined {
+  const named = stacks.find((stack) => stack.name === name);
+  if (named || stacks.length <= 1) return named ?? stacks[0];
   const names = namesOf(stacks).join(', ');
-  return new InputError(`${whereIs(account)} has ${stacks.length} installations (${names}). Choose one with --stack.`);
+  throw new InputError(`${whereIs(account)} has ${stacks.length} installations (${names}). Choose one with --stack.`);
 }
 
-async function requireStack(account: Account, name: string | undefined): Promise<Stack> {
+export const watching = (stacks: Stack[], cluster: string | undefined): Stack[] =>
+  stacks.filter(({ clusters }) => clusters.some(({ name }) => name === cluster));
+
+async function requireStack(account: Account, { stack: name, cluster }: StackOptions): Promise<Stack> {
   const stacks = await findStacks(account, name).catch((error: unknown) => {
     const mayHelp = name === undefined && error instanceof ServiceError && error.fault === 'denied';
     throw mayHelp
       ? new InputError(`${error.message}. --stack NAME needs that permission only for the one stack.`)
       : error;
   });
-  const [stack] = stacks;
+  const stack = chooseStack(account, watching(stacks, cluster), name) ?? chooseStack(account, stacks, name);
   if (!stack) {
     const rest = 'Check --profile and --region. `check` and `scan` work with nothing deployed.';
     throw new InputError(`joinwatch is not deployed in ${whereIs(account)}. ${rest}`);
   }
-  if (stacks.length > 1) throw tooManyStacks(account, stacks);
+  for (const other of stacks.filter((each) => each !== stack && cluster === undefined))
+    progress(`The stack has another installation, for ${namesOf(other.clusters).join(', ')}: --stack ${other.name}`);
   return stack;
 }
 

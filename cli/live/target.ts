@@ -8,7 +8,7 @@ import { clustersNamedBy, isMember } from '../../lambda/core/model/membership.js
 import { AUTO_SCALING_GROUP_TAG } from '../../lambda/core/model/tags.js';
 import type { Account, AccountOptions } from './account.js';
 import { deployedSettings, type Settings } from './deployed-settings.js';
-import { findStacks, namesOf, tooManyStacks, type Stack } from './stacks.js';
+import { chooseStack, findStacks, namesOf, watching, type Stack } from './stacks.js';
 
 export interface TargetOptions extends AccountOptions {
   config?: string;
@@ -33,12 +33,13 @@ export class Targets {
     private readonly file: (Config & { path: string }) | undefined,
     private readonly stacks: Stack[],
     private readonly note: Note,
+    private readonly stackName?: string,
   ) {}
 
   static async open(account: Account, { config: path, stack }: TargetOptions, note: Note): Promise<Targets> {
     const file = path === undefined ? undefined : { ...loadConfig(path), path };
     const stacks = await attempt(findStacks(account, stack));
-    if (!(stacks instanceof Error)) return new Targets(account, file, stacks, note);
+    if (!(stacks instanceof Error)) return new Targets(account, file, stacks, note, stack);
     if (stack !== undefined) throw stacks;
     note(`Going on as if nothing were deployed, because stacks cannot be listed: ${stacks.message}`);
     return new Targets(account, file, [], note);
@@ -82,9 +83,7 @@ export class Targets {
 
   private async resolve(name: string): Promise<Target> {
     const { account, file, note } = this;
-    const watching = this.stacks.filter(({ clusters }) => namesOf(clusters).includes(name));
-    if (watching.length > 1) throw tooManyStacks(account, watching);
-    const [stack] = watching;
+    const stack = chooseStack(account, watching(this.stacks, name), this.stackName);
     const written = file?.clusters.find((cluster) => cluster.name === name);
     if (file && written) return { ...ownSettings(file), cluster: written, origin: file.path, stack };
 

@@ -3,14 +3,17 @@ import * as z from 'zod';
 import { MODES } from '../core/config/config.js';
 import { InputError } from '../core/util/errors.js';
 
-/** The output's key. */
+/** The output's key. Each further JoinWatch of the stack adds eight hex digits to it. */
 export const DEPLOYMENT_OUTPUT = 'JoinWatchDeployment';
+const ANY_DEPLOYMENT_OUTPUT = new RegExp(`^${DEPLOYMENT_OUTPUT}([0-9a-f]{8})?$`);
 
 const queueSchema = z.object({ url: z.string(), deadLetterUrl: z.string() });
 export type QueueUrls = z.infer<typeof queueSchema>;
 
 const deploymentSchema = z.object({
   version: z.literal(1),
+  /** The construct's path in the stack. The first JoinWatch has none. */
+  id: z.string().optional(),
   installation: z.object({ partition: z.string(), account: z.string(), region: z.string() }),
   table: z.string(),
   bucket: z.string(),
@@ -34,17 +37,21 @@ const deploymentSchema = z.object({
 });
 export type Deployment = z.infer<typeof deploymentSchema>;
 
-/** `outputs` are as DescribeStacks gives them. */
-export function readDeployment(stack: string, outputs: { OutputKey?: string; OutputValue?: string }[]): Deployment {
-  const json = outputs.find(({ OutputKey }) => OutputKey === DEPLOYMENT_OUTPUT)?.OutputValue;
-  if (json === undefined)
-    throw new InputError(`stack ${stack} has no ${DEPLOYMENT_OUTPUT} output: it is not joinwatch, or not deployed yet`);
-  try {
-    return deploymentSchema.parse(JSON.parse(json));
-  } catch (cause) {
-    throw new InputError(
-      `cannot read the ${DEPLOYMENT_OUTPUT} output of stack ${stack}: use the release of joinwatch that deployed it`,
-      { cause },
-    );
-  }
+/** What `--stack` takes, and what sets an installation's metrics apart. */
+export const installationName = (stack: string, id?: string): string => (id ? `${stack}/${id}` : stack);
+
+/** One for each JoinWatch of the stack. `outputs` are as DescribeStacks gives them. */
+export function readDeployments(stack: string, outputs: { OutputKey?: string; OutputValue?: string }[]): Deployment[] {
+  return outputs
+    .filter(({ OutputKey = '' }) => ANY_DEPLOYMENT_OUTPUT.test(OutputKey))
+    .map(({ OutputKey, OutputValue = '' }) => {
+      try {
+        return deploymentSchema.parse(JSON.parse(OutputValue));
+      } catch (cause) {
+        throw new InputError(
+          `cannot read the ${OutputKey} output of stack ${stack}: use the release of joinwatch that deployed it`,
+          { cause },
+        );
+      }
+    });
 }

@@ -9,7 +9,7 @@ export const SETTINGS_VARIABLE = 'JOINWATCH_SETTINGS';
 export const SETTINGS_FILE = 'settings.json';
 
 interface Common {
-  /** The stack's name, which sets its metrics apart from another installation's. */
+  /** The installation's name, which sets its metrics apart from another's. */
   stack: string;
   table: string;
 }

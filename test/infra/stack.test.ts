@@ -6,7 +6,7 @@ import { EventBus } from 'aws-cdk-lib/aws-events';
 import { Key } from 'aws-cdk-lib/aws-kms';
 import { Secret } from 'aws-cdk-lib/aws-secretsmanager';
 import { Topic } from 'aws-cdk-lib/aws-sns';
-import { readDeployment } from '../../lambda/adapters/deployment.js';
+import { readDeployments } from '../../lambda/adapters/deployment.js';
 import { COLLECTOR_SCRIPT } from '../../lambda/core/evidence/collector/script.js';
 import { DeliveryError } from '../../lambda/core/notify/deliver.js';
 import { retryDelay } from '../../lambda/handlers/retries.js';
@@ -165,7 +165,7 @@ describe('the stack', () => {
       OutputKey: 'JoinWatchDoctor',
       OutputValue: 'joinwatch doctor --stack JoinWatch',
     });
-    expect(readDeployment('JoinWatch', plain.outputs)).toMatchObject({
+    expect(readDeployments('JoinWatch', plain.outputs)[0]).toMatchObject({
       table: plain.one('DynamoDB::Table').id,
       bucket: plain.one('S3::Bucket').id,
       document: plain.one('SSM::Document').id,
@@ -178,9 +178,9 @@ describe('the stack', () => {
   });
 
   it('is told from other stacks and releases by its output', () => {
-    expect(() => readDeployment('Web', [])).toThrow('stack Web has no JoinWatchDeployment output');
+    expect(readDeployments('Web', [{ OutputKey: 'JoinWatchDeploymentBucket', OutputValue: 'b' }])).toEqual([]);
     const later = [{ OutputKey: 'JoinWatchDeployment', OutputValue: '{"version":2}' }];
-    expect(() => readDeployment('Next', later)).toThrow('use the release of joinwatch that deployed it');
+    expect(() => readDeployments('Next', later)).toThrow('use the release of joinwatch that deployed it');
   });
 
   it('can be deployed twice in one account: what has a name has another in each', () => {
@@ -198,12 +198,24 @@ describe('the stack', () => {
     expect(second).not.toEqual(first);
   });
 
-  it('works twice in one stack, and warns that the command line sees only the first', () => {
+  it('works twice in one stack, each with its own outputs, metrics and doctor command', () => {
     const stack = newStack();
-    for (const id of ['One', 'Two']) new JoinWatch(stack, id, { clusters });
-    const { all, warnings } = synthesized(stack);
+    for (const id of ['One', 'Team two']) new JoinWatch(stack, id, { clusters });
+    const { all, outputs, warnings } = synthesized(stack);
+    const names = ['JoinWatch', 'JoinWatch/Team-two'];
     expect(new Set(all('SSM::Document').map(({ id }) => id)).size).toBe(2);
-    expect(warnings).toEqual([expect.stringContaining('only the first JoinWatch')]);
+    expect(readDeployments('JoinWatch', outputs).map(({ id, table }) => [id, table])).toEqual([
+      [undefined, all('DynamoDB::Table')[0].id],
+      ['Team-two', all('DynamoDB::Table')[1].id],
+    ]);
+    expect(all('Lambda::Function', 'Cluster').map((each) => settingsOf(each).stack)).toEqual(names);
+    expect(
+      all('CloudWatch::Alarm', 'UnreadableDeliveries').map(({ properties: { AlarmDescription, Dimensions } }) => [
+        AlarmDescription.split('--stack ')[1],
+        Dimensions[0].Value,
+      ]),
+    ).toEqual(names.map((name) => [name, name]));
+    expect(warnings).toEqual([]);
   });
 });
 

@@ -10,7 +10,7 @@ import {
   DescribeStackResourcesCommand,
   DescribeStacksCommand,
 } from '@aws-sdk/client-cloudformation';
-import { readDeployment } from '../../../lambda/adapters/deployment.js';
+import { readDeployments } from '../../../lambda/adapters/deployment.js';
 import { resolveTemplate } from '../../support/template.js';
 import type { AwsRig } from '../rig/index.js';
 
@@ -59,7 +59,7 @@ export async function createStack(aws: AwsRig, StackName: string, template) {
   const { StackResources } = await client.send(new DescribeStackResourcesCommand({ StackName }));
   const ids = new Map(StackResources.map((each) => [each.LogicalResourceId, each.PhysicalResourceId]));
   return {
-    deployment: readDeployment(StackName, Stacks[0].Outputs),
+    deployment: readDeployments(StackName, Stacks[0].Outputs)[0],
     resolved: resolveTemplate(template, { stack: StackName, physicalId: (logicalId) => ids.get(logicalId) }),
   };
 }
