@@ -34,6 +34,12 @@ test.each([null, ...INSTALLERS])('on %s, every cause has a step, with no placeho
   expect(matching(lists, /(?<!\{)\{\w+\}|undefined/)).toEqual([]);
 });
 
+test.each(['hetzner', 'openstack'])('on %s, every cause has a step', (cloud) => {
+  const without = allSteps('kops', { cloud }).filter(({ steps }) => steps.length === 0);
+  expect([...new Set(without.map(({ id }) => id))]).toEqual([]);
+});
+
+const AWS = String.raw`\b(?:aws|amazon\w*|ec2\w*|eks|ami|iam|ssm|vpc|ebs|ecr|eni|spot|auto ?scaling)\b`;
 const SHELL =
   /`(?:journalctl|tail|cat|df|getent|crictl|ctr|nerdctl|systemctl|date|ss|ip|stat|modprobe|cloud-init|containerd|hostname) |\/etc\/fstab/;
 test.each([
@@ -50,7 +56,9 @@ test.each([
   ['k0s', 'k0s', {}, /-u containerd|\/etc\/containerd|crictl/],
   ['kOps', 'kops', {}, /kops upgrade|--yes`|instancegroup --name/],
   ['Karpenter', 'eks-al2023', { owner: 'karpenter' }, /aws autoscaling/],
-  ['Hetzner', 'kubeadm', { cloud: 'hetzner' }, /`aws (?:ec2 (?:get-console|describe-instance)|autoscaling)/],
+  ['Hetzner', 'kops', { cloud: 'hetzner' }, new RegExp(`${AWS}|openstack`, 'i')],
+  ['OpenStack', 'kops', { cloud: 'openstack' }, new RegExp(`${AWS}|hcloud`, 'i')],
+  ['OpenStack', 'kubeadm', { cloud: 'openstack' }, new RegExp(`${AWS}|hcloud|\`kops`, 'i')],
 ])('gives no step that cannot be taken on %s', (_name, installer, known, unfit) => {
   expect(matching(allSteps(installer, known), unfit)).toEqual([]);
 });

@@ -1,4 +1,5 @@
 // The configuration as the rest of core sees it: defaults filled in, durations in milliseconds.
+import type { OtherCloud } from '../diagnosis/setup.js';
 import type { UserRule } from '../diagnosis/types.js';
 
 export const MODES = ['notify', 'dry-run', 'replace'] as const;
@@ -96,6 +97,8 @@ export interface Installation {
   partition: string;
   account: string;
   region: string;
+  /** Absent on AWS. Only `check` and `scan` read another cloud. */
+  cloud?: OtherCloud;
 }
 
 /** All that one cluster's reconciler needs to know. */

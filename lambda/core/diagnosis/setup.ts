@@ -5,10 +5,13 @@ import type { Facts } from './types.js';
 /** `linux` is a distribution with a shell and systemd. Auto Mode's cannot be reached at all. */
 const SYSTEMS = ['linux', 'windows', 'bottlerocket', 'talos', 'auto-mode'] as const;
 const OWNERS = ['auto-scaling', 'karpenter', 'cluster-api'] as const;
-const CLOUDS = ['aws', 'hetzner', 'openstack'] as const;
+export const OTHER_CLOUDS = ['hetzner', 'openstack'] as const;
 export type Os = (typeof SYSTEMS)[number];
 export type Owner = (typeof OWNERS)[number];
-export type Cloud = (typeof CLOUDS)[number];
+export type OtherCloud = (typeof OTHER_CLOUDS)[number];
+export type Cloud = 'aws' | OtherCloud;
+
+export const CLOUD_NAMES: Record<Cloud, string> = { aws: 'EC2', hetzner: 'Hetzner', openstack: 'OpenStack' };
 
 export interface Setup {
   os: Os;
@@ -37,9 +40,9 @@ export function setupOf(
   hasNode: boolean,
 ): Setup {
   const profile = installer && PROFILES[installer];
-  // An instance id is stated only of a machine that EC2 has described.
-  const elsewhere = known.instanceId ? undefined : (['hetzner', 'openstack'] as const).find(seen);
-  const cloud = CLOUDS.find((name) => name === known.cloud) ?? elsewhere ?? 'aws';
+  // An instance id without a cloud is that of a machine that EC2 has described.
+  const isStated = known.cloud !== undefined || known.instanceId !== undefined;
+  const cloud = OTHER_CLOUDS.find((name) => (isStated ? name === known.cloud : seen(name))) ?? 'aws';
   const usualOwner = seen('karpenter') && !known.group ? 'karpenter' : cloud === 'aws' ? 'auto-scaling' : undefined;
   return {
     os: SYSTEMS.find((name) => name === known.os) ?? profile?.os ?? (seen('windows') ? 'windows' : 'linux'),
@@ -64,6 +67,16 @@ const CONSOLES: Record<Cloud, string> = {
   hetzner: '`hcloud server request-console {instance}`',
   openstack: '`openstack console log show {instance}`',
 };
+
+/** The labels of the cloud controller's pods, as kOps deploys them. */
+const CONTROLLERS: Record<Cloud, string> = {
+  aws: 'k8s-app=aws-cloud-controller-manager',
+  hetzner: 'app.kubernetes.io/name=hcloud-cloud-controller-manager',
+  openstack: 'name=openstack-cloud-provider',
+};
+
+export const controllerLogOn = (cloud: Cloud): string =>
+  `\`kubectl -n kube-system logs -l ${CONTROLLERS[cloud]} --tail 100\``;
 
 /** How to read each log on this machine. */
 export function commandsFor({ os, installers: [installer], cloud }: Setup): Commands & { console: string } {

@@ -1,6 +1,6 @@
 // What a next step is, and the steps that several causes share.
 import type { Installer } from './installers.js';
-import type { Cloud, Os, Owner } from './setup.js';
+import { controllerLogOn, OTHER_CLOUDS, type Cloud, type Os, type Owner } from './setup.js';
 
 /** A step is given only if all of its conditions hold. A list is met by any one of its members. */
 export interface Step {
@@ -71,6 +71,13 @@ export const LAUNCHES: Step[] = [
     owner: ['cluster-api'],
     say: 'See which Machine failed, and why: `clusterctl describe cluster {cluster} --show-conditions all`',
   },
+  { cloud: ['hetzner'], say: 'See how far the server got: `hcloud server describe {instance}`' },
+  { cloud: ['openstack'], say: 'See which step of the build failed: `openstack server event list {instance}`' },
+  {
+    cloud: ['openstack'],
+    installer: ['kops'],
+    say: 'Once that is mended, have kOps replace the servers in ERROR: preview `kops update cluster --name {cluster}`, then apply it with --yes.',
+  },
 ];
 
 export const CONTROLLER_LOG: Step[] = [
@@ -78,12 +85,11 @@ export const CONTROLLER_LOG: Step[] = [
     installer: ['eks'],
     say: 'Read the cloud controller’s log, if controllerManager logging is on: `aws logs tail /aws/eks/{cluster}/cluster --log-stream-name-prefix cloud-controller-manager --since 1h --region {region}`',
   },
-  {
-    cloud: ['aws'],
+  ...(['aws', ...OTHER_CLOUDS] as const).map((cloud): Step => ({
+    cloud: [cloud],
     not: ['eks'],
-    say: 'Read the cloud controller’s log: `kubectl -n kube-system logs -l k8s-app=aws-cloud-controller-manager --tail 100`',
-  },
-  { not: ['aws'], say: 'Read the log of the cloud controller’s pod, in kube-system.' },
+    say: `Read the cloud controller’s log: ${controllerLogOn(cloud)}`,
+  })),
 ];
 
 /** What the machine is made from, and where to change that. These follow every cause's own steps. */
@@ -111,6 +117,10 @@ export const OWNER: Step[] = [
 /** On Auto Mode nobody but AWS may change these, so a step that names one is left out unless it is written for it. */
 export const MANAGED_BY_AWS =
   /user data|\bAMI\b|\b(?:the|an|this|newer|current|supported) image\b(?!s)|launch template|instance profile|key pair|\bscript\b|HttpTokens|hop limit|config\.toml|kubelet’s (?:configuration|kubeconfig)|kubeReserved|systemd driver|kube-proxy|WARM_IP_TARGET/i;
+
+/** On another cloud, a step that names one of these is left out. */
+export const ONLY_ON_AWS =
+  /\baws\b|\b(?:AWS|EC2|EKS|AMI|ECR|ENA|IAM|STS|VPC|Spot|CloudTrail|NAT gateway|network ACL|launch template|instance profile)s?\b|Amazon|(?:the|node|launching) role\b|ec2:|cluster tag|ENABLE_PREFIX_DELEGATION|ipamd|ec2nodeclass/;
 
 /** Nobody can log in to an Auto Mode instance, so these are the only ways to look further. */
 export const AUTO_MODE = [CONSOLE, NODE_CLAIM];

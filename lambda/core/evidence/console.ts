@@ -1,4 +1,5 @@
 // EC2 keeps only the last 64 KB of a console, so we piece our readings together.
+import type { OtherCloud } from '../diagnosis/setup.js';
 import type { Instance } from '../model/machines.js';
 import type { Compute } from '../model/ports.js';
 import { attempt } from '../util/errors.js';
@@ -18,23 +19,24 @@ export async function readConsole(
   { id, state }: Instance,
   saved: string[],
   redactor: Redactor,
+  cloud?: OtherCloud,
 ): Promise<Collected> {
+  if (cloud === 'hetzner')
+    return nothingFrom('console', 'Hetzner shows it only as a screen.', `Run \`hcloud server request-console ${id}\`.`);
   const latest = await attempt(compute.consoleOutput(id, 'latest'));
   const isWhole = typeof latest === 'string' && latest.length < WHOLE_CONSOLE && state === 'running';
-  const snapshot = isWhole ? '' : await attempt(compute.consoleOutput(id, 'snapshot'));
+  const snapshot = isWhole || cloud ? '' : await attempt(compute.consoleOutput(id, 'snapshot'));
   const text = mergeConsoles(
     [snapshot, ...saved, latest].filter((reading) => typeof reading === 'string'),
     redactor,
   );
   const sources = text.trim() === '' ? [] : [{ name: 'console', text }];
-  const byHand = `Run \`aws ec2 get-console-output --latest --instance-id ${id} | joinwatch diagnose -\`.`;
+  const show = cloud ? 'openstack console log show' : 'aws ec2 get-console-output --latest --instance-id';
+  const byHand = `Run \`${show} ${id} | joinwatch diagnose -\`.`;
   if (latest instanceof Error) return { ...failedSource('console', latest, byHand), sources };
   if (sources.length > 0) return { sources, gaps: [], worthRetrying: false };
-  return nothingFrom(
-    'console',
-    'The console output is empty; on older instance types it can lag by 20 minutes.',
-    byHand,
-  );
+  const lag = cloud ? '' : '; on older instance types it can lag by 20 minutes';
+  return nothingFrom('console', `The console output is empty${lag}.`, byHand);
 }
 
 /** One redacted log from overlapping readings, oldest first. Kept apart, an early error would miss its later recovery. */

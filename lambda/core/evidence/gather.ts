@@ -52,6 +52,7 @@ export function knownFacts(watch: Watch, snapshot: Snapshot): Bundle['facts'] {
     installer: installerOf(instance, cluster),
     cluster: cluster.name,
     region: installation.region,
+    cloud: installation.cloud,
     group,
     instanceGroup: instance.tags[KOPS_GROUP_TAG],
     os: instance.windows ? 'windows' : undefined,
@@ -84,6 +85,7 @@ export class Gatherer {
   ): Promise<{ bundle: Bundle; finding: Finding }> {
     const { settings, nodes, nodeEvents, karpenter, watches, history, now } = this.snapshot;
     const { tagged, controlPlane, group, exit } = watch;
+    const { cloud } = settings.installation;
     const running = watch.leftAt === undefined;
     // An event can tell of a termination before EC2's description does, and deleting that instance's Node is no fault.
     const lags = !running && watch.instance.state !== 'terminated';
@@ -95,7 +97,7 @@ export class Gatherer {
     const hostLogs = withHeldLogs(fresh, held);
     const heldConsole = held?.sources.find(({ name }) => name === 'console')?.text ?? '';
     const [consoleLog, outside, protection] = await Promise.all([
-      readConsole(this.ports.compute, instance, [savedConsole, heldConsole], redactor),
+      readConsole(this.ports.compute, instance, [savedConsole, heldConsole], redactor, cloud),
       this.checks.run({
         instance,
         tagged,
@@ -127,9 +129,15 @@ export class Gatherer {
       ...consoleLog.gaps,
       ...hostLogs.gaps,
       ...(interruption
-        ? failedSource('some checks', interruption, `Run \`joinwatch check ${instance.id}\`.`).gaps
+        ? failedSource(
+            'some checks',
+            interruption,
+            `Run \`joinwatch check ${instance.id}${cloud ? ` --provider ${cloud}` : ''}\`.`,
+          ).gaps
         : []),
-      ...(lacksEvents ? [NO_EVENTS] : []),
+      ...(lacksEvents
+        ? [{ ...NO_EVENTS, ...(cloud && { advice: 'Run `kubectl auth can-i list events -n default`.' }) }]
+        : []),
     ].map((gap) => ({ ...gap, why: redactor.redact(gap.why), advice: redactor.redact(gap.advice) }));
     // An earlier answer stands in only for a check that got none: any other has been overtaken by events.
     const checks = outside.checks

@@ -3,7 +3,8 @@ import * as z from 'zod';
 
 export const instanceSchema = z.object({
   id: z.string(),
-  state: z.enum(['pending', 'running', 'stopping', 'stopped', 'shutting-down', 'terminated']),
+  /** `failed` is OpenStack's ERROR. EC2 terminates such an instance. */
+  state: z.enum(['pending', 'running', 'stopping', 'stopped', 'shutting-down', 'terminated', 'failed']),
   /** EC2's `StateReason.Message`, such as `Server.SpotInstanceTermination: …`. */
   stateReason: z.string().nullable(),
   /** The latest start. */

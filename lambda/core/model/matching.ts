@@ -10,6 +10,9 @@ const UNINITIALIZED_TAINT = 'node.cloudprovider.kubernetes.io/uninitialized';
 /** A kubelet reports other Events, such as `Starting`, before it has registered. */
 const REGISTRATION_REASONS = new Set(['RegisteredNode', 'Synced', 'NodeReady', 'DeletingNode', 'RemovingNode']);
 
+/** `hcloud://bm-1` is a dedicated server, which the Cloud API does not list. */
+const ID_IN_PROVIDER_ID = /^(?:aws:\/\/|openstack:\/\/|hcloud:\/\/\d+$)/;
+
 /** Kubernetes and EC2 both round to the second. */
 const ROUNDING = SECOND;
 
@@ -21,7 +24,7 @@ function hostLabel(name: string): string {
 /** Null without a providerID, and for one that holds only a name, as those of k3s, RKE2 and k0s do. */
 export function instanceIdOf({ providerId }: Pick<ClusterNode, 'providerId'>): string | null {
   const last = providerId?.slice(providerId.lastIndexOf('/') + 1) ?? '';
-  return providerId?.startsWith('aws://') || /^i-0\w+$|^i-[0-9a-f]{8}$/.test(last) ? last : null;
+  return ID_IN_PROVIDER_ID.test(providerId ?? '') || /^i-0\w+$|^i-[0-9a-f]{8}$/.test(last) ? last : null;
 }
 
 function isWorking(node: ClusterNode): boolean {

@@ -1,4 +1,5 @@
 // What a Node list says beside the watches: whether it can be trusted, and which Nodes have no instance.
+import type { Installation } from '../config/config.js';
 import { MINUTE } from '../util/time.js';
 import type { ClusterNode } from './machines.js';
 import { instanceIdOf, type NodeIndex } from './matching.js';
@@ -33,8 +34,14 @@ export function strayCause(node: ClusterNode, { instances, settings, now }: Snap
   if (now - node.createdAt < CONTROLLER_GRACE) return null;
   if (!node.providerId) return settings.cluster.expectProviderId ? 'node-uninitialized' : null;
   const id = instanceIdOf(node);
-  if (node.ready || !id?.startsWith('i-') || now - (node.readyChangedAt ?? 0) < CONTROLLER_GRACE) return null;
-  const zone = /^aws:\/\/\/([^/]+)\//.exec(node.providerId)?.[1];
+  if (node.ready || !id || now - (node.readyChangedAt ?? 0) < CONTROLLER_GRACE) return null;
   const isGone = (instances.get(id)?.state ?? 'terminated') === 'terminated';
-  return isGone && (zone?.startsWith(settings.installation.region) ?? true) ? 'stale-node' : null;
+  return isGone && wouldBeListed(node.providerId, id, settings.installation) ? 'stale-node' : null;
+}
+
+/** A machine of another cloud or region only seems to be gone. */
+function wouldBeListed(providerId: string, id: string, { cloud, region }: Installation): boolean {
+  if (cloud === 'hetzner') return providerId === `hcloud://${id}`;
+  if (cloud === 'openstack') return [`openstack:///${id}`, `openstack://${region}/${id}`].includes(providerId);
+  return id.startsWith('i-') && (/^aws:\/\/\/([^/]+)\//.exec(providerId)?.[1]?.startsWith(region) ?? true);
 }

@@ -89,7 +89,8 @@ export function currentState(watch: Watch, snapshot: Snapshot): CurrentState {
   if (isUsable(watch, nodes?.nodeOf(watch), snapshot)) return 'ready';
   if (whyIgnored(watch) !== undefined) return 'ignored';
   if (!nodes) return 'unseen';
-  return now < graceEnd(watch) && watch.status !== 'joined' ? 'starting' : 'failing';
+  const mayYetJoin = now < graceEnd(watch) && watch.status !== 'joined' && watch.instance.state !== 'failed';
+  return mayYetJoin ? 'starting' : 'failing';
 }
 
 /** Those whose instance EC2 still lists, oldest first. */

@@ -26,6 +26,7 @@ export const apiUnreachable: CauseDefinition = {
     { installer: ['k0s'], say: 'Workers need ports 6443 and 8132 on the controllers, and controllers need 9443.' },
     { os: ['talos'], say: 'Workers need ports 6443 and 50001 on the control plane.' },
     'Allow this machine to reach the control plane’s port in its security group or firewall, and check the network ACLs and routes between them.',
+    { not: ['aws'], say: 'Check the firewall rules and the routes between this server and the control plane.' },
     { ...TRY_API, unless: LOOPBACK },
     { os: ['windows'], unless: LOOPBACK, say: 'Try it on the machine: `curl.exe -k -m 5 https://{endpoint}/readyz`' },
   ],

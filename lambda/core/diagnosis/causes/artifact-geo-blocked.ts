@@ -13,8 +13,22 @@ export const artifactGeoBlocked: CauseDefinition = {
     'A download was refused because of where this machine’s public address is thought to be: {detail}',
   ],
   steps: [
+    {
+      cloud: ['hetzner'],
+      installer: ['kops'],
+      say: 'Get another public address. kOps replaces no server by itself, so run `hcloud server delete {instance}`, then `kops update cluster --name {cluster} --yes`. That also applies any pending change, so preview it without --yes.',
+    },
+    {
+      cloud: ['openstack'],
+      installer: ['kops'],
+      say: 'Get another public address. kOps replaces no server by itself, so run `openstack server delete --wait {instance}`, delete its floating IP, then run `kops update cluster --name {cluster} --yes`. That also applies any pending change, so preview it without --yes. A server without a floating IP has its router’s address, and so will the next.',
+    },
     KOPS_MIRROR,
     'Get another public address: replace the machine if it has its own, or change the NAT gateway’s.',
+    {
+      not: ['aws', 'kops'],
+      say: 'Get another public address: replace the server if it has its own, or change its router’s.',
+    },
     {
       not: ['kops'],
       say: 'Mirror the files and images, so that joining does not depend on how an address is geolocated.',

@@ -23,6 +23,11 @@ export const artifactUnreachable: CauseDefinition = {
       otherwise: true,
       say: 'Check the way out: a NAT gateway for a private subnet, a public address for a public one, and egress on ports 80 and 443.',
     },
+    {
+      otherwise: true,
+      not: ['aws'],
+      say: 'Check the way out: a public address or a router, and firewall rules that allow egress on ports 80 and 443.',
+    },
     KOPS_MIRROR,
   ],
   signatures: [

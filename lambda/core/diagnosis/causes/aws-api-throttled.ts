@@ -8,6 +8,7 @@ export const awsApiThrottled: CauseDefinition = {
   replace: 'sibling',
   summaries: ['AWS throttled {action}: {detail}', 'An AWS API throttled the bootstrap: {detail}'],
   steps: [
+    { not: ['aws'], say: 'Create servers in smaller batches.' },
     {
       installer: ['eks'],
       not: ['auto-mode'],

@@ -15,6 +15,7 @@ export const iamPermissionDenied: CauseDefinition = {
     'AWS denied the instance’s role a call: {detail}',
   ],
   steps: [
+    { not: ['aws'], say: 'Check that the keys given to the bootstrap are current, and may read the state store.' },
     {
       when: /service control policy/i,
       say: 'A service control policy denies it, and no policy on the role can override that. Ask the organization’s administrator to exempt the role {role}.',

@@ -27,7 +27,7 @@ export const instanceCredentialsMissing: CauseDefinition = {
     },
     {
       not: ['aws'],
-      say: 'Only EC2 has instance profiles. Give the bootstrap keys of its own (S3_ACCESS_KEY_ID and S3_SECRET_ACCESS_KEY on kOps).',
+      say: 'Give the bootstrap keys of its own (S3_ACCESS_KEY_ID and S3_SECRET_ACCESS_KEY on kOps).',
     },
   ],
   signatures: [

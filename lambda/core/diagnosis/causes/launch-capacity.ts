@@ -14,6 +14,11 @@ export const launchCapacity: CauseDefinition = {
       when: /quota|limit|CountExceeded/i,
       say: 'Ask for a higher quota, or stop what uses it up: `aws service-quotas list-service-quotas --service-code ec2 --region {region}`',
     },
+    {
+      cloud: ['openstack'],
+      when: /quota/i,
+      say: 'Ask for a higher quota, or delete what uses it up: `openstack limits show --absolute`',
+    },
     { when: /MaxPrice|Spot request price/i, say: 'Raise the maximum Spot price, or remove it.' },
     {
       otherwise: true,
@@ -24,6 +29,11 @@ export const launchCapacity: CauseDefinition = {
       otherwise: true,
       not: ['karpenter'],
       say: 'Allow more instance types and zones, or fall back from Spot to On-Demand.',
+    },
+    {
+      otherwise: true,
+      not: ['aws'],
+      say: 'Try another size of server or another zone, or ask the cloud’s operator for room.',
     },
     ...LAUNCHES,
   ],

@@ -12,7 +12,7 @@ export const networkDown: CauseDefinition = {
     CONSOLE,
     {
       os: ['linux'],
-      say: 'Check that the image has the network driver (ENA on EC2), and no saved MAC address or interface name from its build.',
+      say: 'Check that the image has the machine’s network driver, and no saved MAC address or interface name from its build.',
     },
     { os: ['linux'], say: 'From the serial console: `ip address; ip route; networkctl status`' },
     'Check that the subnet’s DHCP works for other machines, and that the primary interface is attached.',

@@ -29,7 +29,10 @@ export const nodeDeletedByCcm: CauseDefinition = {
       not: ['auto-mode'],
       say: 'Name the Node after the instance’s private DNS name or id, or start the kubelet with --provider-id=aws:///ZONE/{instance}.',
     },
-    { not: ['aws'], say: 'Name the Node as the cloud names its server, or start the kubelet with --provider-id.' },
+    {
+      not: ['aws'],
+      say: 'Name the Node as the cloud names its server, or start the kubelet with --provider-id. Then restart the kubelet to register again.',
+    },
     ...CONTROLLER_LOG,
     {
       not: ['auto-mode'],

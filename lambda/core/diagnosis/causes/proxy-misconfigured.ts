@@ -17,7 +17,7 @@ export const proxyMisconfigured: CauseDefinition = {
       say: 'See the proxy settings in use: `systemctl show containerd kubelet -p Environment; grep -i proxy /etc/environment`',
     },
     { os: ['bottlerocket'], say: 'See the proxy settings in use: `apiclient get settings.network`' },
-    'Keep the API endpoint, 169.254.169.254, localhost, and the VPC and service ranges in NO_PROXY.',
+    'Keep the API endpoint, 169.254.169.254, localhost, and the network’s and the services’ ranges in NO_PROXY.',
     'Check that the proxy is reachable, and accepts the credentials.',
   ],
   signatures: [

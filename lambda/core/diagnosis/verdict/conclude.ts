@@ -2,7 +2,7 @@
 import { findDefinition, runbookFor } from '../catalogue.js';
 import { HINT, PROOF } from '../definition.js';
 import type { Ledger } from '../reading/ledger.js';
-import { setupOf } from '../setup.js';
+import { CLOUD_NAMES, setupOf } from '../setup.js';
 import { BOOTSTRAP_LOG } from '../steps.js';
 import type { DiagnoseOptions, Diagnosis, Facts } from '../types.js';
 import { markEarlierBoots } from './boots.js';
@@ -85,8 +85,8 @@ export function conclude(ledger: Ledger, facts: Facts, options: DiagnoseOptions)
     controlPlane: facts.controlPlane === true || ledger.everSeen.has('control-plane'),
     nodeNames,
   };
-  const background: Values = { node: nodeNames.at(-1), ...knownValues(facts) };
   const setup = setupOf(installer, facts, (sign) => progress.has(sign), registered && facts.failure !== 'vanished');
+  const background: Values = { node: nodeNames.at(-1), cloud: CLOUD_NAMES[setup.cloud], ...knownValues(facts) };
 
   if (!best) {
     const stages = stagesOf(progress, null);

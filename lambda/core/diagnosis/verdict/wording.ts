@@ -1,7 +1,7 @@
 // Chooses the next steps that fit, and fills values into them and into summaries.
 import type { CauseDefinition } from '../definition.js';
 import { commandsFor, type Setup } from '../setup.js';
-import { AUTO_MODE, MANAGED_BY_AWS, NODE_DIAGNOSTIC, OWNER, type Step } from '../steps.js';
+import { AUTO_MODE, MANAGED_BY_AWS, NODE_DIAGNOSTIC, ONLY_ON_AWS, OWNER, type Step } from '../steps.js';
 import type { Values } from './values.js';
 
 /** Doubled braces, and kubectl's {.path}, are not ours. */
@@ -28,7 +28,9 @@ const namesIn = (template: string): string[] => [...template.matchAll(PLACEHOLDE
 
 export function summarise({ summaries }: CauseDefinition, values: Values): string {
   const isKnown = (template: string): boolean => namesIn(template).every((name) => values[name]);
-  return (summaries.find(isKnown) ?? '{detail}').replace(PLACEHOLDER, (_, name: string) => values[name] ?? '');
+  return (summaries.find(isKnown) ?? '{detail}')
+    .replace(/^EC2\b/, values.cloud ?? '$&')
+    .replace(PLACEHOLDER, (_, name: string) => values[name] ?? '');
 }
 
 function fill(say: string, setup: Setup, values: Values): string | null {
@@ -44,6 +46,7 @@ function fill(say: string, setup: Setup, values: Values): string | null {
 
 function fits({ say, os, installer, owner, cloud, not, when, unless }: Step, setup: Setup, evidence: string): boolean {
   if (setup.os === 'auto-mode' && !os && MANAGED_BY_AWS.test(say)) return false;
+  if (setup.cloud !== 'aws' && ONLY_ON_AWS.test(say)) return false;
   const traits = [setup.os, setup.owner, setup.cloud, ...setup.installers];
   const isAny = (names: readonly string[]): boolean => traits.some((trait) => trait && names.includes(trait));
   if ((not && isAny(not)) || unless?.test(evidence) || when?.test(evidence) === false) return false;

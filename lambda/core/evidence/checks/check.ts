@@ -1,5 +1,6 @@
 // What a check is given, and what it answers.
 import type { ClusterConfig } from '../../config/config.js';
+import type { Cloud } from '../../diagnosis/setup.js';
 import type { CheckResult } from '../../diagnosis/types.js';
 import type { ClaimEvent, NodeClaim, NodePool } from '../../model/karpenter.js';
 import type { ClusterNode, Instance, NodeEvent } from '../../model/machines.js';
@@ -26,6 +27,7 @@ export interface CheckSubject {
 
 export interface ClusterContext {
   cluster: ClusterConfig;
+  cloud: Cloud;
   eks: boolean;
   account: string;
   region: string;

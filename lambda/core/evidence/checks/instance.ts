@@ -1,7 +1,17 @@
+import { CLOUD_NAMES } from '../../diagnosis/setup.js';
 import type { LogSource } from '../../diagnosis/types.js';
 import type { Instance } from '../../model/machines.js';
 import { KARPENTER_TAGS } from '../../model/tags.js';
-import { fail, notChecked, pass, type Check, type InstanceContext, type RunningContext } from './check.js';
+import {
+  command,
+  fail,
+  notChecked,
+  pass,
+  type Check,
+  type InstanceContext,
+  type RunningContext,
+  type Verdict,
+} from './check.js';
 import { optional } from './lookups.js';
 import { needsAwsIdentity } from './platform.js';
 
@@ -15,17 +25,29 @@ const STATE_CAUSES: [RegExp, string][] = [
 /** The minor Kubernetes version in the names that EKS, Bottlerocket, Ubuntu and Cluster API give their images. */
 const IMAGE_VERSION = /(?:eks|k8s|kube|capa-ami).*?[-_/]v?1\.(\d{2})(?!\d)/i;
 
-const describeInstance = ({ aws, instance }: InstanceContext): string =>
-  aws`ec2 describe-instances --instance-ids ${instance.id}`;
+const describeInstance = ({ aws, cloud, instance: { id } }: InstanceContext): string =>
+  ({
+    aws: aws`ec2 describe-instances --instance-ids ${id}`,
+    hetzner: command`hcloud server describe ${id}`,
+    openstack: command`openstack server show ${id}`,
+  })[cloud];
 
 /** A running instance may still carry the reason for an earlier stop. */
 function stateReasonOf({ state, stateReason }: Instance): string | null {
   return state === 'running' || state === 'pending' ? null : stateReason;
 }
 
-export function stateSources(instance: Instance): LogSource[] {
+export function stateSources({ instance, cloud }: InstanceContext): LogSource[] {
   const reason = stateReasonOf(instance);
-  return reason ? [{ name: 'ec2/state', text: `State: ${instance.state}\nStateReason: ${reason}\n` }] : [];
+  const name = `${CLOUD_NAMES[cloud].toLowerCase()}/state`;
+  return reason ? [{ name, text: `State: ${instance.state}\nStateReason: ${reason}\n` }] : [];
+}
+
+/** By OpenStack's `fault`. A server that has a Node was built, so its host failed it later. */
+function failedServer(fault: string, context: InstanceContext): Verdict {
+  const refusal = /No valid host|Quota exceeded/i.test(fault) ? 'launch-capacity' : 'launch-rejected';
+  const advice = `Read its fault: ${describeInstance(context)}`;
+  return fail(context.node ? 'instance-impaired' : refusal, true, `The server is in ERROR: ${fault}`, advice);
 }
 
 export const instanceState: Check<InstanceContext> = {
@@ -36,7 +58,8 @@ export const instanceState: Check<InstanceContext> = {
     const { state, imageId } = context.instance;
     if (state === 'running') return pass('The instance is running.');
     const reason = stateReasonOf(context.instance);
-    if (!reason) return notChecked(`The instance is ${state}, and EC2 gives no reason.`);
+    if (!reason) return notChecked(`The instance is ${state}, and ${CLOUD_NAMES[context.cloud]} gives no reason.`);
+    if (state === 'failed') return failedServer(reason, context);
     const detail = `The instance is ${state}: ${reason}`;
     const cause = STATE_CAUSES.find(([code]) => code.test(reason))?.[1];
     if (cause === undefined) return pass(detail);

@@ -1,5 +1,6 @@
 // What the cluster knows of the instance: its Node, Events, signing requests and system pods.
 import { maxBy } from 'es-toolkit';
+import { controllerLogOn } from '../../diagnosis/setup.js';
 import { UNINITIALIZED } from '../../diagnosis/startup-taints.js';
 import { NETWORK_NAMESPACES, type NodeEvent, type SigningRequest, type SystemPod } from '../../model/machines.js';
 import { formatInstant } from '../../util/time.js';
@@ -55,8 +56,8 @@ export function listPods(context: InstanceContext): string {
   return command`kubectl get pods --all-namespaces -o wide --field-selector spec.nodeName=${nodeName(context)}`;
 }
 
-function cloudControllerLog({ aws, eks, cluster }: InstanceContext): string {
-  if (!eks) return '`kubectl logs -n kube-system -l k8s-app=aws-cloud-controller-manager --tail 200`';
+function cloudControllerLog({ aws, eks, cloud, cluster }: InstanceContext): string {
+  if (!eks) return controllerLogOn(cloud);
   return aws`logs tail ${`/aws/eks/${cluster.name}/cluster`} --log-stream-name-prefix cloud-controller-manager --since 1h`;
 }
 

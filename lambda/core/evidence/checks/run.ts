@@ -132,23 +132,24 @@ async function runChecks(context: InstanceContext): Promise<Checked> {
     kubernetesSources(context),
     hasEnded(instance) ? undefined : optional(lookups.userData(instance)),
     run(instanceState, context),
-    ...MACHINE_CHECKS.map(async (check) =>
+    ...(context.cloud === 'aws' ? MACHINE_CHECKS : []).map(async (check) =>
       running ? run(check, running) : { id: check.id, title: check.title, ...skipped },
     ),
     ...[...KUBERNETES_CHECKS, ...USABLE_CHECKS, ...KARPENTER_CHECKS].map((check) => run(check, context)),
   ]);
   const checks = results.filter((result) => result !== null);
-  return { checks, sources: [...stateSources(instance), ...sources], userDataHash: data?.hash ?? null, interruptions };
+  return { checks, sources: [...stateSources(context), ...sources], userDataHash: data?.hash ?? null, interruptions };
 }
 
 /** Make one for each pass: its instances share look-ups, which are never refreshed. */
 export function startChecks(
   ports: Pick<ObserverPorts, 'inspector' | 'cluster' | 'compute'>,
   cluster: ClusterConfig,
-  { account, region }: Installation,
+  { account, region, cloud }: Installation,
 ): { run(subject: CheckSubject): Promise<Checked> } {
   const shared = createLookups(ports.inspector, ports.cluster, ports.compute);
-  const scope = { cluster, eks: cluster.access.kind === 'eks', account, region, aws: awsCommand(region) };
+  const eks = !cloud && cluster.access.kind === 'eks';
+  const scope = { cluster, cloud: cloud ?? ('aws' as const), eks, account, region, aws: awsCommand(region) };
   const lookupsFor = ({ clusterReadable }: CheckSubject) => (clusterReadable ? shared : withoutCluster(shared));
   return { run: (subject) => runChecks({ ...subject, ...scope, lookups: lookupsFor(subject) }) };
 }
