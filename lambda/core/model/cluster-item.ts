@@ -23,6 +23,10 @@ export type ReplacementRecord = z.infer<typeof replacementSchema>;
 export const clusterItemSchema = z.object({
   cluster: z.string(),
   installedAt: z.number(),
+  /** The first pass of a release that keeps statistics. */
+  recordedSince: z.number().optional(),
+  /** Launches that made no instance, until the statistics have them. */
+  uncountedErrors: z.array(z.object({ activityId: z.string(), group: z.string(), at: z.number() })).optional(),
   /** Counts the leases ever taken, and so names the present holder. */
   passes: z.number(),
   leasedUntil: z.number(),

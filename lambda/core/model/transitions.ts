@@ -48,7 +48,12 @@ export function expectNode(watch: WatchIn<'ignored'>, now: number): WatchIn<'wai
 }
 
 export function join(watch: WatchIn<'waiting' | 'blind' | 'failed'>, now: number): WatchIn<'joined'> {
-  const joined = { ...commonFields(watch), status: 'joined', joinedAt: now } as const;
+  const joined = {
+    ...commonFields(watch),
+    status: 'joined',
+    joinedAt: now,
+    expectedSince: watch.expectedSince,
+  } as const;
   if (watch.status !== 'failed' && !hasNamedCause(watch)) return joined;
   return addToOutbox({ ...joined, ...pick(watch, ['topic', 'action', 'cause', 'confidence', 'failure']) }, 'joined');
 }

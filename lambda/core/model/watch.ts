@@ -18,6 +18,16 @@ const updateSchema = z.object({
 });
 export type IncidentUpdate = z.infer<typeof updateSchema>;
 
+/** How its launch went, from its first verdict on. Once it has joined, nothing changes this. */
+const outcomeSchema = z.object({
+  startedAt: z.number(),
+  /** Seconds until it was registered, Ready and usable; null where its Node does not say. */
+  joined: z.array(z.number().nullable()).optional(),
+  /** It has run for `ran`, and from `runningSince` on unless it is stopped or ignored. */
+  failed: z.object({ cause: z.string(), ran: z.number(), runningSince: instant }).optional(),
+});
+export type Outcome = z.infer<typeof outcomeSchema>;
+
 /** What is known of the instance whatever its status. It outlasts a restart. */
 export const commonSchema = machineSchema.extend({
   predatesInstallation: z.boolean(),
@@ -46,6 +56,9 @@ export const commonSchema = machineSchema.extend({
   nodeName: z.string().optional(),
   /** When its Node first seemed usable while its NodeClaim could not be read. */
   claimMissedAt: instant,
+  /** When we saw its Node unusable, although the Node's or its claim's last change said that it was ready. */
+  unusableAt: instant,
+  outcome: outcomeSchema.optional(),
   outbox: z.array(updateSchema),
   updatesMade: z.number(),
 });
@@ -102,7 +115,7 @@ export const watchSchema = z.discriminatedUnion('status', [
     refusal: z.object({ at: z.number(), detail: z.string() }).optional(),
   }),
   // It has a cause and a failure only if it joined late.
-  withStatus('joined', { ...maybeCause, failure, joinedAt: z.number() }),
+  withStatus('joined', { ...maybeCause, failure, joinedAt: z.number(), expectedSince: instant }),
   withStatus('ignored', {}),
   // `suspicious` counts toward a launch loop. It has a failure only if it had missed its deadline.
   withStatus('gone', { ...evidence, ...maybeCause, failure, review: z.enum(['pending', 'suspicious', 'closed']) }),

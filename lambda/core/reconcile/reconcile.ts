@@ -1,14 +1,13 @@
 // One pass over one cluster. It is level-triggered: whatever a pass leaves undone, the next finds again.
 import type { ReconcilerSettings } from '../config/config.js';
-import { timeGone } from '../model/deadlines.js';
+import { noteOutcomes } from '../model/outcome.js';
 import type { ReconcilerPorts } from '../model/ports.js';
-import type { Snapshot } from '../model/snapshot.js';
-import { idOf, isFailing, isOpen } from '../model/watch.js';
+import { idOf, isFailing } from '../model/watch.js';
 import { ClusterRecord } from '../store/cluster-record.js';
 import { ClusterStore, reportUnreadable } from '../store/cluster-store.js';
 import { UnreadableItemError } from '../store/records.js';
 import { ConflictError } from '../util/errors.js';
-import { HOUR, SECOND } from '../util/time.js';
+import { SECOND } from '../util/time.js';
 import { announce } from './announce/announce.js';
 import { emitMetrics } from './announce/metrics.js';
 import { classify } from './classify.js';
@@ -17,10 +16,9 @@ import { investigate } from './investigate/investigate.js';
 import { timeLimit, type HasTime } from './limits.js';
 import { observe } from './observe/observe.js';
 import { replace } from './replace/replace.js';
+import { recordStatistics } from './statistics.js';
 
 const LEASE_MARGIN = 10 * SECOND;
-/** Longer than any guard looks back. */
-const KEEP_DEPARTED = 3 * HOUR;
 
 export type PassSummary =
   { ran: false; why: string } | { ran: true; watches: number; failing: number; blind: boolean; swept: boolean };
@@ -56,18 +54,19 @@ async function runPass(
   const before = new Map(observed.snapshot.watches.map(idOf).map((id) => [id, store.watches.saved(id)]));
   const classified = classify(observed.snapshot);
   const investigated = await investigate(ports, store, classified, hasTime);
-  const decided = decide(investigated);
+  const decided = noteOutcomes(decide(investigated));
   const { snapshot, holds } = await replace(ports, store, decided, hasTime);
   const saved = await store.watches.saveAll(snapshot.watches, () => hasTime('saving'));
   const announced = await announce(ports, store, snapshot, { holds, failedLaunches: observed.failedLaunches }, hasTime);
 
   emitMetrics(ports.telemetry, before, snapshot);
-  if (snapshot.swept) await forgetDeparted(store, snapshot, hasTime);
+  const uncountedErrors = await recordStatistics(ports.telemetry, store, snapshot, observed.failedLaunches, hasTime);
   // No heartbeat after a failure that lets launches go unseen or alerts unsent.
   const healthy = observed.complete && saved && announced;
   await store.cluster.update(() => ({
     ...(saved && observed.progress),
     ...(healthy && { heartbeatAt: now }),
+    uncountedErrors,
     leasedUntil: 0,
   }));
   if (healthy) ports.telemetry.metric('Heartbeat', 1);
@@ -80,11 +79,4 @@ async function runPass(
     blind: item.blind !== null,
     swept,
   };
-}
-
-function forgetDeparted(store: ClusterStore, { watches, now }: Snapshot, hasTime: HasTime): Promise<void> {
-  const done = watches.filter(
-    (watch) => timeGone(watch, now) > KEEP_DEPARTED && !isOpen(watch) && store.watches.isSaved(watch),
-  );
-  return store.watches.removeAll(done, () => hasTime('saving'));
 }

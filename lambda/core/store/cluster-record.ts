@@ -24,8 +24,8 @@ export class ClusterRecord {
 
   /** The right to run a pass. It expires, so a crashed pass blocks nothing for long. False while another holds it. */
   async takeLease(now: number, until: number): Promise<boolean> {
-    const taken = await this.update(({ leasedUntil, passes }) =>
-      leasedUntil > now ? undefined : { passes: passes + 1, leasedUntil: until },
+    const taken = await this.update(({ leasedUntil, passes, recordedSince = now }) =>
+      leasedUntil > now ? undefined : { passes: passes + 1, leasedUntil: until, recordedSince },
     );
     if (taken) this.lease = this.item.passes;
     return taken;

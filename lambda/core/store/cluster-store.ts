@@ -2,7 +2,15 @@ import type { FleetEvent } from '../model/events.js';
 import type { Table, Telemetry } from '../model/ports.js';
 import { byLaunch, type Watch } from '../model/watch.js';
 import type { ClusterRecord } from './cluster-record.js';
-import { DECISION, EVENT_BATCH, GROUP_HISTORY, OPEN_INCIDENT, RESOLVED_INCIDENT, WATCH } from './formats.js';
+import {
+  DECISION,
+  EVENT_BATCH,
+  GROUP_HISTORY,
+  LAUNCH_DAY,
+  OPEN_INCIDENT,
+  RESOLVED_INCIDENT,
+  WATCH,
+} from './formats.js';
 import { Records, type RecordKind, type UnreadableItemError } from './records.js';
 
 /** All that is stored about one cluster, for the length of one pass or command. */
@@ -12,6 +20,7 @@ export class ClusterStore {
   readonly incidents;
   readonly resolvedIncidents;
   readonly decisions;
+  readonly launchDays;
   private readonly events;
   private hasAllWatches = false;
 
@@ -26,6 +35,7 @@ export class ClusterStore {
     this.incidents = records(OPEN_INCIDENT);
     this.resolvedIncidents = records(RESOLVED_INCIDENT);
     this.decisions = records(DECISION);
+    this.launchDays = records(LAUNCH_DAY);
     this.events = records(EVENT_BATCH);
   }
 

@@ -6,13 +6,16 @@ import { fleetEventSchema } from '../model/events.js';
 import { groupHistorySchema } from '../model/group-history.js';
 import { incidentSchema } from '../model/incident.js';
 import { REASONS } from '../model/reasons.js';
+import { tallySchema } from '../model/tally.js';
 import { idOf, isOpen, watchSchema, type Watch } from '../model/watch.js';
+import { formatDate } from '../util/time.js';
 import { incidentFromFormat1, watchFromFormat1 } from './format-1.js';
 import { clusterPartition, deliveryPartition, historyPartition, EVENTS_PARTITION } from './partitions.js';
 import type { RecordKind } from './records.js';
 
 const kind = <T>(definition: RecordKind<T>) => definition;
 const sortable = (instant: number) => new Date(instant).toISOString();
+const digest = (value: unknown) => createHash('sha256').update(JSON.stringify(value)).digest('hex').slice(0, 16);
 
 export const CLUSTER_ITEM = kind({
   schema: clusterItemSchema,
@@ -73,13 +76,21 @@ export const DECISION = kind({
   id: ({ instanceId, at, decision }) => `${instanceId}#${sortable(at)}#${decision === 'hold' ? 2 : 1}`,
 });
 
+/** The launches of one UTC day, group and image. `counted` has the ids that a later pass could come across again. */
+export const LAUNCH_DAY = kind({
+  schema: tallySchema.extend({ counted: z.array(z.string()) }),
+  partition: historyPartition,
+  prefix: 'launches#',
+  // A group's name alone can be longer than a key.
+  id: ({ firstAt, group, image }) => `${formatDate(firstAt)}#${digest([group, image])}`,
+});
+
 /** Intake appends these, and every reconciler reads on from where it last stopped. */
 export const EVENT_BATCH = kind({
   schema: z.object({ receivedAt: z.number(), events: z.array(fleetEventSchema) }),
   partition: () => EVENTS_PARTITION,
   prefix: '',
-  id: ({ receivedAt, events }) =>
-    `${sortable(receivedAt)}#${createHash('sha256').update(JSON.stringify(events)).digest('hex').slice(0, 16)}`,
+  id: ({ receivedAt, events }) => `${sortable(receivedAt)}#${digest(events)}`,
 });
 
 const threadSchema = z.object({

@@ -6,7 +6,7 @@ export const EVENTS_PARTITION = 'events';
 /** The cluster's item, watches, groups and open incidents. */
 export const clusterPartition = (cluster: string): string => `cluster#${cluster}`;
 
-/** Decisions and resolved incidents, which expire. */
+/** Decisions, resolved incidents and statistics, which expire. */
 export const historyPartition = (cluster: string): string => `history#${cluster}`;
 
 /** The notifier's memory of what each destination has received. */

@@ -102,9 +102,11 @@ export class Records<T> {
   }
 
   /** In order, while there is time. Says whether all are saved. */
-  async saveAll(values: readonly T[], hasTime: () => boolean): Promise<boolean> {
+  async saveAll(values: readonly T[], hasTime: () => boolean, keepUntil?: (value: T) => number): Promise<boolean> {
     const unsaved = values.filter((value) => !this.isSaved(value));
-    await pMap(unsaved, (value) => (hasTime() ? this.save(value) : undefined), { concurrency: CONCURRENT_WRITES });
+    await pMap(unsaved, (value) => (hasTime() ? this.save(value, keepUntil?.(value)) : undefined), {
+      concurrency: CONCURRENT_WRITES,
+    });
     return unsaved.every((value) => this.isSaved(value));
   }
 

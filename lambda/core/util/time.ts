@@ -31,3 +31,8 @@ export function formatDuration(duration: number): string {
 export function formatInstant(instant: number): string {
   return new Date(instant).toISOString().replace(/\.\d+Z$/, 'Z');
 }
+
+/** In UTC, as `2026-01-05`. */
+export const formatDate = (instant: number): string => new Date(instant).toISOString().slice(0, 10);
+
+export const startOfDay = (instant: number): number => Math.floor(instant / DAY) * DAY;

@@ -1,6 +1,7 @@
 // What people's own dashboards are built from.
 import { graceStart } from '../../model/deadlines.js';
 import { factorsOf } from '../../model/incident-members.js';
+import { usableAt } from '../../model/outcome.js';
 import type { Telemetry } from '../../model/ports.js';
 import type { Snapshot } from '../../model/snapshot.js';
 import { actionOf, idOf, isFinished, bootedUnseen, type Watch } from '../../model/watch.js';
@@ -36,10 +37,4 @@ export function emitMetrics(
     };
     telemetry.log('info', 'watch finished', { ...launch, status, seconds, cause, failure, action: actionOf(watch) });
   }
-}
-
-/** A taint's removal and a new resource leave no time behind, so there it is when we saw the Node usable. */
-function usableAt(watch: Watch, { nodes, karpenter, now }: Snapshot): number {
-  const readyAt = watch.awaitsResources ? undefined : nodes?.nodeOf(watch)?.readyChangedAt;
-  return karpenter?.claims.get(idOf(watch))?.initializedAt ?? readyAt ?? now;
 }
