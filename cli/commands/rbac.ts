@@ -1,7 +1,7 @@
 import { stringify } from 'yaml';
 import { rbacManifest, type RbacSubject } from '../../lambda/adapters/kubernetes/rbac.js';
 import { MODES } from '../../lambda/core/config/config.js';
-import { NETWORK_NAMESPACES } from '../../lambda/core/model/machines.js';
+import { NETWORK_NAMESPACES } from '../../lambda/core/model/kubernetes.js';
 import { InputError } from '../../lambda/core/util/errors.js';
 import { printable } from '../../lambda/core/util/printable.js';
 import { print, printJson } from '../terminal.js';

@@ -11,7 +11,7 @@ import {
   type Collected,
 } from '../../lambda/core/evidence/host-logs.js';
 import { fetchConsole } from '../../lambda/core/evidence/stored.js';
-import type { Instance } from '../../lambda/core/model/machines.js';
+import type { Instance } from '../../lambda/core/model/ec2.js';
 import type { Snapshot } from '../../lambda/core/model/snapshot.js';
 import { reopen } from '../../lambda/core/model/transitions.js';
 import { idOf, type Examinable, type Watch } from '../../lambda/core/model/watch.js';

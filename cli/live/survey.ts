@@ -1,9 +1,9 @@
 // A cluster's snapshot from the user's machine: EC2, Auto Scaling, the Nodes, and what an installation has stored.
 import type { LocalOptions } from '../../lambda/adapters/kubernetes/local.js';
-import type { Instance } from '../../lambda/core/model/machines.js';
+import type { Instance } from '../../lambda/core/model/ec2.js';
 import { NodeIndex } from '../../lambda/core/model/matching.js';
 import { belongsTo } from '../../lambda/core/model/membership.js';
-import { doubtAbout } from '../../lambda/core/model/node-list.js';
+import { whyUntrusted } from '../../lambda/core/model/node-list.js';
 import type { Cluster, Telemetry } from '../../lambda/core/model/ports.js';
 import type { Snapshot } from '../../lambda/core/model/snapshot.js';
 import { classify } from '../../lambda/core/reconcile/classify.js';
@@ -60,7 +60,7 @@ export async function survey(
   const snapshot = classify(
     await observeKarpenter({ cluster: api, telemetry: asTelemetry(note) }, { ...inspected.snapshot, nodes }),
   );
-  const doubt = countStates(snapshot).failing > 0 ? doubtAbout(nodes, snapshot.watches) : null;
+  const doubt = countStates(snapshot).failing > 0 ? whyUntrusted(nodes, snapshot.watches) : null;
   if (doubt !== null) note(`${doubt} Either they all fail, or it is not this cluster's list.`);
   return { target, api, snapshot, clusterError: null };
 }

@@ -3,7 +3,7 @@ import { loadConfig } from '../../lambda/adapters/documents.js';
 import type { Config, Mode } from '../../lambda/core/config/config.js';
 import { parseConfig } from '../../lambda/core/config/parse.js';
 import { attempt, InputError } from '../../lambda/core/util/errors.js';
-import type { Instance } from '../../lambda/core/model/machines.js';
+import type { Instance } from '../../lambda/core/model/ec2.js';
 import { clustersNamedBy, isMember } from '../../lambda/core/model/membership.js';
 import { AUTO_SCALING_GROUP_TAG } from '../../lambda/core/model/tags.js';
 import type { Account, AccountOptions } from './account.js';

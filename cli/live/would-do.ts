@@ -10,7 +10,7 @@ import { fail } from '../../lambda/core/model/transitions.js';
 import { isUnjoined, ownCause, UNKNOWN, whyIgnored, type Watch } from '../../lambda/core/model/watch.js';
 import type { CurrentState } from '../../lambda/core/reconcile/inspect.js';
 import { factsIn } from '../../lambda/core/reconcile/replace/facts.js';
-import { objectionTo } from '../../lambda/core/reconcile/replace/guards.js';
+import { runGuards } from '../../lambda/core/reconcile/replace/guards.js';
 import { notOurs } from '../../lambda/core/reconcile/replace/terminate.js';
 import { formatInstant } from '../../lambda/core/util/time.js';
 
@@ -48,9 +48,7 @@ export async function wouldDoIn(
     watch.status === 'failed' ? { ...watch, ...cause } : fail(watch, cause, failureOf(watch, undefined), seen.now),
   );
   // One that is still starting is judged as it will stand once a hook has let it go.
-  const objection = objectionTo(
-    state === 'starting' && facts.obstacle?.transient ? { ...facts, obstacle: null } : facts,
-  );
+  const objection = runGuards(state === 'starting' && facts.obstacle?.transient ? { ...facts, obstacle: null } : facts);
   const { replacement } = ownerOf(watch.instance);
   const obstacle =
     objection || typeof replacement === 'string' ? undefined : await replacement.lastObstacle?.(ports, watch, snapshot);

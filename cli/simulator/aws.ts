@@ -1,7 +1,7 @@
 // EC2, Auto Scaling and SSM, answered from the simulated world.
 import type { ClusterConfig } from '../../lambda/core/config/config.js';
 import { ServiceError } from '../../lambda/core/util/errors.js';
-import type { Group } from '../../lambda/core/model/machines.js';
+import type { Group } from '../../lambda/core/model/ec2.js';
 import type { Commands, Compute, Scaling } from '../../lambda/core/model/ports.js';
 import { SECOND } from '../../lambda/core/util/time.js';
 import { writeCollectorReply } from './collector-reply.js';

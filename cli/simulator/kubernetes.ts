@@ -1,5 +1,5 @@
 import type { ClusterConfig } from '../../lambda/core/config/config.js';
-import type { ClusterNode } from '../../lambda/core/model/machines.js';
+import type { ClusterNode } from '../../lambda/core/model/kubernetes.js';
 import type { Cluster } from '../../lambda/core/model/ports.js';
 import { DAY } from '../../lambda/core/util/time.js';
 import { inPagesOf } from './aws.js';

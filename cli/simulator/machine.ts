@@ -1,6 +1,7 @@
 // One simulated instance: what EC2, Auto Scaling and Kubernetes would say of it at any time.
 import { mapValues, omit } from 'es-toolkit';
-import type { ClusterNode, GroupMember, Instance, NodeEvent } from '../../lambda/core/model/machines.js';
+import type { GroupMember, Instance } from '../../lambda/core/model/ec2.js';
+import type { ClusterNode, NodeEvent } from '../../lambda/core/model/kubernetes.js';
 import { HOUR, MINUTE, SECOND } from '../../lambda/core/util/time.js';
 import { AUTO_MODE_TAG, AUTO_SCALING_GROUP_TAG } from '../../lambda/core/model/tags.js';
 import { MOMENTS, type InstanceSpec } from './scenario.js';

@@ -34,11 +34,11 @@ export function renderCheck(result: CheckedInstance): string {
   const now = Date.parse(result.checkedAt);
   const heading = `${title(instanceId, [cluster, group, `launched ${ago(launchedAt, now)}`])}\n${describeState(result, now)}`;
   // Where no Node is due, logs that show no cause are no mystery.
-  const isInnocent = state !== 'unseen' && !hasFault(result);
+  const isHarmless = state !== 'unseen' && !hasFault(result);
   if (state === 'ready') return heading;
   return paragraphs(
     heading,
-    isInnocent ? noFault(result) : renderDiagnosis(diagnosis),
+    isHarmless ? noFault(result) : renderDiagnosis(diagnosis),
     ...findings(result.changes, result.checks, result.gaps),
     wouldDoBlock(result),
   );

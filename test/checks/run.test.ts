@@ -2,7 +2,7 @@ import { surroundingsSchema } from '../../cli/simulator/surroundings.js';
 import { INSPECTOR_ACTIONS } from '../../lambda/adapters/aws/inspector-actions.js';
 import { validate } from '../../lambda/core/config/validate.js';
 import { ServiceError } from '../../lambda/core/util/errors.js';
-import { blueprintOf, differences, hashUserData } from '../../lambda/core/model/launch-settings.js';
+import { launchSettingsOf, differences, hashUserData } from '../../lambda/core/model/launch-settings.js';
 import { anInstance, aNode, aSubject, aWorld, DEFAULTS, inspect, LAUNCH, NOT_EKS } from './support.js';
 
 const ACTIONS = [...Object.values(INSPECTOR_ACTIONS).flat(), 'ec2:DescribeInstanceAttribute'];
@@ -103,7 +103,10 @@ describe('look-ups', () => {
 describe('what changed', () => {
   const joined = { tags: template('1'), securityGroupIds: ['sg-0b', 'sg-0a'] };
   const since = (instance, hash = 'sha256:a') =>
-    differences(blueprintOf(anInstance(joined), 'sha256:a'), blueprintOf(anInstance({ ...joined, ...instance }), hash));
+    differences(
+      launchSettingsOf(anInstance(joined), 'sha256:a'),
+      launchSettingsOf(anInstance({ ...joined, ...instance }), hash),
+    );
 
   it('names each field that differs, the likeliest culprit first', () => {
     const other = { imageId: 'ami-0b', type: 'm6g.large', subnetId: 'subnet-0b', securityGroupIds: ['sg-0a'] };

@@ -55,7 +55,7 @@ const CASES = [
   ['the budget', withSettings({ budget: { group: 99, cluster: 99 } }), /budget was spent/, 19],
   ['which causes to replace', withSettings({ replaceOn: ['kubelet-config-invalid'] }), /cannot help/, 2],
   ['a pause', withItems('cluster', { pause: null }), /was paused/, 5],
-  ['having been blind', withItems('cluster', { sightRestoredAt: null }), /fresh grace/, 22],
+  ['having been blind', withItems('cluster', { readableSince: null }), /fresh grace/, 22],
   ['earlier replacements', withItems('cluster', { replacements: [] }), /last three replacements/, 19],
   [
     'tags',

@@ -27,6 +27,13 @@ const KINDS = {
 /** A record under format 1's names, so that every field that was stored can be looked for. */
 function asFormat1(value) {
   if ('countedUpdates' in value) return { ...value, countedMarks: value.countedUpdates };
+  if ('leasedUntil' in value)
+    return {
+      ...value,
+      readableSince: value.readableSince,
+      doubt: value.nodesMissing,
+      nodesBackAt: value.nodesBackAt,
+    };
   if (!('outbox' in value)) return value;
   const { status, lifecycle, exit, outbox, updatesMade, consoleReadAt, review, reopenedFrom } = value;
   return {

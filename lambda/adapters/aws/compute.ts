@@ -9,7 +9,7 @@ import {
   type InstanceAttributeName,
 } from '@aws-sdk/client-ec2';
 import { ServiceError } from '../../core/util/errors.js';
-import type { Instance } from '../../core/model/machines.js';
+import type { Instance } from '../../core/model/ec2.js';
 import type { Compute } from '../../core/model/ports.js';
 import { call, errorCode, required, send, withoutRetry } from './call.js';
 import type { AwsClients } from './clients.js';

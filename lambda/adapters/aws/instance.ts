@@ -1,6 +1,6 @@
 import type { Instance as Ec2Instance } from '@aws-sdk/client-ec2';
 import { ServiceError } from '../../core/util/errors.js';
-import { instanceSchema, type Instance } from '../../core/model/machines.js';
+import { instanceSchema, type Instance } from '../../core/model/ec2.js';
 import { tagsOf } from './tags.js';
 
 /** EC2 leaves some absent values out, and sends others as empty strings. */

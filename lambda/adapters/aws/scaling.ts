@@ -12,7 +12,7 @@ import {
 import { DescribeNodegroupCommand } from '@aws-sdk/client-eks';
 import { uniqBy } from 'es-toolkit';
 import { ServiceError } from '../../core/util/errors.js';
-import type { FailedActivity, Group, GroupMember } from '../../core/model/machines.js';
+import type { FailedActivity, Group, GroupMember } from '../../core/model/ec2.js';
 import type { Scaling } from '../../core/model/ports.js';
 import { call, required, send, withoutRetry } from './call.js';
 import type { AwsClients } from './clients.js';

@@ -1,7 +1,7 @@
 // The Cluster port over a direct connection. rbac.ts grants exactly what is asked for here.
 import { sortBy } from 'es-toolkit';
 import * as z from 'zod';
-import type { NodeEvent } from '../../core/model/machines.js';
+import type { NodeEvent } from '../../core/model/kubernetes.js';
 import type { Cluster } from '../../core/model/ports.js';
 import { bodyOf, READ_TIMEOUT, statusOf, withApi, type Get, type Write } from './api.js';
 import type { ApiServer } from './connection.js';

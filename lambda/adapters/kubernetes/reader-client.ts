@@ -4,7 +4,7 @@ import { InvokeCommand, LambdaClient } from '@aws-sdk/client-lambda';
 import * as z from 'zod';
 import { attempt, ClusterError, ServiceError } from '../../core/util/errors.js';
 import { claimEventSchema, nodeClaimSchema, nodePoolSchema } from '../../core/model/karpenter.js';
-import * as machines from '../../core/model/machines.js';
+import * as kubernetes from '../../core/model/kubernetes.js';
 import type { Cluster } from '../../core/model/ports.js';
 import { SECOND } from '../../core/util/time.js';
 import { clientConfig, send, withoutRetry, type ClientOptions } from '../aws/call.js';
@@ -49,12 +49,12 @@ export function createReaderCluster(FunctionName: string, connect: Connect, opti
   }
 
   return {
-    nodes: () => ask({ method: 'nodes' }, z.array(machines.clusterNodeSchema)),
+    nodes: () => ask({ method: 'nodes' }, z.array(kubernetes.clusterNodeSchema)),
     nodeEvents: async (names) =>
-      names.length === 0 ? [] : ask({ method: 'nodeEvents', names }, z.array(machines.nodeEventSchema)),
-    signingRequests: () => ask({ method: 'signingRequests' }, z.array(machines.signingRequestSchema)),
+      names.length === 0 ? [] : ask({ method: 'nodeEvents', names }, z.array(kubernetes.nodeEventSchema)),
+    signingRequests: () => ask({ method: 'signingRequests' }, z.array(kubernetes.signingRequestSchema)),
     systemPods: (nodeName, namespace) =>
-      ask({ method: 'systemPods', nodeName, namespace }, z.array(machines.systemPodSchema)),
+      ask({ method: 'systemPods', nodeName, namespace }, z.array(kubernetes.systemPodSchema)),
     awsAuthRoles: () => ask({ method: 'awsAuthRoles' }, z.string().nullable()),
     nodeClaims: () => ask({ method: 'nodeClaims' }, z.array(nodeClaimSchema).nullable()),
     nodePools: () => ask({ method: 'nodePools' }, z.array(nodePoolSchema)),

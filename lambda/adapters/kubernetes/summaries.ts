@@ -3,7 +3,7 @@ import { CertificationRequest } from '@peculiar/asn1-csr';
 import { AsnConvert } from '@peculiar/asn1-schema';
 import { compact, uniq } from 'es-toolkit';
 import * as z from 'zod';
-import type { ClusterNode, NodeCondition, NodeEvent, SigningRequest, SystemPod } from '../../core/model/machines.js';
+import type { ClusterNode, NodeCondition, NodeEvent, SigningRequest, SystemPod } from '../../core/model/kubernetes.js';
 
 const MAX_MESSAGE_LENGTH = 400;
 const MAX_PROBLEMS = 6;

@@ -1,7 +1,7 @@
 // Whether the reconciler can read its cluster, and the fix that suits the way in which it signs in.
 import type { ClusterConfig } from '../config/config.js';
 import { attempt, ClusterError, ServiceError } from '../util/errors.js';
-import type { ClusterNode } from '../model/machines.js';
+import type { ClusterNode } from '../model/kubernetes.js';
 import type { Cluster } from '../model/ports.js';
 import { quoteForShell } from '../util/shell.js';
 import { plural } from '../util/strings.js';

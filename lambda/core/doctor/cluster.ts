@@ -2,7 +2,7 @@
 import type { ReconcilerSettings } from '../config/config.js';
 import { activePause } from '../model/cluster-item.js';
 import { instanceIdOf, NodeIndex } from '../model/matching.js';
-import { doubtAbout } from '../model/node-list.js';
+import { whyUntrusted } from '../model/node-list.js';
 import type { ReconcilerPorts } from '../model/ports.js';
 import type { Snapshot } from '../model/snapshot.js';
 import { clusterTagKeys } from '../model/tags.js';
@@ -128,7 +128,7 @@ function testMatching(snapshot: Snapshot): TestResult {
     .filter(([, count]) => count > 0)
     .map(([what, count]) => `; ${count} ${what}`);
   const detail = `${ready} of ${plural(expected, 'instance')} matched to a Ready Node${rest.join('')}.`;
-  const doubt = failing > 0 ? doubtAbout(nodes, watches) : null;
+  const doubt = failing > 0 ? whyUntrusted(nodes, watches) : null;
   if (doubt !== null)
     return fail(`${detail} ${doubt}`, `Check that the endpoint or kubeconfig is this cluster's. If it is: ${scan}`);
   return failing > 0 ? warn(detail, scan) : pass(detail);

@@ -7,7 +7,8 @@ import type { Snapshot } from '../model/snapshot.js';
 import type { Watch } from '../model/watch.js';
 import { presentWatches } from '../reconcile/inspect.js';
 import { factsIn, type Facts } from '../reconcile/replace/facts.js';
-import { objectionTo, type Objection } from '../reconcile/replace/guards.js';
+import type { Hold } from '../model/reasons.js';
+import { runGuards } from '../reconcile/replace/guards.js';
 import { LONE_FAILURE } from '../reconcile/replace/launches.js';
 import { attempt } from '../util/errors.js';
 import { quoteForShell } from '../util/shell.js';
@@ -75,7 +76,7 @@ export function testReplacement(snapshot: Snapshot): TestResult[] {
       const known = factsAbout(newest);
       const obstacle = known.obstacle?.transient ? null : known.obstacle;
       const facts = { ...known, ...REPLACEABLE, obstacle, firstLaunchedAt: snapshot.now };
-      const objection = objectionTo(facts);
+      const objection = runGuards(facts);
       if (!objection)
         return mode === 'replace'
           ? pass('A failed instance may be replaced.')
@@ -88,7 +89,7 @@ export function testReplacement(snapshot: Snapshot): TestResult[] {
 }
 
 /** Undefined where it is meant to be so. The guards' own advice would have people terminate a healthy instance. */
-function fixFor({ reason }: Objection, { cluster, otherClusters, obstacle }: Facts): string | undefined {
+function fixFor({ reason }: Hold, { cluster, otherClusters, obstacle }: Facts): string | undefined {
   if (reason === 'replacements-failing')
     return `Fix the cause, then run \`joinwatch resume --cluster ${quoteForShell(cluster)}\`.`;
   if (reason === 'budget') return 'Wait for the hour to pass, or raise `budget`.';

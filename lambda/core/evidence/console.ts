@@ -1,6 +1,6 @@
 // EC2 keeps only the last 64 KB of a console, so we piece our readings together.
 import type { OtherCloud } from '../diagnosis/setup.js';
-import type { Instance } from '../model/machines.js';
+import type { Instance } from '../model/ec2.js';
 import type { Compute } from '../model/ports.js';
 import { attempt } from '../util/errors.js';
 import { Redactor } from '../util/redact.js';

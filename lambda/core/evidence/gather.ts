@@ -5,9 +5,10 @@ import { diagnose } from '../diagnosis/diagnose.js';
 import type { CheckResult, Diagnosis } from '../diagnosis/types.js';
 import { graceEnd, namedCauseDeadline } from '../model/deadlines.js';
 import { hasNamedCause, type Finding } from '../model/findings.js';
-import { blueprintOf, differences } from '../model/launch-settings.js';
+import { launchSettingsOf, differences } from '../model/launch-settings.js';
 import { installerOf } from '../model/machine.js';
-import type { ClusterNode, Instance, NodeEvent } from '../model/machines.js';
+import type { Instance } from '../model/ec2.js';
+import type { ClusterNode, NodeEvent } from '../model/kubernetes.js';
 import { failureOf, possibleNames } from '../model/matching.js';
 import { ownerOf } from '../model/owners/index.js';
 import type { ObserverPorts } from '../model/ports.js';
@@ -147,7 +148,7 @@ export class Gatherer {
       )
       .map((check) => ({ ...check, detail: redactor.redact(check.detail) }));
     const baseline = group === null ? undefined : history.get(group)?.baseline.blueprint;
-    const changes = baseline ? differences(baseline, blueprintOf(instance, outside.userDataHash)) : [];
+    const changes = baseline ? differences(baseline, launchSettingsOf(instance, outside.userDataHash)) : [];
 
     const facts: Bundle['facts'] = {
       // Neither a cluster that we cannot read, nor an early departure, nor a boot that still has time shows a failure.

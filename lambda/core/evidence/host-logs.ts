@@ -3,7 +3,7 @@ import { group as groupBy } from 'd3-array';
 import { chunk } from 'es-toolkit';
 import type { LogSource } from '../diagnosis/types.js';
 import { attempt, ServiceError } from '../util/errors.js';
-import type { Instance } from '../model/machines.js';
+import type { Instance } from '../model/ec2.js';
 import type { Commands } from '../model/ports.js';
 import { ownerOf } from '../model/owners/index.js';
 import { autoScalingGroupOf } from '../model/tags.js';

@@ -40,10 +40,11 @@ export const clusterItemSchema = z.object({
     .object({ since: z.number(), passes: z.number(), fault: z.enum(CLUSTER_FAULTS), message: z.string() })
     .nullable(),
   /** When the last spell of blindness ended. */
-  sightRestoredAt: z.number().nullable(),
+  readableSince: z.number().nullable(),
   /** The Node list can be read, but lacks most of the instances that had joined. */
-  doubt: z.object({ since: z.number(), detail: z.string() }).nullable(),
-  doubtEndedAt: z.number().nullable(),
+  nodesMissing: z.object({ since: z.number(), detail: z.string() }).nullable(),
+  /** When that last ended. */
+  nodesBackAt: z.number().nullable(),
   pause: z.object({ ...byWhom, until: z.number().nullable() }).nullable(),
   /** A mute without a topic or a group pattern covers the whole cluster. */
   mutes: z.array(
@@ -90,9 +91,9 @@ export function blankItem(cluster: string, now: number): ClusterItem {
     sweptAt: null,
     listing: null,
     blind: null,
-    sightRestoredAt: null,
-    doubt: null,
-    doubtEndedAt: null,
+    readableSince: null,
+    nodesMissing: null,
+    nodesBackAt: null,
     pause: null,
     mutes: [],
     replacements: [],

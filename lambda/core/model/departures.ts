@@ -30,7 +30,7 @@ export function dueForReview({ watches, nodeEvents, now }: Snapshot): WatchIn<'g
 }
 
 /** It needs no investigation. */
-export function isInnocent(watch: Watch, { nodeEvents }: Snapshot): boolean {
+export function isHarmless(watch: Watch, { nodeEvents }: Snapshot): boolean {
   const hadJoined = nodeEvents?.about(watch).some(({ reason }) => reason === 'NodeReady');
   return watch.exit.planned || hadJoined || watch.predatesInstallation;
 }
@@ -45,7 +45,7 @@ export function isExamined(watch: Watch, now: number): boolean {
 /** By cohort. The rest of a cohort is judged by these. */
 export function examinedDepartures(snapshot: Snapshot): Map<string, Watch[]> {
   const counts = (watch: Watch) =>
-    watch.review === 'suspicious' || (watch.review === 'pending' && !isInnocent(watch, snapshot));
+    watch.review === 'suspicious' || (watch.review === 'pending' && !isHarmless(watch, snapshot));
   return groupBy(
     snapshot.watches.filter((watch) => counts(watch) && isExamined(watch, snapshot.now)),
     cohortOf,

@@ -2,7 +2,7 @@
 import * as z from 'zod';
 import { InputError } from '../util/errors.js';
 import { redact } from '../util/redact.js';
-import { hasEnded, instanceSchema, type FailedActivity } from './machines.js';
+import { hasEnded, instanceSchema, type FailedActivity } from './ec2.js';
 
 const MAX_MESSAGE_LENGTH = 1000;
 

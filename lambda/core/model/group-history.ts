@@ -1,6 +1,6 @@
 // What has joined from a group: the healthy sibling of the guards, and the baseline for "what changed".
 import * as z from 'zod';
-import { blueprintSchema } from './launch-settings.js';
+import { launchSettingsSchema } from './launch-settings.js';
 
 export const groupHistorySchema = z.object({
   cluster: z.string(),
@@ -16,7 +16,7 @@ export const groupHistorySchema = z.object({
     launchedAt: z.number(),
     template: z.string().nullable(),
     userDataHash: z.string().nullable(),
-    blueprint: blueprintSchema,
+    blueprint: launchSettingsSchema,
   }),
 });
 export type GroupHistory = z.infer<typeof groupHistorySchema>;

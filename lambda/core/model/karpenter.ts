@@ -1,6 +1,6 @@
 // Karpenter's and Auto Mode's resources, cut down so that 5,000 claims stay small.
 import * as z from 'zod';
-import { nodeConditionSchema } from './machines.js';
+import { nodeConditionSchema } from './kubernetes.js';
 
 /** Only the conditions that are not `True`. Karpenter leaves a failing one `Unknown`. */
 const problems = z.array(nodeConditionSchema.extend({ changedAt: z.number() }));

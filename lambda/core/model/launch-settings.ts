@@ -2,12 +2,12 @@
 import { createHash } from 'node:crypto';
 import * as z from 'zod';
 import type { Difference } from '../diagnosis/types.js';
-import { hasEnded, type Instance } from './machines.js';
+import { hasEnded, type Instance } from './ec2.js';
 
 const NONE = 'none';
 
 /** Null means unknown, and is never a difference. */
-export const blueprintSchema = z.object({
+export const launchSettingsSchema = z.object({
   image: z.string(),
   template: z.string().nullable(),
   templateVersion: z.string().nullable(),
@@ -17,10 +17,10 @@ export const blueprintSchema = z.object({
   profile: z.string().nullable(),
   userData: z.string().nullable(),
 });
-export type Blueprint = z.infer<typeof blueprintSchema>;
+export type LaunchSettings = z.infer<typeof launchSettingsSchema>;
 
 /** Likeliest culprit first. */
-const FIELDS: [keyof Blueprint, string][] = [
+const FIELDS: [keyof LaunchSettings, string][] = [
   ['image', 'image'],
   ['userData', 'user data'],
   ['profile', 'instance profile'],
@@ -31,7 +31,7 @@ const FIELDS: [keyof Blueprint, string][] = [
   ['type', 'instance type'],
 ];
 
-export function blueprintOf(instance: Instance, userDataHash: string | null): Blueprint {
+export function launchSettingsOf(instance: Instance, userDataHash: string | null): LaunchSettings {
   // EC2 forgets the groups and profile of a terminated instance, which is not the same as having had none.
   const absent = hasEnded(instance) ? null : NONE;
   return {
@@ -52,7 +52,7 @@ export function hashUserData(bytes: Uint8Array | null): string {
   return `sha256:${createHash('sha256').update(bytes).digest('hex').slice(0, 12)}`;
 }
 
-export function differences(before: Blueprint, after: Blueprint): Difference[] {
+export function differences(before: LaunchSettings, after: LaunchSettings): Difference[] {
   return FIELDS.flatMap(([key, field]) => {
     const [was, is] = [before[key], after[key]];
     // The version numbers of two templates have nothing to do with each other.

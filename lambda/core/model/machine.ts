@@ -2,7 +2,7 @@
 import * as z from 'zod';
 import type { ClusterConfig, GroupConfig } from '../config/config.js';
 import type { Installer } from '../diagnosis/installers.js';
-import { instanceSchema, type Instance } from './machines.js';
+import { instanceSchema, type Instance } from './ec2.js';
 import { belongsTo } from './membership.js';
 import { ownerOf } from './owners/index.js';
 import { DAY, MINUTE, parseDuration } from '../util/time.js';

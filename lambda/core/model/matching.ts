@@ -1,7 +1,8 @@
 // Which Node, and which Events, are an instance's.
 import { group as groupBy } from 'd3-array';
 import type { Failure } from '../diagnosis/types.js';
-import type { ClusterNode, Instance, NodeEvent } from './machines.js';
+import type { Instance } from './ec2.js';
+import type { ClusterNode, NodeEvent } from './kubernetes.js';
 import { SECOND } from '../util/time.js';
 import type { Watch } from './watch.js';
 

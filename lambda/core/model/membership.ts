@@ -1,6 +1,6 @@
 // Which cluster an instance or a group belongs to, by its tags.
 import type { ClusterConfig } from '../config/config.js';
-import type { Group, Instance } from './machines.js';
+import type { Group, Instance } from './ec2.js';
 import { AUTO_SCALING_GROUP_TAG, CLUSTER_KEY_PREFIXES, CLUSTER_NAME_TAGS, clusterTagKeys, type Tags } from './tags.js';
 
 /** Every cluster that the tags name. */

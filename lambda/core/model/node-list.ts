@@ -1,7 +1,7 @@
 // What a Node list says beside the watches: whether it can be trusted, and which Nodes have no instance.
 import type { Installation } from '../config/config.js';
 import { MINUTE } from '../util/time.js';
-import type { ClusterNode } from './machines.js';
+import type { ClusterNode } from './kubernetes.js';
 import { instanceIdOf, type NodeIndex } from './matching.js';
 import type { Snapshot } from './snapshot.js';
 import type { Watch } from './watch.js';
@@ -21,7 +21,7 @@ export function missingNodes(nodes: NodeIndex, watches: readonly Watch[]): strin
 }
 
 /** Why the list may be another cluster's, or a restored one's; null if it is to be trusted. */
-export function doubtAbout(nodes: NodeIndex, watches: readonly Watch[]): string | null {
+export function whyUntrusted(nodes: NodeIndex, watches: readonly Watch[]): string | null {
   const isBacked = watches.some((watch) => isRunning(watch) && nodes.match(watch.instance)?.ready);
   const noneReady = "The Node list has no Ready Node that is backed by one of this cluster's instances.";
   return missingNodes(nodes, watches) ?? (isBacked ? null : noneReady);

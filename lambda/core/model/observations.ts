@@ -3,7 +3,7 @@ import type { ClusterConfig } from '../config/config.js';
 import { MINUTE } from '../util/time.js';
 import { isHeld } from './deadlines.js';
 import type { FleetEvent } from './events.js';
-import { hasEnded, type Group, type Instance } from './machines.js';
+import { hasEnded, type Group, type Instance } from './ec2.js';
 import { machineOf, taggedGrace } from './machine.js';
 import { restart } from './transitions.js';
 import { isWarm, type Watch } from './watch.js';

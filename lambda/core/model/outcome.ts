@@ -3,7 +3,7 @@ import { MINUTE, SECOND } from '../util/time.js';
 import type { ClusterItem } from './cluster-item.js';
 import { bootStart } from './deadlines.js';
 import { NO_GROUP } from './machine.js';
-import { isStopped } from './machines.js';
+import { isStopped } from './ec2.js';
 import type { Snapshot } from './snapshot.js';
 import { histogramOf, NOTHING, type Tally } from './tally.js';
 import { isUsable } from './usable.js';

@@ -3,16 +3,8 @@
 import type { Envelope } from './alert.js';
 import type { Inspector } from './inspector.js';
 import type { ClaimEvent, NodeClaim, NodePool } from './karpenter.js';
-import type {
-  ClusterNode,
-  FailedActivity,
-  Group,
-  GroupMember,
-  Instance,
-  NodeEvent,
-  SigningRequest,
-  SystemPod,
-} from './machines.js';
+import type { FailedActivity, Group, GroupMember, Instance } from './ec2.js';
+import type { ClusterNode, NodeEvent, SigningRequest, SystemPod } from './kubernetes.js';
 
 export type { Inspector };
 

@@ -4,7 +4,7 @@ import type { ClusterItem } from './cluster-item.js';
 import type { GroupHistory } from './group-history.js';
 import type { Incident } from './incident.js';
 import type { ClaimEvent, NodeClaim, NodePool } from './karpenter.js';
-import type { Group, GroupMember, Instance } from './machines.js';
+import type { Group, GroupMember, Instance } from './ec2.js';
 import type { EventIndex, NodeIndex } from './matching.js';
 import { idOf, type Watch } from './watch.js';
 

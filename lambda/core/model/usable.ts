@@ -2,7 +2,7 @@
 import { union } from 'es-toolkit';
 import { isWellKnownStartupTaint } from '../diagnosis/startup-taints.js';
 import { groupSetting, type Machine } from './machine.js';
-import type { ClusterNode } from './machines.js';
+import type { ClusterNode } from './kubernetes.js';
 import type { Snapshot } from './snapshot.js';
 
 /** The startup taints that it still has, and the expected resources that it lacks. */

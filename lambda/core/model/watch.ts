@@ -2,7 +2,7 @@
 import * as z from 'zod';
 import { MINUTE } from '../util/time.js';
 import { confidenceSchema, failureSchema, findingSchema } from './findings.js';
-import { isStopped } from './machines.js';
+import { isStopped } from './ec2.js';
 import { machineSchema } from './machine.js';
 import { REASONS, type Action } from './reasons.js';
 

@@ -59,8 +59,8 @@ function classifyWatch(before: Watch, snapshot: Snapshot): Watch {
     };
   // Not before the first check, so that a Node deleted within seconds is never taken for a join.
   if (!usable || !isPastFirstCheck(expected, now)) return expected;
-  const doubted = { ...expected, claimMissedAt: expected.claimMissedAt ?? now };
-  return awaitsClaim(doubted, snapshot) ? doubted : join(expected, now);
+  const unclaimed = { ...expected, claimMissedAt: expected.claimMissedAt ?? now };
+  return awaitsClaim(unclaimed, snapshot) ? unclaimed : join(expected, now);
 }
 
 /** Its claim may name a taint or a resource. One that RBAC hides is not waited for. */

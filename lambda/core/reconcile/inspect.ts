@@ -4,7 +4,7 @@ import { blankItem, type ClusterItem } from '../model/cluster-item.js';
 import { graceEnd } from '../model/deadlines.js';
 import type { GroupHistory } from '../model/group-history.js';
 import { machineOf } from '../model/machine.js';
-import { hasEnded, type Group, type Instance } from '../model/machines.js';
+import { hasEnded, type Group, type Instance } from '../model/ec2.js';
 import { instanceIdOf } from '../model/matching.js';
 import type { ObserverPorts, Table } from '../model/ports.js';
 import type { Snapshot } from '../model/snapshot.js';

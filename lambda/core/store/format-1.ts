@@ -1,4 +1,4 @@
-// Watches and incidents as release 0.1 stored them. The result is validated as any other item is.
+// Watches, incidents and the cluster's item as release 0.1 stored them. The result is validated as any other item is.
 import { isNull, omitBy } from 'es-toolkit';
 
 type Body = Record<string, unknown>;
@@ -25,6 +25,10 @@ export function watchFromFormat1(body: Body): Body {
     reopenedFrom: old.recalledFrom && { status: old.recalledFrom, joinedAt },
     review: REVIEWS[String(old.departure)],
   };
+}
+
+export function clusterItemFromFormat1(body: Body): Body {
+  return { ...body, readableSince: body.sightRestoredAt, nodesMissing: body.doubt, nodesBackAt: body.doubtEndedAt };
 }
 
 export const incidentFromFormat1 = (body: Body): Body => ({ ...body, countedUpdates: body.countedMarks });

@@ -9,7 +9,7 @@ import { REASONS } from '../model/reasons.js';
 import { tallySchema } from '../model/tally.js';
 import { idOf, isOpen, watchSchema, type Watch } from '../model/watch.js';
 import { formatDate } from '../util/time.js';
-import { incidentFromFormat1, watchFromFormat1 } from './format-1.js';
+import { clusterItemFromFormat1, incidentFromFormat1, watchFromFormat1 } from './format-1.js';
 import { clusterPartition, deliveryPartition, historyPartition, EVENTS_PARTITION } from './partitions.js';
 import type { RecordKind } from './records.js';
 
@@ -19,6 +19,7 @@ const digest = (value: unknown) => createHash('sha256').update(JSON.stringify(va
 
 export const CLUSTER_ITEM = kind({
   schema: clusterItemSchema,
+  fromFormat1: clusterItemFromFormat1,
   partition: clusterPartition,
   prefix: 'cluster',
   id: () => '',

@@ -1,7 +1,7 @@
 // Follows a subnet's default route as far as this VPC shows it.
 import { overlapCidr } from 'cidr-tools';
 import type { Inspector, NatGateway, Route, RouteTable } from '../../model/inspector.js';
-import type { Instance } from '../../model/machines.js';
+import type { Instance } from '../../model/ec2.js';
 import { optional } from './lookups.js';
 import { ANYWHERE, INTERNET, onlyIpv4 } from './rules.js';
 

@@ -1,6 +1,6 @@
 import { CLOUD_NAMES } from '../../diagnosis/setup.js';
 import type { LogSource } from '../../diagnosis/types.js';
-import type { Instance } from '../../model/machines.js';
+import type { Instance } from '../../model/ec2.js';
 import { KARPENTER_TAGS } from '../../model/tags.js';
 import {
   command,

@@ -1,5 +1,5 @@
 // What Karpenter or Auto Mode says of the instance's NodeClaim, and of its NodePool.
-import type { NodeCondition } from '../../model/machines.js';
+import type { NodeCondition } from '../../model/kubernetes.js';
 import { UNINITIALIZED } from '../../diagnosis/startup-taints.js';
 import { command, fail, notChecked, pass, type Check, type InstanceContext } from './check.js';
 

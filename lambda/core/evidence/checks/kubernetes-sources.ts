@@ -1,7 +1,7 @@
 // The same facts as text in kubectl's wording, for diagnosis to cite and for people to read.
 import { upperFirst } from 'es-toolkit';
 import type { LogSource } from '../../diagnosis/types.js';
-import type { ClusterNode, NodeCondition } from '../../model/machines.js';
+import type { ClusterNode, NodeCondition } from '../../model/kubernetes.js';
 import { formatInstant } from '../../util/time.js';
 import type { CheckSubject, InstanceContext } from './check.js';
 import { ownEvents, ownPods, ownRequests } from './kubernetes.js';

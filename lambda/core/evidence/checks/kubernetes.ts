@@ -2,7 +2,7 @@
 import { maxBy } from 'es-toolkit';
 import { controllerLogOn } from '../../diagnosis/setup.js';
 import { UNINITIALIZED } from '../../diagnosis/startup-taints.js';
-import { NETWORK_NAMESPACES, type NodeEvent, type SigningRequest, type SystemPod } from '../../model/machines.js';
+import { NETWORK_NAMESPACES, type NodeEvent, type SigningRequest, type SystemPod } from '../../model/kubernetes.js';
 import { formatInstant } from '../../util/time.js';
 import { applyRbac, command, fail, notChecked, pass, type Check, type InstanceContext } from './check.js';
 import { optional } from './lookups.js';

@@ -3,7 +3,7 @@ import DataLoader from 'dataloader';
 import { mapValues, uniq } from 'es-toolkit';
 import { memoize } from 'es-toolkit/compat';
 import type { Inspector, InstanceStatus } from '../../model/inspector.js';
-import type { Instance } from '../../model/machines.js';
+import type { Instance } from '../../model/ec2.js';
 import type { Cluster, Compute } from '../../model/ports.js';
 import { attempt, ClusterError, ServiceError } from '../../util/errors.js';
 import { SECOND } from '../../util/time.js';

@@ -1,6 +1,6 @@
 import type { ClusterConfig, Installation } from '../../config/config.js';
 import type { CheckResult, LogSource } from '../../diagnosis/types.js';
-import { hasEnded } from '../../model/machines.js';
+import { hasEnded } from '../../model/ec2.js';
 import type { ObserverPorts } from '../../model/ports.js';
 import { attempt, ClusterError, type ServiceError } from '../../util/errors.js';
 import { publicAccess } from './api-endpoint.js';

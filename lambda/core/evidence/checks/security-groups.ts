@@ -1,7 +1,7 @@
 import { overlapCidr } from 'cidr-tools';
 import { uniq } from 'es-toolkit';
 import type { EksCluster, SecurityGroup } from '../../model/inspector.js';
-import type { Instance } from '../../model/machines.js';
+import type { Instance } from '../../model/ec2.js';
 import { findApiEndpoint } from './api-endpoint.js';
 import { fail, notChecked, pass, type Check, type LaunchContext, type Verdict } from './check.js';
 import { apiUnreachable, unlessProxied } from './platform.js';

@@ -2,7 +2,7 @@
 import { uniq } from 'es-toolkit';
 import { NODE_AGENTS, type NodeAgent } from '../../diagnosis/node-agents.js';
 import { UNINITIALIZED } from '../../diagnosis/startup-taints.js';
-import type { SystemPod } from '../../model/machines.js';
+import type { SystemPod } from '../../model/kubernetes.js';
 import { command, fail, pass, type Check, type InstanceContext } from './check.js';
 import { cannotPull, describeNode, describePod, isWaiting, listPods, podLog } from './kubernetes.js';
 import { optional } from './lookups.js';

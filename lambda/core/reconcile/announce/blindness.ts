@@ -10,7 +10,7 @@ const IDLE_BLIND_PASSES = 5;
 /** A default grace, and time for the evidence. */
 const WAIT_FOR_CONTROL_PLANE_PASSES = 11;
 /** In a rolling update, Nodes are deleted shortly before their instances go. */
-const LASTING_DOUBT = 10 * MINUTE;
+const NODES_MISSING_FOR = 10 * MINUTE;
 
 const isRunning = ({ leftAt, instance }: Watch) => leftAt === undefined && instance.state === 'running';
 
@@ -29,8 +29,8 @@ export function isBlindnessWorthTelling(snapshot: Snapshot): boolean {
   const { item, watches, now } = snapshot;
   const hindered =
     isBlindSpell(item) && watches.some((watch) => isFailing(watch) && watch.status === 'blind' && !watch.reopenedFrom);
-  const isDoubtLasting = item.doubt !== null && now - item.doubt.since >= LASTING_DOUBT;
-  return hindered || isDoubtLasting || ((item.blind?.passes ?? 0) >= IDLE_BLIND_PASSES && hasWorked(snapshot));
+  const lacksNodes = item.nodesMissing !== null && now - item.nodesMissing.since >= NODES_MISSING_FOR;
+  return hindered || lacksNodes || ((item.blind?.passes ?? 0) >= IDLE_BLIND_PASSES && hasWorked(snapshot));
 }
 
 /** The incident about the control plane that explains why the API is down, if people get to hear of it. */

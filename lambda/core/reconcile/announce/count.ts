@@ -8,7 +8,7 @@ import type { FailedLaunch } from '../../model/events.js';
 import { withFailedLaunch, withFailures, withListed, withUpdate } from '../../model/incident-members.js';
 import { isResolved, mayReopen, newIncident, type Incident } from '../../model/incident.js';
 import { instanceIdOf } from '../../model/matching.js';
-import { doubtAbout, strayCause } from '../../model/node-list.js';
+import { whyUntrusted, strayCause } from '../../model/node-list.js';
 import type { Telemetry } from '../../model/ports.js';
 import type { Snapshot } from '../../model/snapshot.js';
 import { BLIND_TOPIC } from '../../model/topics.js';
@@ -161,7 +161,7 @@ export function countStrayNodes(snapshot: Snapshot, incidents: OpenIncidents): v
     const found = strays.get(cause) ?? [];
     const [first] = found;
     const isUnsure = () =>
-      doubtAbout(nodes, watches) !== null || found.some((node) => unread.has(instanceIdOf(node) ?? ''));
+      whyUntrusted(nodes, watches) !== null || found.some((node) => unread.has(instanceIdOf(node) ?? ''));
     if (first ? isUnsure() : !incidents.get(cause)) continue;
     incidents.update(cause, (before) => {
       const added = found.length - before.strayNodes;

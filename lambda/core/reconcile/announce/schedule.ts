@@ -63,9 +63,9 @@ function awaitsLaunch({ groups, quietSince }: Incident, { watches }: Snapshot): 
 }
 
 export function resolutionOf(incident: Incident, { snapshot, movedTo }: Situation): Alert['resolution'] {
-  const { blind, sightRestoredAt } = snapshot.item;
+  const { blind, readableSince } = snapshot.item;
   if (movedTo) return 'moved';
   if (incident.topic === BLIND_TOPIC) return blind === null ? 'recovered' : 'unproven';
-  const isApiBack = incident.controlPlane && blind === null && (sightRestoredAt ?? 0) > incident.lastFailureAt;
+  const isApiBack = incident.controlPlane && blind === null && (readableSince ?? 0) > incident.lastFailureAt;
   return isApiBack || isProvenFixed(incident, snapshot) ? 'recovered' : 'unproven';
 }

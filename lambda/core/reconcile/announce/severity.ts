@@ -31,7 +31,7 @@ export function impactOf(incident: Incident, situation: Situation): { severity: 
   if (topic === DIGEST_TOPIC || symptoms.every((symptom) => symptom === 'stray-node')) return { severity: 'warning' };
 
   const isCurrent = failing.length > 0 || now - incident.lastFailureAt <= UNTIL_NEXT_SWEEP;
-  if (isCurrent && nodes && !item.doubt && !nodes.all.some(({ ready }) => ready))
+  if (isCurrent && nodes && !item.nodesMissing && !nodes.all.some(({ ready }) => ready))
     return { severity: 'critical', why: 'The cluster has no Ready Node.' };
   const inCluster = streakOf(incident, situation);
   if (inCluster && now - inCluster.since >= CRITICAL_AFTER)

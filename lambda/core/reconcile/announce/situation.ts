@@ -36,7 +36,8 @@ export function refresh(before: Incident, situation: Situation): Incident {
     holds,
   } = situation;
   const { topic } = before;
-  const isOutage = topic === BLIND_TOPIC ? (item.blind ?? item.doubt) !== null : before.controlPlane && isApiDown(item);
+  const isOutage =
+    topic === BLIND_TOPIC ? (item.blind ?? item.nodesMissing) !== null : before.controlPlane && isApiDown(item);
   const isDeserted = isBlindSpell(item) && !hasMachines(situation.snapshot);
   const isActive = (isOutage && !isDeserted) || failing.length > 0 || before.strayNodes > 0;
   const held = holdsOn(situation);

@@ -44,7 +44,7 @@ const BLINDNESS: Record<ClusterFault, { headline: string; steps: string[] }> = {
 
 /** Why joinwatch cannot see the cluster; undefined once it can. */
 export function explainBlindness(
-  { cluster, blind, doubt }: ClusterItem,
+  { cluster, blind, nodesMissing }: ClusterItem,
   mode: Mode,
 ): Pick<Alert, 'headline' | 'summary' | 'nextSteps'> | undefined {
   if (blind) {
@@ -52,10 +52,10 @@ export function explainBlindness(
     const summary = `joinwatch has not been able to list Nodes since ${formatInstant(blind.since)}, and replaces nothing until it can. ${blind.message}`;
     return { headline: `${cluster}: ${headline}`, summary, nextSteps: steps.map((step) => step.replace('MODE', mode)) };
   }
-  if (!doubt) return undefined;
+  if (!nodesMissing) return undefined;
   return {
     headline: `${cluster}: most running instances are missing from the Node list`,
-    summary: `${doubt.detail} The credentials may lead to another cluster, or etcd was restored. joinwatch replaces nothing meanwhile.`,
+    summary: `${nodesMissing.detail} The credentials may lead to another cluster, or etcd was restored. joinwatch replaces nothing meanwhile.`,
     nextSteps: [
       'Compare `kubectl get nodes` with what `joinwatch doctor` sees.',
       'After a restore, restart the kubelets so that they register again.',

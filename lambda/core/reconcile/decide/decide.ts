@@ -50,7 +50,7 @@ function foldedCauses({ watches, incidents }: Snapshot): Map<string, string> {
 function topicOf(watch: Watch, item: ClusterItem, outageTopic: string): string | undefined {
   const { status, cause, topic = BLIND_TOPIC } = watch;
   // With no cause of its own, it may only be missing from a list that is not our cluster's.
-  if (item.doubt && status === 'failed' && !hasNamedCause(watch) && topic === BLIND_TOPIC) return BLIND_TOPIC;
+  if (item.nodesMissing && status === 'failed' && !hasNamedCause(watch) && topic === BLIND_TOPIC) return BLIND_TOPIC;
   if (bootedUnseen(watch)) return DIGEST_TOPIC;
   return status === 'gone' && isApiDown(item) && OUTAGE_CAUSES.has(cause) ? outageTopic : cause;
 }

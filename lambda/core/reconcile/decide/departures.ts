@@ -1,6 +1,6 @@
 // An instance that is terminated before its verdict is not always innocent.
 import { bootStart, FIRST_CHECK, graceStart, timeGone } from '../../model/deadlines.js';
-import { dueForReview, examinedDepartures, isExamined, isInnocent } from '../../model/departures.js';
+import { dueForReview, examinedDepartures, isExamined, isHarmless } from '../../model/departures.js';
 import { hasNamedCause } from '../../model/findings.js';
 import { withWatches, type Snapshot } from '../../model/snapshot.js';
 import { dismiss, suspect } from '../../model/transitions.js';
@@ -29,7 +29,7 @@ export function reviewDepartures(before: Snapshot): Snapshot {
     .map((watch): Gone => {
       if (watch.review === 'suspicious' && timeGone(watch, before.now) > SUSPICIOUS_FOR)
         return { ...watch, review: 'closed' };
-      if (watch.review === 'pending' && isInnocent(watch, before)) return dismiss(watch);
+      if (watch.review === 'pending' && isHarmless(watch, before)) return dismiss(watch);
       const source =
         due.has(watch) && (isExamined(watch, before.now) ? watch : mostTypical(examined.get(cohortOf(watch)) ?? []));
       return source ? review(watch, source, before) : watch;
@@ -61,7 +61,7 @@ function review(watch: Gone, examined: Watch, snapshot: Snapshot): Gone {
 /** It lived a while, and we either do not know its name, or were blind for so long that its Events have expired. */
 function isUntraceable(watch: Gone, { item, now }: Snapshot): boolean {
   const { instance, leftAt = now } = watch;
-  const leftUnseen = (item.sightRestoredAt ?? 0) >= leftAt;
+  const leftUnseen = (item.readableSince ?? 0) >= leftAt;
   return (
     (instance.privateDnsName === null && leftAt - graceStart(watch) > FIRST_CHECK) ||
     (leftUnseen && now - instance.launchedAt >= EVENTS_LAST)

@@ -64,10 +64,10 @@ function judge(watch: Unjoined, cause: Cause | undefined, snapshot: Snapshot): U
   return watch.status === 'blind' ? waitAgain(watch) : watch;
 }
 
-function isDue(watch: Watch, cause: Cause, { item: { sightRestoredAt }, now }: Snapshot): boolean {
-  if (now >= freshGraceEnd(watch, sightRestoredAt)) return true;
+function isDue(watch: Watch, cause: Cause, { item: { readableSince }, now }: Snapshot): boolean {
+  if (now >= freshGraceEnd(watch, readableSince)) return true;
   // Just after an outage, a worker that could not reach the API is likely to be about to join.
-  const followsOutage = now < (sightRestoredAt ?? -Infinity) + watch.grace;
+  const followsOutage = now < (readableSince ?? -Infinity) + watch.grace;
   const isOwnFault = hasNamedCause(cause) || watch.finding?.diagnosis.fatal === true;
   return isOwnFault && (watch.controlPlane || !followsOutage || !OUTAGE_CAUSES.has(cause.cause));
 }

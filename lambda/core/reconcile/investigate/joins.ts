@@ -1,6 +1,6 @@
 import { group as groupBy } from 'd3-array';
 import type { GroupHistory } from '../../model/group-history.js';
-import { blueprintOf, hashUserData } from '../../model/launch-settings.js';
+import { launchSettingsOf, hashUserData } from '../../model/launch-settings.js';
 import { NO_GROUP } from '../../model/machine.js';
 import type { ObserverPorts } from '../../model/ports.js';
 import type { Snapshot } from '../../model/snapshot.js';
@@ -52,5 +52,5 @@ async function newerBaseline(
   let userDataHash = template !== null && template === known?.template ? known.userDataHash : null;
   if (userDataHash === null && group !== null && hasTime('evidence'))
     userDataHash = (await tolerate(ports.telemetry, ports.compute.userData(id).then(hashUserData))) ?? null;
-  return { instanceId: id, launchedAt, template, userDataHash, blueprint: blueprintOf(instance, userDataHash) };
+  return { instanceId: id, launchedAt, template, userDataHash, blueprint: launchSettingsOf(instance, userDataHash) };
 }

@@ -17,7 +17,7 @@ export function needingEvents(snapshot: Snapshot): Watch[] {
     (watch.status !== 'failed' || watch.sampled) && nextInvestigationAt(snapshot, watch) <= now;
   const mayLoseEvents = ({ registered, instance, grace }: Watch) => {
     const age = now - instance.firstLaunchedAt;
-    return (swept || item.sightRestoredAt === now) && !registered && age >= EVENTS_ARE_SAFE_FOR && age <= grace + HOUR;
+    return (swept || item.readableSince === now) && !registered && age >= EVENTS_ARE_SAFE_FOR && age <= grace + HOUR;
   };
   return watches.filter(
     (watch) => watch.review === 'pending' || (isUnjoined(watch) && (isUpForVerdict(watch) || mayLoseEvents(watch))),

@@ -2,7 +2,7 @@
 import { group as groupBy } from 'd3-array';
 import { countBy, sortBy } from 'es-toolkit';
 import { COLLECTOR_LEAD, evidenceDeadlines, freshGraceEnd, graceEnd, isPastFirstCheck } from '../../model/deadlines.js';
-import { dueForReview, examinedDepartures, isExamined, isInnocent } from '../../model/departures.js';
+import { dueForReview, examinedDepartures, isExamined, isHarmless } from '../../model/departures.js';
 import { activeWatches, type Snapshot } from '../../model/snapshot.js';
 import {
   batchOf,
@@ -34,7 +34,7 @@ const RETRY_DELAYS = [1, 2, 4, 8, 15, 15, 15].map((minutes) => minutes * MINUTE)
 export function nextDeadline({ item }: Snapshot, watch: Watch): number {
   const since = watch.finding?.at ?? -Infinity;
   return Math.min(
-    ...[...evidenceDeadlines(watch), freshGraceEnd(watch, item.sightRestoredAt)].filter((at) => since < at),
+    ...[...evidenceDeadlines(watch), freshGraceEnd(watch, item.readableSince)].filter((at) => since < at),
   );
 }
 
@@ -84,7 +84,7 @@ export function chooseSample<Each extends Examinable>(candidates: Each[], others
 /** Tops up each cohort's sample with its latest departures. */
 export function sampleDepartures(snapshot: Snapshot): Examinable[] {
   const unexamined = dueForReview(snapshot).filter(
-    (watch) => !isExamined(watch, snapshot.now) && !isInnocent(watch, snapshot),
+    (watch) => !isExamined(watch, snapshot.now) && !isHarmless(watch, snapshot),
   );
   const examined = examinedDepartures(snapshot);
   const placesLeft = (cohort: string) =>

@@ -5,7 +5,7 @@ import type { ClusterItem } from '../../model/cluster-item.js';
 import { isPastFirstCheck } from '../../model/deadlines.js';
 import type { FleetEvent } from '../../model/events.js';
 import { machineOf } from '../../model/machine.js';
-import type { Group, GroupMember, Instance } from '../../model/machines.js';
+import type { Group, GroupMember, Instance } from '../../model/ec2.js';
 import { defersToGroup, isMember } from '../../model/membership.js';
 import { withEvent, withGroup, withInstance, withLifecycleState, withoutInstance } from '../../model/observations.js';
 import type { ObserverPorts } from '../../model/ports.js';

@@ -26,7 +26,7 @@ export async function observeNodes(
     (watch.leftAt !== undefined && (watch.status === 'waiting' || watch.status === 'blind')) ||
     isDueForReview(watch, now);
   const needsNodes = (watch: Watch) => (isUnjoined(watch) && isPastFirstCheck(watch, now)) || hasLeftUndecided(watch);
-  if (!swept && !item.blind && !item.doubt && !snapshot.watches.some(needsNodes)) return snapshot;
+  if (!swept && !item.blind && !item.nodesMissing && !snapshot.watches.some(needsNodes)) return snapshot;
 
   const listed = await attempt(cluster.nodes());
   telemetry.metric('Blind', listed instanceof Error ? 1 : 0);
@@ -46,10 +46,10 @@ export async function observeNodes(
   const nodes = new NodeIndex(listed);
   const isUpForVerdict = (watch: Watch) =>
     hasLeftUndecided(watch) || (isUnjoined(watch) && watch.status !== 'failed' && now >= graceEnd(watch));
-  const needsAll = swept || item.doubt !== null || snapshot.watches.some(isUpForVerdict);
-  await store.cluster.update((each) => ({ blind: null, ...(isBlindSpell(each) && { sightRestoredAt: now }) }));
+  const needsAll = swept || item.nodesMissing !== null || snapshot.watches.some(isUpForVerdict);
+  await store.cluster.update((each) => ({ blind: null, ...(isBlindSpell(each) && { readableSince: now }) }));
   const watches = needsAll ? await store.allWatches(snapshot.watches) : snapshot.watches;
-  if (needsAll) await noteDoubt(store, missingNodes(nodes, watches), now);
+  if (needsAll) await noteMissingNodes(store, missingNodes(nodes, watches), now);
 
   // A listing has only the cluster's own instances, and may be partial, so it proves no absence.
   const seen = { ...snapshot, watches, nodes, item: store.cluster.item };
@@ -64,9 +64,9 @@ export async function observeNodes(
   ).snapshot;
 }
 
-function noteDoubt({ cluster }: ClusterStore, detail: string | null, now: number): Promise<unknown> {
-  return cluster.update(({ doubt }) => {
-    if (detail === null) return doubt ? { doubt: null, doubtEndedAt: now } : undefined;
-    return { doubt: { since: doubt?.since ?? now, detail } };
+function noteMissingNodes({ cluster }: ClusterStore, detail: string | null, now: number): Promise<unknown> {
+  return cluster.update(({ nodesMissing }) => {
+    if (detail === null) return nodesMissing ? { nodesMissing: null, nodesBackAt: now } : undefined;
+    return { nodesMissing: { since: nodesMissing?.since ?? now, detail } };
   });
 }

@@ -2,7 +2,7 @@
 import type { ClusterConfig } from '../../config/config.js';
 import type { ClusterItem } from '../../model/cluster-item.js';
 import { failedLaunch, type FailedLaunch } from '../../model/events.js';
-import type { Group, Instance } from '../../model/machines.js';
+import type { Group, Instance } from '../../model/ec2.js';
 import { belongsTo, membershipTagKeys } from '../../model/membership.js';
 import type { ObserverPorts } from '../../model/ports.js';
 import { attempt } from '../../util/errors.js';

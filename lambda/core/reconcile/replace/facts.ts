@@ -6,7 +6,7 @@ import { STAGES, type Confidence, type Replaceability } from '../../diagnosis/ty
 import { activePause, type ClusterItem, type Pause } from '../../model/cluster-item.js';
 import { freshGraceEnd, graceEnd, provenGraceEnd } from '../../model/deadlines.js';
 import { hasNamedCause } from '../../model/findings.js';
-import { controlPlaneHint, isTaggedAsNode, isWorkerRole, misspelledTag } from '../../model/intent.js';
+import { controlPlaneHint, isTaggedAsNode, isWorkerRole, misspelledTag } from '../../model/tag-hints.js';
 import {
   groupSetting,
   installerOf,
@@ -16,7 +16,7 @@ import {
   unusableGraceTag,
 } from '../../model/machine.js';
 import { otherClustersIn } from '../../model/membership.js';
-import { doubtAbout } from '../../model/node-list.js';
+import { whyUntrusted } from '../../model/node-list.js';
 import { ownerOf } from '../../model/owners/index.js';
 import type { Obstacle } from '../../model/owners/owner.js';
 import { failedAcrossGroups, failedInARow, spending, type Spending } from '../../model/replacements.js';
@@ -152,7 +152,7 @@ export function factsIn(snapshot: Snapshot): FactsAbout {
     now,
   } = snapshot;
   const shared = once(() => ({
-    doubt: nodes ? doubtAbout(nodes, watches) : 'The cluster cannot be read.',
+    doubt: nodes ? whyUntrusted(nodes, watches) : 'The cluster cannot be read.',
     overdue: new Set<string | null>(watches.filter((watch) => isUnjoined(watch) && now >= graceEnd(watch)).map(idOf)),
     launchesInGroup: countLaunches(watches, now, ({ group }) => group),
     launchesInCluster: countLaunches(watches, now, () => null),
@@ -173,7 +173,7 @@ export function factsIn(snapshot: Snapshot): FactsAbout {
     const mayBeVictim = !hasNamedCause(watch) || OUTAGE_CAUSES.has(cause);
     const freshGraceEndsAt = freshGraceEnd(
       watch,
-      Math.max(item.sightRestoredAt ?? 0, (mayBeVictim && item.doubtEndedAt) || 0),
+      Math.max(item.readableSince ?? 0, (mayBeVictim && item.nodesBackAt) || 0),
     );
     const atWorst: ClusterItem = {
       ...item,

@@ -9,10 +9,8 @@ import type { Launches } from './launches.js';
 
 const MASS_FAILURE_COUNT = 5;
 
-export type Objection = Hold & { reason: Reason };
-
 /** Undefined where the guard passes. */
-type Grounds = Omit<Objection, 'reason'> | undefined;
+type Grounds = Omit<Hold, 'reason'> | undefined;
 
 export interface Guard<Known> {
   reason: Reason;
@@ -234,17 +232,16 @@ const FLEET_GUARDS: Guard<Facts>[] = [
   },
 ];
 
-function firstObjection<Known>(guards: readonly Guard<Known>[], facts: Known): Objection | undefined {
+function firstHold<Known>(guards: readonly Guard<Known>[], facts: Known): Hold | undefined {
   for (const guard of guards) {
-    const objection = guard.check(facts);
-    if (objection) return { reason: guard.reason, ...objection };
+    const grounds = guard.check(facts);
+    if (grounds) return { reason: guard.reason, ...grounds };
   }
   return undefined;
 }
 
 export const GUARDS: readonly Guard<Facts>[] = [...INSTANCE_GUARDS, ...FLEET_GUARDS];
 
-export const instanceObjection = (facts: InstanceFacts): Objection | undefined =>
-  firstObjection(INSTANCE_GUARDS, facts);
+export const runInstanceGuards = (facts: InstanceFacts): Hold | undefined => firstHold(INSTANCE_GUARDS, facts);
 
-export const objectionTo = (facts: Facts, guards = GUARDS): Objection | undefined => firstObjection(guards, facts);
+export const runGuards = (facts: Facts, guards = GUARDS): Hold | undefined => firstHold(guards, facts);

@@ -7,7 +7,7 @@ import { KEPT_UNTIL_TAG } from '../../model/tags.js';
 import { idOf, type Watch } from '../../model/watch.js';
 import { formatInstant } from '../../util/time.js';
 import type { Facts } from './facts.js';
-import { GUARDS, objectionTo } from './guards.js';
+import { GUARDS, runGuards } from './guards.js';
 
 /** The others have had their say, and it is bound to be old by now. */
 const KEPT_GUARDS = GUARDS.filter(({ reason }) =>
@@ -40,7 +40,7 @@ export function keepFor(
 export function holdOnKept({ instance, keptUntil = 0 }: Watch, facts: Facts, region: string): Hold | undefined {
   const until = Math.max(keptUntil, Date.parse(instance.tags[KEPT_UNTIL_TAG] ?? '') || 0);
   if (facts.now >= until || facts.registered) {
-    const objection = objectionTo(facts, KEPT_GUARDS);
+    const objection = runGuards(facts, KEPT_GUARDS);
     if (objection)
       return { ...objection, detail: `It was kept for debugging, and is in no group. ${objection.detail}` };
     if (Date.parse(instance.tags[KEPT_UNTIL_TAG] ?? '')) return undefined;

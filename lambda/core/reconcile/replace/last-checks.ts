@@ -1,7 +1,7 @@
 // What is read afresh before a termination. Nothing here comes from a cache, and any error stops it.
 import { fetchBundle } from '../../evidence/stored.js';
 import { EventIndex, NodeIndex, possibleNames } from '../../model/matching.js';
-import { doubtAbout } from '../../model/node-list.js';
+import { whyUntrusted } from '../../model/node-list.js';
 import type { ReconcilerPorts } from '../../model/ports.js';
 import type { Hold } from '../../model/reasons.js';
 import type { Snapshot } from '../../model/snapshot.js';
@@ -71,6 +71,6 @@ export async function checkNodes(
       'registered',
       'The last check showed that it has registered as a Node.',
     );
-  const doubt = doubtAbout(nodes, snapshot.watches);
+  const doubt = whyUntrusted(nodes, snapshot.watches);
   return doubt === null ? { watch } : unverified(doubt);
 }

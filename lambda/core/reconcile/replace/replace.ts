@@ -8,7 +8,7 @@ import { formatInstant, MINUTE } from '../../util/time.js';
 import type { HasTime } from '../limits.js';
 import { factsIn, instanceFacts, type Facts, type InstanceFacts } from './facts.js';
 import { followUp } from './follow-up.js';
-import { instanceObjection, objectionTo } from './guards.js';
+import { runInstanceGuards, runGuards } from './guards.js';
 import { holdOnKept, keepFor } from './keep.js';
 import { delay, notOurs, recordDecision, terminate, terminateKept, type TerminatePorts } from './terminate.js';
 
@@ -40,7 +40,7 @@ export async function replace(
     .filter(isFailing)
     .filter((each) => !isDone(each))) {
     const facts = instanceFacts(watch, snapshot);
-    const hold = watch.action === 'kept' ? undefined : instanceObjection(facts);
+    const hold = watch.action === 'kept' ? undefined : runInstanceGuards(facts);
     if (hold) results.push({ watch, facts, hold });
     else candidates.push(watch);
   }
@@ -56,7 +56,7 @@ export async function replace(
     const hold =
       watch.action === 'kept'
         ? whileKept(watch)
-        : (objectionTo(facts) ?? reasonToWait(facts) ?? (refusal && notOurs(refusal.detail)));
+        : (runGuards(facts) ?? reasonToWait(facts) ?? (refusal && notOurs(refusal.detail)));
     if (hold) results.push({ watch, hold, facts });
     else if (watch.action === 'kept')
       results.push({

@@ -16,7 +16,7 @@ import { formatInstant } from '../../util/time.js';
 import type { HasTime } from '../limits.js';
 import type { FactsAbout, InstanceFacts } from './facts.js';
 import { recordReplacement } from './follow-up.js';
-import { objectionTo } from './guards.js';
+import { runGuards } from './guards.js';
 import { checkEvidence, checkNodes, checkProtection } from './last-checks.js';
 
 export type TerminatePorts = OwnerPorts & Pick<ReconcilerPorts, 'compute' | 'cluster' | 'evidence' | 'telemetry'>;
@@ -64,7 +64,7 @@ export async function terminate(
     outcome: null,
     vacatedAt: null,
   };
-  const objection = (item = store.cluster.item) => objectionTo(factsAbout(watch, item));
+  const objection = (item = store.cluster.item) => runGuards(factsAbout(watch, item));
   const claimed = await store.cluster.update((item) =>
     objection(item) ? undefined : { replacements: [...others(item), claim] },
   );
