@@ -17,7 +17,6 @@ const SHOWING = {
   'pause-pull': 'Pulling registry.k8s.io/pause:3.9',
   'proxy-in-use': 'https_proxy=http://proxy.example.com:8080',
   'pull-without-credentials': 'no basic auth credentials',
-  'tls-bootstrap': '[kubelet-start] Waiting for the kubelet to perform the TLS Bootstrap',
   'shown-ready': 'Ready True KubeletReady kubelet is posting ready status',
   registering: ATTEMPT,
 };

@@ -19,7 +19,7 @@ export const acceleratorNotReady: CauseDefinition = {
   ],
   steps: [
     {
-      when: /version mismatch|API mismatch|don't match with driver/i,
+      when: /version mismatch|API mismatch/i,
       not: ['auto-mode'],
       say: 'Keep the driver, its libraries and Fabric Manager at one version: do not upgrade packages at boot, or install a driver over the image’s.',
     },
@@ -72,15 +72,14 @@ export const acceleratorNotReady: CauseDefinition = {
     ...sign(
       { unless: ['accelerator-advertised'] },
       [
-        /Driver\/library version mismatch|NVRM: API mismatch|don't match with driver version/,
+        /Driver\/library version mismatch|NVRM: API mismatch/,
         'Failed to initialize NVML: Driver/library version mismatch',
-        'NVRM: API mismatch: the client has the version 550.127.08, but',
-        "fabric manager NVIDIA GPU driver interface version 550.90.07 don't match with driver version 550.127.05",
+        "NVRM: API mismatch: the client 'nvidia-smi' (pid 1204)",
       ],
       [
         /NVRM: .{0,80}(?:RmInitAdapter failed|is not supported by|probe routine (?:failed|was not called))/,
         'NVRM: GPU 0000:00:1e.0: RmInitAdapter failed! (0x62:0x40:1860)',
-        'NVRM: installed in this system is not supported by open',
+        'NVRM: installed in this system is not supported by the',
         'NVRM: The NVIDIA probe routine failed for 1 device(s).',
         'NVRM: The NVIDIA probe routine was not called for 1 device(s).',
       ],
@@ -101,10 +100,10 @@ export const acceleratorNotReady: CauseDefinition = {
         'No devices found. Waiting indefinitely.',
       ],
       [
-        /NVIDIA-SMI has failed|nvidia-container-cli(?:\.real)?: (?:initialization|detection) error|NVRM: No NVIDIA GPU found/,
+        /NVIDIA-SMI has failed|nvidia-container-cli(?:\.real)?: initialization error|NVRM: No NVIDIA GPU found/,
         "NVIDIA-SMI has failed because it couldn't communicate with the NVIDIA driver.",
-        'nvidia-container-cli: initialization error: nvml error: driver not loaded',
-        'nvidia-container-cli.real: detection error: nvml error: unknown error',
+        'nvidia-container-cli.real: initialization error: driver rpc error: timed out',
+
         'NVRM: No NVIDIA GPU found.',
       ],
       [
@@ -115,10 +114,10 @@ export const acceleratorNotReady: CauseDefinition = {
         'modprobe: FATAL: Module efa not found in directory /lib/modules/6.1.0',
       ],
       [
-        /Could not resolve Linux kernel version|Failed to start .{0,40}NVIDIA (?:fabric manager|K8s device plugin)/,
+        /Could not resolve Linux kernel version|Failed to start .{0,40}NVIDIA (?:fabric manager|kubernetes device plugin)/,
         'Could not resolve Linux kernel version',
         'Failed to start NVIDIA fabric manager service.',
-        'Failed to start Start NVIDIA k8s device plugin.',
+        'Failed to start Start NVIDIA kubernetes device plugin.',
       ],
     ),
   ],

@@ -95,7 +95,7 @@ export const apiserverConfigInvalid: CauseDefinition = {
     ),
     ...sign([
       /^(?:Error: |"command failed" err=").{0,40}--(?:service-cluster-ip-range|service-node-port-range|advertise-address|audit-|oidc-|etcd-servers)/,
-      'Error: --service-cluster-ip-range contains more than two entries',
+      'Error: --service-cluster-ip-range must not contain more than two entries',
     ]),
     ...sign(
       [

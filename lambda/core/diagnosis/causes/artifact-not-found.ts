@@ -14,7 +14,7 @@ export const artifactNotFound: CauseDefinition = {
       say: 'The Kubernetes repositories at apt.kubernetes.io, yum.kubernetes.io and packages.cloud.google.com are retired. Use pkgs.k8s.io.',
     },
     {
-      when: /mirrorlist|Invalid release/i,
+      when: /mirrorlist/i,
       say: 'The mirrors have dropped this release of the OS. Use a supported image, or the distribution’s archive.',
     },
     {
@@ -37,17 +37,13 @@ export const artifactNotFound: CauseDefinition = {
         'fatal error: An error occurred (404) when calling the HeadObject operation',
       ],
       [
-        /(?:does not have|no longer has) a Release file|line 1: (?:404:?|Not|<\?xml|<!DOCTYPE)\W+(?:command )?not found/,
+        /(?:does not have|no longer has) a Release file|line 1: (?:404|Not)\W+(?:command )?not found/,
         "E: The repository 'https://apt.kubernetes.io kubernetes-xenial Release' no longer has a Release file.",
         './install.sh: line 1: 404:: command not found',
       ],
     ),
     // CentOS answers so for a retired release.
-    ...sign([
-      /No URLs in mirrorlist|Invalid release\/repo\/arch combination/,
-      'Cannot prepare internal mirrorlist: No URLs in mirrorlist',
-      'Invalid release/repo/arch combination',
-    ]),
+    ...sign([/No URLs in mirrorlist/, 'Cannot prepare internal mirrorlist: No URLs in mirrorlist']),
     // What an error page, saved in place of an archive, leads to.
     ...hint([
       /not in gzip format|does not look like a tar archive/,

@@ -32,7 +32,8 @@ export const bootFailure: CauseDefinition = {
     ]),
     ...proof(
       { fatal: true, wrapper: true },
-      [/^system state: emergency mode$/, 'system state: emergency mode'],
+      // The collector's own line.
+      [/^system state: emergency mode/, 'system state: emergency mode'],
       [
         /(?:Welcome to|You are in|Entering) emergency mode[.!]|Reached target .{0,24}Emergency Mode|Started .{0,32}Emergency Shell(?:\.|$)/,
         'You are in emergency mode. After logging in, type "journalctl -xb" to view',
@@ -147,7 +148,5 @@ export const bootFailure: CauseDefinition = {
       /Failed to start .{0,40}Ignition \((?:disks|mount|files)\)/,
       '[FAILED] Failed to start Ignition (disks).',
     ]),
-    // The collector's own line.
-    ...proof({ fatal: true, wrapper: true }, [/^system state: emergency mode/, 'system state: emergency mode']),
   ],
 };

@@ -69,9 +69,8 @@ export const bootstrapConfigMismatch: CauseDefinition = {
         '/var/lib/rancher/k3s/server/cred/passwd newer than datastore and could cause a cluster outage.',
       ],
       [
-        /invalid configuration for GroupVersionKind|uses an? (?:old|deprecated) API spec: .{0,80}use kubeadm v/,
+        /invalid configuration for GroupVersionKind/,
         'invalid configuration for GroupVersionKind /, Kind=: kind and apiVersion is mandatory information',
-        'your configuration file uses a deprecated API spec: "kubeadm.k8s.io/v1beta1". Please use kubeadm v1.15 instead',
       ],
     ),
     ...sign(

@@ -118,11 +118,6 @@ export const bootstrapScriptFailed: CauseDefinition = {
         'got error running nodeup (will retry in 30s): exit status 1',
         'nodeadm[1500]: fatal cli/main.go:35 Command failed',
       ],
-      [
-        /Error occurred in Start-EKSBootstrap|Script execution finished with exit code [1-9]/,
-        'Error occurred in Start-EKSBootstrap',
-        'Script execution finished with exit code 1',
-      ],
     ),
     ...sign({ wrapper: true }, [
       /Cidr must be provided when ip-family|Invalid (?:IpFamily|--ip-family)|containerd is the only supported container runtime/,
@@ -137,8 +132,8 @@ export const bootstrapScriptFailed: CauseDefinition = {
       '[eks-bootstrap] ERROR: --cluster-id is required',
     ]),
     ...hint({ wrapper: true, except: SYSTEM_SCRIPTS }, [
-      /The errors from user scripts: ?\S|FullyQualifiedErrorId|ModuleNotFoundError|^jq: error|sed: (?:-e expression|can't read)/,
-      'Message: The errors from user scripts: Start-EKSBootstrap.ps1 is not recognized',
+      /FullyQualifiedErrorId|ModuleNotFoundError|^jq: error|sed: (?:-e expression|can't read)/,
+
       'FullyQualifiedErrorId : CommandNotFoundException',
       "ModuleNotFoundError: No module named 'boto3'",
       'jq: error (at <stdin>:1): Cannot index string with string "name"',

@@ -102,7 +102,7 @@ export const cniNotReady: CauseDefinition = {
     ...sign(
       { wrapper: true },
       [
-        /Calico node failed to start|Couldn't autodetect an IPv[46] address|level=fatal .{0,600}subsys=(?:daemon|cilium)/,
+        /Calico node failed to start|Couldn't autodetect an IPv[46] address|level=fatal .{0,600}subsys=daemon/,
         'Calico node failed to start',
         "Couldn't autodetect an IPv4 address. If auto-detecting, choose a different autodetection method.",
         'level=fatal msg="Error while creating daemon" subsys=daemon',

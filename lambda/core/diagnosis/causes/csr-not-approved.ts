@@ -70,11 +70,7 @@ export const csrNotApproved: CauseDefinition = {
       /recognized csr .{0,120}but subject access review was not approved/,
       'recognized csr "csr-x7k2p" as [nodeclient] but subject access review was not approved',
     ]),
-    // Until its request is signed, a bootstrapping kubelet has no identity.
-    ...proof({ needs: ['tls-bootstrap'], unless: ['registered'], shallow: true }, [
-      /Unable to register node.{0,300}User "system:anonymous"/,
-      '"Unable to register node with API server" err="nodes is forbidden: User \\"system:anonymous\\" cannot create resource"',
-    ]),
+
     ...hint([
       /failed while waiting for TLS bootstrap/,
       'kubelet-wait-bootstrap: failed while waiting for TLS bootstrap: context canceled',

@@ -111,8 +111,8 @@ export const etcdUnhealthy: CauseDefinition = {
     ]),
     ...hint([/is starting a new election at term \d{3}/, '8e9e05c5 is starting a new election at term 412']),
     ...sign({ wrapper: true }, [
-      /ETCD join failed|in the initial cluster configuration|timed out waiting for read index/,
-      'level=fatal msg="ETCD join failed: context canceled"',
+      /in the initial cluster configuration|timed out waiting for read index/,
+
       'couldn\'t find local name "cp-2" in the initial cluster configuration',
       '"msg":"timed out waiting for read index response (local node might have slow network)"',
     ]),

@@ -82,7 +82,7 @@ export const iamPermissionDenied: CauseDefinition = {
       ],
     ),
     ...sign([
-      /Not authorized to perform sts:AssumeRoleWithWebIdentity|Forbidden: Forbidden/,
+      /Not authorized to perform sts:AssumeRoleWith|Forbidden: Forbidden/,
       'AccessDenied: Not authorized to perform sts:AssumeRoleWithWebIdentity',
       'error reading s3://state/demo/config: Forbidden: Forbidden',
     ]),

@@ -81,8 +81,8 @@ export const instanceImpaired: CauseDefinition = {
     // What EC2 and Auto Scaling say of the instance.
     ...sign(
       [
-        /^(?:Instance|System) reachability check failed|^"Status": "impaired"|^(?:System|Instance|AttachedEbs)Status impaired$/,
-        'Instance reachability check failed',
+        /^"Status": "impaired"|^(?:System|Instance|AttachedEbs)Status impaired$/,
+
         '"Status": "impaired"',
         'SYSTEMSTATUS impaired',
       ],
@@ -90,10 +90,6 @@ export const instanceImpaired: CauseDefinition = {
         /an instance was taken out of service in response to an? EC2 (?:system|instance) status checks? failure|The instance is running on degraded hardware/,
         'At 2025-02-01T10:00:00Z an instance was taken out of service in response to an EC2 instance status checks failure.',
         '"Description": "The instance is running on degraded hardware"',
-      ],
-      [
-        /EC2 has detected degradation of the underlying hardware/,
-        'EC2 has detected degradation of the underlying hardware hosting your Amazon EC2 instance',
       ],
     ),
     ...hint([

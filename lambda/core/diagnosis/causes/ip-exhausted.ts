@@ -41,7 +41,7 @@ export const ipExhausted: CauseDefinition = {
         'The specified subnet does not have enough free addresses to satisfy the request.',
       ],
       [
-        /no IP addresses available in (?:range|network)|CIDRNotAvailable|no remaining CIDRs left|No more free (?:affine blocks|IPs)/,
+        /no IP addresses available in range|CIDRNotAvailable|no remaining CIDRs left|No more free (?:affine blocks|IPs)/,
         'failed to allocate for range 0: no IP addresses available in range set: 10.244.1.1-10.244.1.254',
         'Node worker-1 status is now: CIDRNotAvailable',
         'there are no remaining CIDRs left to allocate in the accepted range',
@@ -62,9 +62,6 @@ export const ipExhausted: CauseDefinition = {
         'msg="Unable to assign additional IPs to interface" error="No matching subnet available for interface creation"',
       ],
     ),
-    ...proof([
-      /unable to allocate node CIDR.{0,200} full\b/,
-      'unable to allocate node CIDR for node worker-1: allocator clusterCIDR: 10.0.0.0/16, nodeMask: 24 full',
-    ]),
+    ...sign([/Unable to allocate node CIDR for node/, 'Unable to allocate node CIDR for node worker-1']),
   ],
 };

@@ -110,7 +110,7 @@ export const joinTokenInvalid: CauseDefinition = {
     ...sign([/failed to (?:validate|parse) token/, 'level=error msg="failed to validate token"']),
     ...sign([
       /K3S_TOKEN\b.{0,60}is not defined|SSM activation expired|ActivationExpired|InvalidActivation/,
-      "[ERROR]  Defaulted k3s exec command to 'agent' because K3S_URL is defined, but K3S_TOKEN or K3S_TOKEN_FILE is not defined.",
+      "[ERROR]  Defaulted k3s exec command to 'agent' because K3S_URL is defined, but K3S_TOKEN or K3S_CLUSTER_SECRET is not defined.",
       'nodeadm[1500]: SSM activation expired. Please use a valid activation',
       'error registering the instance with AWS SSM. ActivationExpired',
       'error registering the instance with AWS SSM. InvalidActivation',

@@ -70,9 +70,9 @@ export const launchCapacity: CauseDefinition = {
         'You have requested more instances (21) than your current instance limit of 20 allows',
       ],
       [
-        /reached your quota for|Your quota allows for \d+ more|lower than the minimum required Spot request/,
+        /reached your quota for|lower than the minimum required Spot request/,
         "You've reached your quota for maximum Fleet Requests for this account.",
-        'Your quota allows for 0 more running instance(s).',
+
         'Your Spot request price of 0.015 is lower than the minimum required Spot request fulfillment price of 0.0735.',
       ],
       [

@@ -129,8 +129,8 @@ export const launchRejected: CauseDefinition = {
         "The architecture 'arm64' of the specified instance type does not match the architecture 'x86_64' of the specified AMI.",
       ],
       [
-        /accept terms and subscribe|ServiceLinkedRoleCreationNotPermitted|not eligible for Free Tier/,
-        'In order to use this AWS Marketplace product you need to accept terms and subscribe.',
+        /ServiceLinkedRoleCreationNotPermitted|not eligible for Free Tier/,
+
         'api error AuthFailure.ServiceLinkedRoleCreationNotPermitted',
         'The specified instance type is not eligible for Free Tier.',
       ],
@@ -160,11 +160,7 @@ export const launchRejected: CauseDefinition = {
         'Status Reason: The placement group is in use. Launching EC2 instance failed.',
         'AsgInstanceLaunchFailures: Could not launch On-Demand Instances.',
       ],
-      [
-        /Client\.InternalError|Instance became unhealthy while waiting for instance to be in InService/,
-        '"Code": "Client.InternalError"',
-        'Instance became unhealthy while waiting for instance to be in InService state.',
-      ],
+      [/Client\.InternalError/, '"Code": "Client.InternalError"'],
     ),
     ...proof(
       {

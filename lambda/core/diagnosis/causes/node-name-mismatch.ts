@@ -51,10 +51,9 @@ export const nodeNameMismatch: CauseDefinition = {
         'leases.coordination.k8s.io "worker-1" is forbidden: User "system:node:worker-2" cannot get resource "leases"',
       ],
       [
-        /can only access (?:CSINode|node lease) with the same name|is not allowed to modify node|node "?\S+ cannot modify node/,
+        /can only access (?:CSINode|node lease) with the same name|is not allowed to modify node/,
         'can only access CSINode with the same name as the requesting node',
         'is forbidden: node worker-2 is not allowed to modify node worker-1',
-        'is forbidden: node worker-2 cannot modify node worker-1',
       ],
       [
         /nodes "(?<node>[^"]{1,253})" is forbidden: node "(?<credential>(?!\k<node>")[^"]*)"/,
@@ -85,8 +84,8 @@ export const nodeNameMismatch: CauseDefinition = {
       'name mismatch: the kubelet registers as "worker-1" but its credential is "system:node:worker-2"',
     ]),
     ...sign([
-      /NODE DENY" err=.{0,120}(?:csinode|lease)|can only create pods with spec\.nodeName set to itself/,
-      '"NODE DENY" err="node \'worker-2\' cannot get csinode worker-1"',
+      /can only create pods with spec\.nodeName set to itself/,
+
       'node "worker-2" can only create pods with spec.nodeName set to itself',
     ]),
     // The authenticator could not look the name up, which it reports as a refusal.

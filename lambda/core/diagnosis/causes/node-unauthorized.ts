@@ -79,7 +79,7 @@ export const nodeUnauthorized: CauseDefinition = {
       '"Unable to authenticate the request" err="invalid bearer token"',
     ]),
     ...sign([/msg="access denied" arn=/, 'msg="access denied" arn="arn:aws:iam::111122223333:role/nodes"']),
-    ...sign([/aws-auth ConfigMap in your cluster is invalid/, 'The aws-auth ConfigMap in your cluster is invalid.']),
+
     ...sign([
       /missing access entry of type/,
       'nodeadm[1500]: missing access entry of type HYBRID_LINUX with Hybrid Node role principal',

@@ -34,10 +34,7 @@ export const nodeUninitialized: CauseDefinition = {
         '"key": "node.cloudprovider.kubernetes.io/uninitialized",',
       ],
     ),
-    ...sign({ lasts: 60 }, [
-      /waiting for removal of node\.cloudprovider/,
-      'level=info msg="Waiting for removal of node.cloudprovider.kubernetes.io/uninitialized taint"',
-    ]),
+
     ...sign(
       [
         /failed to get (?:provider ID|instance metadata|instance ID from cloud provider|node modifiers from cloud provider)/,
@@ -47,7 +44,7 @@ export const nodeUninitialized: CauseDefinition = {
         /(?:did not have|does not have|has no|without a?) ?ProviderID|providerID (?:is )?(?:empty|not set|missing)|node with matching ProviderID/,
         'error: node has no providerID',
         'error: providerID is empty',
-        'Waiting for a node with matching ProviderID to exist',
+        'cannot find node with matching ProviderID',
       ],
       [
         /error syncing '[^']*': .{0,120}(?:instance not found|provided node ip|failed to find kubelet node IP)/,

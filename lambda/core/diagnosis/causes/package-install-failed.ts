@@ -68,10 +68,9 @@ export const packageInstallFailed: CauseDefinition = {
         '[Errno -1] repomd.xml signature could not be verified for kubernetes',
       ],
       [
-        /can't create transaction lock on |Error: rpmdb open failed|Failed to obtain the transaction lock \(/,
+        /can't create transaction lock on |Error: rpmdb open failed/,
         "error: can't create transaction lock on /var/lib/rpm/.rpm.lock (Resource temporarily unavailable)",
         'Error: rpmdb open failed',
-        'Failed to obtain the transaction lock (logged in as: root).',
       ],
     ),
     // A failed update of the package lists leads to these too.
@@ -122,12 +121,11 @@ export const packageInstallFailed: CauseDefinition = {
         "E: Repository 'https://deb.example.com stable InRelease' changed its 'Origin' value from 'a' to 'b'",
       ],
       [
-        /Protected multilib versions: |All matches were filtered out by (?:exclude|modular)|There are no enabled repos|System management is locked by the application|^Topic \S+ is not found/,
+        /Protected multilib versions: |All matches were filtered out by (?:exclude|modular)|There are no enabled repos|System management is locked by the application/,
         'Error: Protected multilib versions: libseccomp-2.5.i686 != libseccomp-2.3.x86_64',
         'All matches were filtered out by exclude filtering for argument: kubelet',
         'There are no enabled repos.',
         'System management is locked by the application with pid 812 (zypper).',
-        'Topic docker9 is not found.',
       ],
     ),
     ...hint([

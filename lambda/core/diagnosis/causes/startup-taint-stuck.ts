@@ -59,9 +59,8 @@ export const startupTaintStuck: CauseDefinition = {
     ...sign(
       { with: /is forbidden|consecutiveErrors=\d\d/, exclusive: true },
       [
-        /mark-k8s-node-\S{1,260}-as-available|Failed to patch node while removing taint/,
+        /mark-k8s-node-\S{1,260}-as-available/,
         'msg="Controller run failed" consecutiveErrors=12 name=mark-k8s-node-worker-1-as-available',
-        'msg="Failed to patch node while removing taint" error="nodes \\"worker-1\\" is forbidden"',
       ],
       [
         /failure when attempting to remove node taint|Failed to remove agent-not-ready taint/,
@@ -72,7 +71,7 @@ export const startupTaintStuck: CauseDefinition = {
     ...sign({ exclusive: true }, [
       /giving up attempting to remove node taint|Timed out trying to remove agent-not-ready taint/,
       '"Retries exhausted, giving up attempting to remove node taint(s)" err="timed out waiting for the condition"',
-      '"Timed out trying to remove agent-not-ready taint, giving up"',
+      '"Timed out trying to remove agent-not-ready taint" node="worker-1"',
     ]),
   ],
 };

@@ -45,12 +45,11 @@ export const tlsUntrusted: CauseDefinition = {
     ...proof(
       { exclusive: true },
       [
-        /cluster CA found in cluster-info ConfigMap is invalid|none of the public keys .{0,200}are pinned|public key \S+ not pinned/,
+        /cluster CA found in cluster-info ConfigMap is invalid|none of the public keys .{0,200}are pinned/,
         'cluster CA found in cluster-info ConfigMap is invalid: none of the public keys "sha256:77aa" are pinned',
-        'public key sha256:77aa not pinned',
       ],
       [
-        /token CA hash does not match|CA hash does not match|invalid discovery token CA certificate hash/,
+        /token CA hash does not match|invalid discovery token CA certificate hash/,
         'token CA hash does not match the Cluster CA certificate hash: 77aa != 88bb',
         'invalid discovery token CA certificate hash: unknown format',
       ],
@@ -66,7 +65,7 @@ export const tlsUntrusted: CauseDefinition = {
       '[ERROR]  Configured cacerts checksum (77aa) does not match given --ca-checksum (88bb)',
     ]),
     ...sign([
-      /identity of the API Server: (?:encoding\/hex|expected a 32 byte|invalid public key hash|unknown hash)/,
+      /identity of the API Server: (?:encoding\/hex|expected a 32 byte|invalid hash, expected|unknown hash format)/,
       "couldn't validate the identity of the API Server: expected a 32 byte SHA-256 hash, found 16 bytes",
     ]),
   ],

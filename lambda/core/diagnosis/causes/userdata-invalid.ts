@@ -143,8 +143,8 @@ export const userdataInvalid: CauseDefinition = {
         '[FAILED] Failed to start Bottlerocket userdata configuration system.',
       ],
       [
-        /\[talos\].{0,160}failed to (?:validate|load|parse) config|thar-be-settings.{0,80}(?:Failed to render|missing)/,
-        '[talos] task loadConfig (1/1): failed to validate config: install disk is required',
+        /\[talos\].{0,160}failed to (?:validate|load) config|thar-be-settings.{0,80}Failed to render/,
+        '[talos] failed to load config from embedded: decode error',
         "thar-be-settings[1100]: Failed to render template 'kubelet-env'",
       ],
     ),
@@ -175,8 +175,8 @@ export const userdataInvalid: CauseDefinition = {
       'error converting YAML to JSON: yaml: line 7: mapping values are not allowed in this context',
     ]),
     ...sign([
-      /Error: XML syntax error|Go struct field (?:NodeConfig|KubeletOptions|ClusterDetails|ContainerdOptions)/,
-      'Error: XML syntax error on line 3: unexpected EOF',
+      /Go struct field (?:NodeConfig|KubeletOptions|ClusterDetails|ContainerdOptions)/,
+
       'json: cannot unmarshal string into Go struct field KubeletOptions.spec.kubelet.flags of type []string',
     ]),
     ...sign({ with: /nodeadm|Command failed/i }, [

@@ -51,8 +51,8 @@ export const versionSkew: CauseDefinition = {
         'failed to list *v1.CSIDriver: the server could not find the requested resource',
       ],
       [
-        /(?:unable to|failed to|could not) (?:get|decode) .{0,60}(?:ClusterStatus|ClusterConfiguration key)/,
-        'failed to decode cluster configuration data: could not get the ClusterStatus key',
+        /ConfigMap: Cluster(?:Status|Configuration) key value pair missing/,
+        'unexpected error when reading kubeadm-config ConfigMap: ClusterStatus key value pair missing',
       ],
     ),
     ...sign([

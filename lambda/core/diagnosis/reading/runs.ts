@@ -27,7 +27,7 @@ const NO_NEW_STEP = anyOf(
 );
 export const RUN_FAILED = anyOf(
   /Failed running \/|Failed to run module|Running module .{0,300}failed|Exited with error on line|^\++ exit [1-9]/,
-  /^fatal: \[|(?:Error \w+|exception) during build|non-zero exit status|Script execution finished with exit code [1-9]|cfn-signal .*(?:-e|--exit-code) [1-9]/,
+  /^fatal: \[|(?:Error \w+|exception) during build|non-zero exit status|cfn-signal .*(?:-e|--exit-code) [1-9]/,
 );
 const CLOUD_INIT_FINISHED = /Cloud-init v\. \S+ finished at/;
 const UNIT_FAILED =
