@@ -8,6 +8,7 @@ import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
 import { readCollectorReply } from '../../../lambda/core/evidence/collector/reply.js';
 import { COLLECTOR_SCRIPT } from '../../../lambda/core/evidence/collector/script.js';
+import { rigProgram } from '../../integration/rig/servers.js';
 import { cached } from '../guest.js';
 
 const TEXT_TOOLS = ['awk', 'base64', 'cat', 'date', 'grep', 'gzip', 'head', 'ls', 'sed', 'sleep', 'tail', 'tr', 'wc'];
@@ -127,7 +128,9 @@ export const calling = (commands: string[]) => COLLECTOR_SCRIPT.replace(/main <\
 export function certificate(subject, altNames = 'IP:127.0.0.1') {
   const folder = scratch();
   const options = '-x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key -out cert -days 2'.split(' ');
-  execFileSync('openssl', ['req', ...options, '-subj', subject, '-addext', `subjectAltName=${altNames}`], {
+  // The guest's clock carries on from when it was saved, so it is behind ours.
+  options.push('-not_before', '20200101000000Z');
+  execFileSync(rigProgram('openssl'), ['req', ...options, '-subj', subject, '-addext', `subjectAltName=${altNames}`], {
     cwd: folder,
     stdio: 'ignore',
   });
