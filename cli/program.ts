@@ -23,6 +23,8 @@ const ACCOUNT: OptionSpec[] = [
 ];
 const INSTALLATION: OptionSpec[] = [['--stack <name>', "the installation's stack (default: the only one)"], ...ACCOUNT];
 const INVESTIGATION: OptionSpec[] = [
+  ['--provider <cloud>', 'aws, hetzner or openstack (default: aws)'],
+  ['--ssh <user>', 'run the read-only collector through your ssh, as this user'],
   ['--ssm', 'with nothing deployed, run the read-only collector through SSM'],
   ['--no-ssm', "send no command, not even an installation's collector"],
   ['--config <file>', 'judge by this configuration, not the deployed one'],
@@ -80,6 +82,7 @@ const COMMANDS: CommandSpec[] = [
     examples: [
       'joinwatch check i-0123456789abcdef0',
       'joinwatch check i-0123456789abcdef0 --ssm --context prod --html report.html',
+      'joinwatch check nodes-nova-k2x9fq --provider openstack --ssh core',
     ],
     load: () => import('./commands/check.js'),
   },
@@ -88,7 +91,11 @@ const COMMANDS: CommandSpec[] = [
     summary: 'List every instance that is no Ready Node, and every Node without an instance, with causes',
     requiredOptions: [['--cluster <name>', "the name in the instances' cluster tag"]],
     options: INVESTIGATION,
-    examples: ['joinwatch scan --cluster prod', 'joinwatch scan --cluster prod.example.com --ssm --context prod'],
+    examples: [
+      'joinwatch scan --cluster prod',
+      'joinwatch scan --cluster prod.example.com --ssm --context prod',
+      'joinwatch scan --provider hetzner --cluster prod.k8s.local --ssh root',
+    ],
     load: () => import('./commands/scan.js'),
   },
   {

@@ -9,6 +9,12 @@ export interface AccountOptions {
   profile?: string;
   region?: string;
   stack?: string;
+  /** By default `aws`. */
+  provider?: string;
+  /** Undefined leaves it to whether there is a collector document. */
+  ssm?: boolean;
+  /** The user as whom the collector runs over SSH. */
+  ssh?: string;
   json?: boolean;
 }
 

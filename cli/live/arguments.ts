@@ -20,6 +20,11 @@ export function readInstanceId(written: string): string {
   throw new InputError(`${quote(written)} is not an instance id such as i-0123456789abcdef0.`);
 }
 
+/** It goes on ssh's command line. */
+export function checkSshUser(user: string): void {
+  if (!/^\w[\w.-]*$/.test(user)) throw new InputError(`--ssh takes a user's name, such as ubuntu, not ${quote(user)}.`);
+}
+
 export function readExpiry(written: string): number {
   const duration = parseDuration(written);
   if (duration !== undefined && duration >= MINUTE && duration <= LONGEST_EXPIRY) return duration;

@@ -13,7 +13,7 @@ import type { Account } from './account.js';
 import { asInstanceId } from './arguments.js';
 import { findBundle } from './evidence.js';
 import { asSubject, investigate } from './investigate.js';
-import { findByName } from './names.js';
+import { findByName, findServer } from './names.js';
 import { summarise, takeNotes, type InstanceSummary } from './results.js';
 import { whereIs } from './stacks.js';
 import { survey, type SurveyOptions } from './survey.js';
@@ -44,8 +44,12 @@ export async function checkInstance(
 ): Promise<{ result: CheckedInstance; report: Report }> {
   const { notes, note } = takeNotes();
   const openTargets = once(() => Targets.open(account, options, note));
-  const id = asInstanceId(written) ?? (await findByName(account, await openTargets(), written.trim(), options, note));
-  const [instance] = await account.compute.instances([id]);
+  const server = account.installation.cloud && (await findServer(account, written));
+  const id =
+    server?.id ??
+    asInstanceId(written) ??
+    (await findByName(account, await openTargets(), written.trim(), options, note));
+  const [instance] = server ? [server] : await account.compute.instances([id]);
   if (!instance) {
     const rest = `Check --profile and --region. If it is long gone, try \`joinwatch evidence ${id}\`.`;
     throw new InputError(`EC2 knows no instance ${id} in ${whereIs(account)}. ${rest}`);

@@ -22,14 +22,20 @@ import { InputError, messageOf, ServiceError } from '../../lambda/core/util/erro
 import { parseJson } from '../../lambda/core/util/json.js';
 import { clip, oneLine } from '../../lambda/core/util/strings.js';
 import { MINUTE } from '../../lambda/core/util/time.js';
+import { connectOtherCloud } from '../clouds/connect.js';
 import type { Account, AccountOptions, StackOutputs } from './account.js';
+import { checkSshUser } from './arguments.js';
 
 /** Longer than any of the stack's functions may run, or a credential helper should take. */
 const PATIENCE = MINUTE;
 const REGION = /^[a-z]+(-[a-z]+)+-\d+$/;
 
 /** Asks AWS who the user is, so that bad credentials end in one line before any work starts. */
-export async function connect({ profile, region: givenRegion }: AccountOptions): Promise<Account> {
+export async function connect(given: AccountOptions): Promise<Account> {
+  const { profile, region: givenRegion, provider = 'aws', ssh, ssm } = given;
+  if (ssh !== undefined) checkSshUser(ssh);
+  if (provider !== 'aws') return connectOtherCloud(given);
+  if (ssh && ssm) throw new InputError('give --ssh or --ssm, not both.');
   // The SDK's notice about future Node.js releases is nothing that the user can act on.
   process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= 'true';
   const region = await findRegion(profile, givenRegion);

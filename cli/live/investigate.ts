@@ -14,7 +14,7 @@ import { fetchConsole } from '../../lambda/core/evidence/stored.js';
 import type { Instance } from '../../lambda/core/model/ec2.js';
 import type { Snapshot } from '../../lambda/core/model/snapshot.js';
 import { reopen } from '../../lambda/core/model/transitions.js';
-import { idOf, type Examinable, type Watch } from '../../lambda/core/model/watch.js';
+import { type Examinable, type Watch } from '../../lambda/core/model/watch.js';
 import { currentState } from '../../lambda/core/reconcile/inspect.js';
 import { withJoins } from '../../lambda/core/reconcile/investigate/joins.js';
 import { withNodeEvents } from '../../lambda/core/reconcile/investigate/node-events.js';
@@ -23,6 +23,7 @@ import { plural } from '../../lambda/core/util/strings.js';
 import { SECOND } from '../../lambda/core/util/time.js';
 import { progress } from '../terminal.js';
 import type { Account } from './account.js';
+import { collectOverSsh } from './ssh.js';
 import { asTelemetry, type Survey, type SurveyOptions } from './survey.js';
 import type { Note } from './target.js';
 
@@ -42,7 +43,7 @@ export async function investigate(
   account: Account,
   { target, api, snapshot: surveyed }: Survey,
   subjects: Examinable[],
-  { ssm }: SurveyOptions,
+  options: SurveyOptions,
   note: Note,
 ): Promise<{ snapshot: Snapshot; examined: { watch: Examinable; bundle: Bundle }[] }> {
   const telemetry = asTelemetry(note);
@@ -53,7 +54,7 @@ export async function investigate(
   );
   const snapshot = await withNodeEvents(ports, await withJoins(ports, surveyed, siblings, () => true), subjects);
   const gatherer = new Gatherer(ports, snapshot);
-  const hostLogsOf = await collect(account, target.stack?.document, subjects, ssm);
+  const hostLogsOf = await collect(account, target.stack?.document, subjects, options);
   const bucket = target.stack && account.evidence(target.stack.bucket);
 
   let done = 0;
@@ -73,29 +74,47 @@ export async function investigate(
   return { snapshot, examined: await pMap(subjects, examine, { concurrency: CONCURRENT_INVESTIGATIONS }) };
 }
 
-/** Starts the collector on all of them, and returns the way to wait for each one's logs. */
+type Collect = (instance: Instance) => Promise<Collected>;
+
+/** Returns the way to get each one's logs. */
 async function collect(
   account: Account,
   document: string | undefined,
   subjects: Watch[],
-  ssm = document !== undefined,
-) {
+  { ssh, ssm = document !== undefined }: SurveyOptions,
+): Promise<Collect> {
+  const { cloud } = account.installation;
+  const running = subjects.map(({ instance }) => instance).filter(({ state }) => state === 'running');
+  if (ssh && running.length > 0) progress(`Collecting logs from ${plural(running.length, 'instance')} over SSH…`);
+  const viaSsm = !ssh && ssm ? await startThroughSsm(account, document, running) : undefined;
+
+  return async (instance) => {
+    const none = (why: string, advice: string) => nothingFrom('host logs', why, advice);
+    if (instance.state !== 'running') {
+      const saved = `\`joinwatch evidence ${instance.id}\` has any that an installation saved.`;
+      return none(`The instance is ${instance.state}.`, cloud ? 'They can be read only while it runs.' : saved);
+    }
+    if (ssh) return collectOverSsh(ssh, instance);
+    const flags = cloud ? '--ssh USER' : '--ssm or --ssh USER';
+    return (
+      viaSsm?.(instance) ??
+      none('No command was sent to the instance.', `Add ${flags} to run the read-only collector there.`)
+    );
+  };
+}
+
+/** Starts the collector on all of them at once. */
+async function startThroughSsm(account: Account, document: string | undefined, running: Instance[]): Promise<Collect> {
   const commands = account.commands(
     document ?? { script: COLLECTOR_SCRIPT, timeoutSeconds: COLLECTOR_TIMEOUT_SECONDS },
   );
-  const running = subjects.map(({ instance }) => instance).filter(({ state }) => state === 'running');
-  const started = await startCollectors(commands, ssm ? running : []);
-  const sent = subjects.filter((watch) => typeof started.get(idOf(watch)) === 'string').length;
+  const started = await startCollectors(commands, running);
+  const sent = [...started.values()].filter((command) => typeof command === 'string').length;
   if (sent > 0) progress(`Collecting logs from ${plural(sent, 'instance')} through SSM…`);
   const deadline = account.clock.now() + COLLECTOR_PATIENCE;
 
-  return async ({ id, state }: Instance): Promise<Collected> => {
-    const none = (why: string, advice: string) => nothingFrom('host logs', why, advice);
-    if (state !== 'running')
-      return none(`The instance is ${state}.`, `\`joinwatch evidence ${id}\` has any that an installation saved.`);
-    const command =
-      started.get(id) ??
-      none('No command was sent to the instance.', 'Add --ssm to run the read-only collector there.');
+  return async ({ id }) => {
+    const command = started.get(id) ?? noHostLogs('No command was sent to the instance.');
     if (typeof command !== 'string') return command;
     for (;;) {
       const reply = await readCollector(commands, command, id);

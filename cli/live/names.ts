@@ -1,13 +1,32 @@
-// The instance behind the name of a Node or a NodeClaim.
+// The instance behind the name of a Node, a NodeClaim or a server.
 import { quote } from '../../lambda/core/config/wording.js';
+import type { Instance } from '../../lambda/core/model/ec2.js';
 import { instanceIdOf } from '../../lambda/core/model/matching.js';
 import { clustersNamedBy } from '../../lambda/core/model/membership.js';
 import { idOf } from '../../lambda/core/model/watch.js';
 import { InputError } from '../../lambda/core/util/errors.js';
 import { redact } from '../../lambda/core/util/redact.js';
 import type { Account } from './account.js';
+import { whereIs } from './stacks.js';
 import { survey, type SurveyOptions } from './survey.js';
 import type { Note, Targets } from './target.js';
+
+/** On another cloud: by its id, providerID or name, or by a Node's name that adds a domain. */
+export async function findServer(account: Account, written: string): Promise<Instance> {
+  const name = written.trim().split('/').at(-1);
+  const servers = await account.compute.liveInstances();
+  const [server, ...others] =
+    [
+      servers.filter(({ id }) => id === name),
+      servers.filter(({ privateDnsName }) => privateDnsName === name),
+      servers.filter(({ privateDnsName }) => name?.startsWith(`${privateDnsName}.`)),
+    ].find((found) => found.length > 0) ?? [];
+  if (!server) throw new InputError(`${whereIs(account)} has no server ${quote(written)}.`);
+  if (others.length === 0) return server;
+  throw new InputError(
+    `${quote(written)} names ${[server, ...others].map(({ id }) => id).join(' and ')}. Give the id.`,
+  );
+}
 
 /** Also takes `node/NAME` and `nodeclaim.karpenter.sh/NAME`, as kubectl prints them. */
 export async function findByName(

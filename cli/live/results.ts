@@ -12,6 +12,8 @@ import type { Note } from './target.js';
 
 export interface InstanceSummary {
   instanceId: string;
+  /** The server's name, on a cloud other than AWS. */
+  name?: string;
   group: string | null;
   controlPlane: boolean;
   launchedAt: string;
@@ -24,10 +26,11 @@ export interface InstanceSummary {
   node: string | null;
 }
 
-export function summarise(watch: Watch, state: CurrentState, { nodes }: Snapshot): InstanceSummary {
+export function summarise(watch: Watch, state: CurrentState, { nodes, settings }: Snapshot): InstanceSummary {
   const node = nodes?.nodeOf(watch);
   return {
     instanceId: watch.instance.id,
+    ...(settings.installation.cloud && { name: watch.instance.privateDnsName ?? '' }),
     group: watch.group,
     controlPlane: watch.controlPlane,
     launchedAt: formatInstant(watch.instance.launchedAt),

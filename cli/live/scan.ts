@@ -1,4 +1,6 @@
 import { group as groupBy } from 'd3-array';
+import { union } from 'es-toolkit';
+import type { Cloud } from '../../lambda/core/diagnosis/setup.js';
 import type { Confidence, Diagnosis } from '../../lambda/core/diagnosis/types.js';
 import { isPastFirstCheck } from '../../lambda/core/model/deadlines.js';
 import { hasNamedCause, type Gap } from '../../lambda/core/model/findings.js';
@@ -41,12 +43,13 @@ export interface StrayNode {
   name: string;
   providerId: string | null;
   ready: boolean;
-  /** Null for a Node whose machine is not one that EC2 here could know. */
+  /** Null for a Node whose machine may be in another account, region or cloud. */
   cause: StrayCause | null;
 }
 
 export interface Scan {
   cluster: string;
+  provider: Cloud;
   scannedAt: string;
   clusterError: string | null;
   counts: Record<CurrentState, number>;
@@ -61,7 +64,9 @@ export async function scanCluster(account: Account, name: string, options: Surve
   const targets = await Targets.open(account, options, note);
   const surveyed = await survey(account, await targets.named(name), options, note);
   const { snapshot, clusterError } = surveyed;
-  if (snapshot.watches.length === 0 && clusterError !== null && !targets.configured.includes(name)) {
+  const { cloud } = account.installation;
+  // Only on AWS can a cluster exist without a machine.
+  if (snapshot.watches.length === 0 && (cloud || (clusterError !== null && !targets.configured.includes(name)))) {
     const tagged = [...snapshot.instances.values()].flatMap(({ tags }) => clustersNamedBy(tags));
     throw noSuchCluster(whereIs(account), name, [...new Set([...targets.configured, ...tagged])].sort());
   }
@@ -99,6 +104,7 @@ export async function scanCluster(account: Account, name: string, options: Surve
   };
   return {
     cluster: name,
+    provider: cloud ?? 'aws',
     scannedAt: formatInstant(snapshot.now),
     clusterError,
     counts: countStates(snapshot),
@@ -116,15 +122,24 @@ function candidatesIn(snapshot: Snapshot): Watch[] {
   // Most instances are healthy, and nothing says which are not. The control plane's logs are what people need.
   const controlPlane = present.filter((watch) => watch.controlPlane && watch.instance.state === 'running');
   const workers = those('unseen').filter((watch) => !watch.controlPlane && watch.status !== 'joined');
-  return [...controlPlane, ...[...groupBy(workers, cohortOf).values()].flatMap((cohort) => cohort.slice(-1))];
+  const newest = [...groupBy(workers, cohortOf).values()].flatMap((cohort) => cohort.slice(-1));
+  return union(
+    [...controlPlane, ...newest],
+    present.filter(({ instance }) => instance.state === 'failed'),
+  );
 }
 
+/** Those without an instance, and those that work but have no providerID. A failing instance's is told with it. */
 function strayNodes(snapshot: Snapshot): StrayNode[] {
   const { nodes, instances } = snapshot;
-  const matched = new Set(presentWatches(snapshot).map((watch) => nodes?.nodeOf(watch)));
+  const states = new Map(
+    presentWatches(snapshot).map((watch) => [nodes?.nodeOf(watch), currentState(watch, snapshot)]),
+  );
   return (nodes?.all ?? [])
-    .filter(
-      (node) => !matched.has(node) && (instances.get(instanceIdOf(node) ?? '')?.state ?? 'terminated') === 'terminated',
+    .filter((node) =>
+      states.has(node)
+        ? states.get(node) === 'ready' && strayCause(node, snapshot) !== null
+        : (instances.get(instanceIdOf(node) ?? '')?.state ?? 'terminated') === 'terminated',
     )
     .map((node) => ({
       name: node.name,

@@ -6,6 +6,7 @@ import {
   type Deployment,
 } from '../../lambda/adapters/deployment.js';
 import { quote, suggest } from '../../lambda/core/config/wording.js';
+import { CLOUD_NAMES } from '../../lambda/core/diagnosis/setup.js';
 import { attempt, InputError, ServiceError } from '../../lambda/core/util/errors.js';
 import { progress } from '../terminal.js';
 import type { Account, AccountOptions } from './account.js';
@@ -14,7 +15,8 @@ import { connect } from './connect.js';
 export type Stack = Deployment & { name: string };
 export type DeployedCluster = Deployment['clusters'][number];
 
-export const whereIs = ({ installation }: Account): string => `account ${installation.account}, ${installation.region}`;
+export const whereIs = ({ installation: { cloud, account, region } }: Account): string =>
+  cloud ? `this ${CLOUD_NAMES[cloud]} project${region && ` in ${region}`}` : `account ${account}, ${region}`;
 export const namesOf = (items: { name: string }[]): string[] => items.map(({ name }) => name);
 
 export interface StackOptions extends AccountOptions {

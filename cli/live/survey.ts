@@ -15,10 +15,7 @@ import { progress } from '../terminal.js';
 import type { Account } from './account.js';
 import type { Note, Target, TargetOptions } from './target.js';
 
-export interface SurveyOptions extends TargetOptions, LocalOptions {
-  /** Undefined leaves it to whether there is a collector document. */
-  ssm?: boolean;
-}
+export type SurveyOptions = TargetOptions & LocalOptions;
 
 export interface Survey {
   target: Target;
@@ -85,7 +82,7 @@ async function readNodes(
   note: Note,
 ): Promise<Reading> {
   const { cluster, stack } = target;
-  if (kubeconfig !== undefined || context !== undefined) {
+  if (kubeconfig !== undefined || context !== undefined || account.installation.cloud) {
     const given = await read(account.localCluster({ kubeconfig, context }));
     const { api, nodes } = given;
     // Fargate's Nodes have no instance, so they say nothing of whose list this is.

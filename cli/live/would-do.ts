@@ -33,6 +33,7 @@ export async function wouldDoIn(
   const nothing = (detail: string): WouldDo => ({ mode, action: 'none', reason: null, detail, advice: null });
   const { cluster } = seen.settings;
   if (state === 'ready') return nothing('It is a Ready Node.');
+  if (seen.settings.installation.cloud) return nothing('On this cloud it only looks, and neither alerts nor replaces.');
   if (state === 'gone') return nothing('It is gone already.');
   if (state === 'ignored') return nothing(`No Node is expected: ${whyIgnored(watch)}.`);
   if (watch.action === 'kept' && watch.keptUntil)

@@ -30,9 +30,9 @@ export function hasFault({ state, diagnosis, checks }: CheckedInstance): boolean
 }
 
 export function renderCheck(result: CheckedInstance): string {
-  const { instanceId, cluster, group, launchedAt, state, diagnosis } = result;
+  const { instanceId, name, cluster, group, launchedAt, state, diagnosis } = result;
   const now = Date.parse(result.checkedAt);
-  const heading = `${title(instanceId, [cluster, group, `launched ${ago(launchedAt, now)}`])}\n${describeState(result, now)}`;
+  const heading = `${title(instanceId, [name ?? null, cluster, group, `launched ${ago(launchedAt, now)}`])}\n${describeState(result, now)}`;
   // Where no Node is due, logs that show no cause are no mystery.
   const isHarmless = state !== 'unseen' && !hasFault(result);
   if (state === 'ready') return heading;

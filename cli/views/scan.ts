@@ -1,6 +1,7 @@
 // A cluster: the count first, then one paragraph for each cause, the commonest first.
 import { group as groupBy } from 'd3-array';
 import { findCause } from '../../lambda/core/diagnosis/catalogue.js';
+import { controllerLogOn } from '../../lambda/core/diagnosis/setup.js';
 import { clip, oneLine, plural } from '../../lambda/core/util/strings.js';
 import type { Scan, ScannedInstance, StrayNode } from '../live/scan.js';
 import { style } from '../terminal.js';
@@ -19,16 +20,17 @@ export function renderScan(scan: Scan): string {
     ([, a], [, b]) => hasControlPlane(b) - hasControlPlane(a) || b.length - a.length,
   );
   const innocent = (wanted: string) => scan.instances.filter(({ cause, state }) => cause === null && state === wanted);
+  const provider = scan.provider === 'aws' ? '' : ` --provider ${scan.provider}`;
   const example = faulty.find(({ diagnosis }) => diagnosis !== null);
   const gaps = new Map(scan.instances.flatMap(({ gaps }) => gaps).map((gap) => [gap.why, gap]));
   return paragraphs(
     headline(scan),
     ...causes.map(([cause, members]) => causeBlock(cause, members, now)),
-    ...[...groupBy(scan.nodes, ({ cause }) => cause)].map(([cause, nodes]) => nodesBlock(cause, nodes)),
+    ...[...groupBy(scan.nodes, ({ cause }) => cause)].map(([cause, nodes]) => nodesBlock(cause, nodes, scan.provider)),
     block('Still starting', rows(innocent('starting'), now)),
     block('No Node expected', rows(innocent('ignored'), now)),
     gapsBlock([...gaps.values()].slice(0, MAX_GAPS)),
-    example !== undefined && prose(`For all about one instance: \`joinwatch check ${example.instanceId}\``),
+    example !== undefined && prose(`For all about one instance: \`joinwatch check ${example.instanceId}${provider}\``),
   );
 }
 
@@ -48,17 +50,21 @@ function headline({ cluster, clusterError, counts, nodes, instances }: Scan): st
     );
   }
   const expected = counts.ready + counts.starting + counts.failing;
-  const strays = nodes.filter(({ cause }) => cause !== null).length;
+  const strays = (wanted: StrayNode['cause'], lack: string) => {
+    const count = nodes.filter(({ cause }) => cause === wanted).length;
+    return count > 0 && `${plural(count, 'Node')} without ${lack}`;
+  };
   const parts = [
     expected === 0
       ? 'no instance that should be a Node'
       : `${counts.ready.toLocaleString('en-US')} of ${plural(expected, 'instance')} Ready`,
     counts.failing > 0 && `${counts.failing.toLocaleString('en-US')} failing`,
     counts.starting > 0 && `${counts.starting.toLocaleString('en-US')} starting`,
-    strays > 0 && `${plural(strays, 'Node')} without an instance`,
+    strays('stale-node', 'an instance'),
+    strays('node-uninitialized', 'a providerID'),
   ];
   const text = `${cluster}: ${parts.filter(Boolean).join(', ')}`;
-  const faulty = strays > 0 || instances.some(({ cause }) => cause !== null);
+  const faulty = counts.failing > 0 || [...instances, ...nodes].some(({ cause }) => cause !== null);
   return style.bold(faulty ? style.red(`✗ ${text}`) : style.green(`✓ ${text}`));
 }
 
@@ -101,17 +107,20 @@ function shortened(lines: string[][]): string[] {
 
 function rows(instances: ScannedInstance[], now: number): string[] {
   return shortened(
-    instances.map(({ instanceId, group, controlPlane, launchedAt, failure, ignoredBecause, state, countedWith }) => [
-      instanceId,
-      oneLine(group ?? '') + (controlPlane ? ' (control plane)' : ''),
-      `launched ${ago(launchedAt, now)}`,
-      failure ?? ignoredBecause ?? state,
-      countedWith === null ? '' : style.dim('counted with the sample'),
-    ]),
+    instances.map(
+      ({ instanceId, name, group, controlPlane, launchedAt, failure, ignoredBecause, state, countedWith }) => [
+        instanceId,
+        ...(name === undefined ? [] : [oneLine(name)]),
+        oneLine(group ?? '') + (controlPlane ? ' (control plane)' : ''),
+        `launched ${ago(launchedAt, now)}`,
+        failure ?? ignoredBecause ?? state,
+        countedWith === null ? '' : style.dim('counted with the sample'),
+      ],
+    ),
   );
 }
 
-function nodesBlock(cause: StrayNode['cause'], nodes: StrayNode[]): string {
+function nodesBlock(cause: StrayNode['cause'], nodes: StrayNode[], provider: Scan['provider']): string {
   const lines = shortened(
     nodes.map(({ name, ready, providerId }) => [
       name,
@@ -121,7 +130,12 @@ function nodesBlock(cause: StrayNode['cause'], nodes: StrayNode[]): string {
   );
   if (cause === null)
     return block('Nodes without an instance in this account and region, and not known to be at fault', lines);
-  const next = `${style.bold('Next:')} ${prose(`\`joinwatch explain ${cause}\``)}`;
+  // The runbooks' commands are for AWS.
+  const step =
+    provider === 'aws'
+      ? `\`joinwatch explain ${cause}\``
+      : `Read the cloud controller’s log: ${controllerLogOn(provider)}`;
+  const next = `${style.bold('Next:')} ${prose(step, 8)}`;
   return block(causeTitle(cause, plural(nodes.length, 'Node')), [
     prose(findCause(cause)?.meaning ?? '', 2),
     next,

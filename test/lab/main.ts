@@ -8,8 +8,9 @@ import { cached } from './guest.js';
 import { withBoot, type Lab } from './lab.js';
 import { record } from './record.js';
 
-const USAGE = `npm run lab                            both kinds of test
+const USAGE = `npm run lab                            all three kinds of test
 npm run lab -- slack                   the test from a failed join to Slack
+npm run lab -- ssh                     the test of scan --ssh
 npm run lab -- collector [JEST ARG...] the collector's tests, all in one guest
 npm run lab -- record [BOOT...]        record these boots, or all, as fixtures
 npm run lab -- boot BOOT [COMMAND...]  boot, then run a command or a shell where \`ssh guest\` works
@@ -42,8 +43,6 @@ const jest = (folder: string, args: string[]) =>
     `**/test/${folder}/*.lab.ts`,
   ]);
 
-const testSlack = () => jest('lab', []);
-
 const testCollector = (args: string[]) =>
   withBoot('never-joins', async ({ guest }) => {
     // Without a configuration it restarts for ever, and takes a fifth of the guest's time.
@@ -55,9 +54,11 @@ const [command, ...args] = process.argv.slice(2);
 const isBoot = (name: string) => Object.hasOwn(BOOTS, name);
 
 if (command === undefined) {
-  process.exitCode = (await testSlack()) || (await testCollector([]));
+  process.exitCode = (await jest('lab', [])) || (await testCollector([]));
 } else if (command === 'slack') {
-  process.exitCode = await testSlack();
+  process.exitCode = await jest('lab', ['failed-join']);
+} else if (command === 'ssh') {
+  process.exitCode = await jest('lab', ['over-ssh']);
 } else if (command === 'collector') {
   process.exitCode = await testCollector(args);
 } else if (command === 'record' && args.every(isBoot)) {

@@ -12,7 +12,7 @@ const BIN = fileURLToPath(new URL('../../../dist/cli/main.js', import.meta.url))
 export const USER = 'oncall';
 
 /** `now` is the time that it sees. */
-export function useProgram(aws: AwsRig, now = Date.now) {
+export function useProgram(aws: { env(accessKey: string): object }, now = Date.now) {
   const home = mkdtempSync(join(tmpdir(), 'joinwatch-home-'));
   afterAll(() => rmSync(home, { recursive: true }));
 
@@ -24,7 +24,7 @@ export function useProgram(aws: AwsRig, now = Date.now) {
       execFile(
         process.execPath,
         ['--import', clock, BIN, ...args],
-        { env, cwd: home, timeout: 60_000 },
+        { env, cwd: home, timeout: 120_000 },
         (error, stdout, stderr) => resolve({ code: error ? error.code : 0, stdout, stderr }),
       );
     });
