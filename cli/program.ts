@@ -3,7 +3,7 @@ import { ClusterError, InputError, messageOf, ServiceError } from '../lambda/cor
 import { findPackage } from './package-root.js';
 import { print, progress, warn } from './terminal.js';
 
-type OptionSpec = [flags: string, description: string];
+type OptionSpec = [flags: string, description: string, kind?: 'repeatable'];
 
 interface CommandSpec {
   /** The name and the arguments, such as `explain <id>`. */
@@ -40,6 +40,7 @@ const TOPIC: OptionSpec[] = [
   ['--incident <id>', "only alerts about this open incident's cause"],
 ];
 const REPORT: OptionSpec = ['--html <file>', 'also write a report, with the proving lines marked'];
+const LAUNCH_PAGE: OptionSpec = ['--html <file>', 'also write the report of the launches as a page with charts'];
 const FORCE: OptionSpec = ['--force', 'replace the file if it exists'];
 
 // Each command is loaded only when it runs, so that `diagnose` never waits for an SDK.
@@ -62,7 +63,11 @@ const COMMANDS: CommandSpec[] = [
   {
     usage: 'replay <scenario>',
     summary: 'Run joinwatch on a simulated account, to see what your settings would do',
-    options: [['--config <file>', "use this configuration instead of the scenario's own"]],
+    options: [
+      ['--config <file>', "use this configuration instead of the scenario's own"],
+      ['--report', 'print what `joinwatch report` would, in place of the timeline'],
+      LAUNCH_PAGE,
+    ],
     examples: [
       'joinwatch replay events/scenarios/geo-blocked.json',
       'joinwatch replay my-fleet.json --config joinwatch.yaml',
@@ -114,6 +119,23 @@ const COMMANDS: CommandSpec[] = [
       'joinwatch evidence i-0123456789abcdef0 | joinwatch diagnose -',
     ],
     load: () => import('./commands/evidence.js'),
+  },
+  {
+    usage: 'report',
+    summary: "Sum up a period's launches: failures, causes, wasted hours, and the time to join by group and image",
+    options: [
+      ['--since <when>', 'a duration such as 30d, or a date; from the start of that UTC day (default: 7d)'],
+      ONLY_CLUSTER,
+      LAUNCH_PAGE,
+      ['--stack <name>', "the installations' stack (default: the only one)"],
+      ['--profile <name>', 'an AWS profile; may be repeated (default: as for the AWS CLI)', 'repeatable'],
+      ['--region <region>', 'an AWS region; may be repeated (default: as for the AWS CLI)', 'repeatable'],
+    ],
+    examples: [
+      'joinwatch report --since 7d --html week.html',
+      'joinwatch report --profile prod --profile staging --region eu-west-1 --region us-east-1',
+    ],
+    load: () => import('./commands/report.js'),
   },
   {
     usage: 'mute',
@@ -233,7 +255,10 @@ function createProgram(setExitCode: (code: number) => void): Command {
   for (const spec of COMMANDS) {
     const command = program.command(spec.usage).description(spec.summary);
     for (const [flags, description] of spec.requiredOptions ?? []) command.requiredOption(flags, description);
-    for (const [flags, description] of spec.options ?? []) command.option(flags, description);
+    for (const [flags, description, kind] of spec.options ?? []) {
+      if (kind) command.option(flags, description, (value, earlier?: string[]) => [...(earlier ?? []), value]);
+      else command.option(flags, description);
+    }
     command
       .option('--json', 'print the result as JSON')
       .showHelpAfterError(`Run "joinwatch ${command.name()} --help" for an example.`)

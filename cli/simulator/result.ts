@@ -2,8 +2,11 @@
 import { pick } from 'es-toolkit';
 import type { Alert } from '../../lambda/core/model/alert.js';
 import type { Action, Reason } from '../../lambda/core/model/reasons.js';
+import { summarise, type LaunchReport } from '../../lambda/core/report/launches/summary.js';
+import { readStatistics } from '../../lambda/core/store/statistics.js';
 import { SECOND } from '../../lambda/core/util/time.js';
 import { actionOf, type Watch } from '../../lambda/core/model/watch.js';
+import { EPOCH } from './machine.js';
 import type { Simulation } from './simulation.js';
 
 const ALERT_FIELDS = [
@@ -52,4 +55,16 @@ export function resultOf({ world, watches, delivered }: Simulation): ReplayResul
     })),
     calls: Object.fromEntries(Object.entries(world.calls).sort(([a], [b]) => (a < b ? -1 : 1))),
   };
+}
+
+/** What `joinwatch report` would say of the whole scenario, at its end. */
+export async function reportOf({ world, table, reconcilers }: Simulation): Promise<LaunchReport> {
+  const firstLaunch = world.machines.reduce((first, { spec }) => Math.min(first, spec.launchAt), 0);
+  const period = { from: EPOCH + firstLaunch, to: world.clock.now() };
+  const clusters = reconcilers.map(async ({ settings: { cluster, installation } }) => ({
+    name: cluster.name,
+    ...installation,
+    ...(await readStatistics(table, cluster.name, period)),
+  }));
+  return summarise(await Promise.all(clusters), period);
 }

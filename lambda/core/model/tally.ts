@@ -36,6 +36,10 @@ export const NOTHING: Omit<Totals, 'firstAt'> = {
   ...{ registered: '', ready: '', usable: '' },
 };
 
+export function launchError({ group, at }: { group: string; at: number }): Tally {
+  return { ...NOTHING, firstAt: at, group, image: null, launchErrors: 1 };
+}
+
 /** To three significant digits, which bounds a histogram's size. */
 export function histogramOf(seconds: number | null | undefined): string {
   return typeof seconds === 'number' ? `${Number(seconds.toPrecision(3))}:1` : '';

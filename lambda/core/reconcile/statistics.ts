@@ -8,7 +8,7 @@ import type { FailedLaunch } from '../model/events.js';
 import { tallyOf } from '../model/outcome.js';
 import type { Telemetry } from '../model/ports.js';
 import type { Snapshot } from '../model/snapshot.js';
-import { addUp, KEEP_STATISTICS, NOTHING, type Tally } from '../model/tally.js';
+import { addUp, KEEP_STATISTICS, launchError, type Tally } from '../model/tally.js';
 import { idOf, isOpen, type Watch } from '../model/watch.js';
 import type { ClusterStore } from '../store/cluster-store.js';
 import { LAUNCH_DAY } from '../store/formats.js';
@@ -45,10 +45,7 @@ export async function recordStatistics(
 
   const launches = [
     ...[...tallies].flatMap(([watch, tally]) => (tally ? { id: idOf(watch), tally } : [])),
-    ...errors.map(({ activityId: id, group, at: firstAt }) => ({
-      id,
-      tally: { ...NOTHING, firstAt, group, image: null, launchErrors: 1 },
-    })),
+    ...errors.map((error) => ({ id: error.activityId, tally: launchError(error) })),
   ];
   const counted = new Set(
     launches.length > 0 && hasTime('saving') ? await tolerate(telemetry, count(store, launches, hasTime)) : [],

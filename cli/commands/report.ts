@@ -1,0 +1,93 @@
+import { uniqBy } from 'es-toolkit';
+import pMap from 'p-map';
+import { quote } from '../../lambda/core/config/wording.js';
+import { renderLaunchPage } from '../../lambda/core/report/launches/page.js';
+import { summarise } from '../../lambda/core/report/launches/summary.js';
+import { UnreadableItemError } from '../../lambda/core/store/records.js';
+import { readStatistics } from '../../lambda/core/store/statistics.js';
+import { InputError, ServiceError } from '../../lambda/core/util/errors.js';
+import { DAY, formatDate, parseDuration, startOfDay } from '../../lambda/core/util/time.js';
+import { refuseToOverwriteLog, saveFile } from '../live/files.js';
+import { noSuchCluster, openStack, whereIs } from '../live/stacks.js';
+import { print, printJson } from '../terminal.js';
+import { renderLaunches } from '../views/report.js';
+
+const LONGEST_PERIOD = 3650 * DAY;
+const CONCURRENT_READS = 4;
+
+interface Options {
+  since?: string;
+  profile?: string[];
+  region?: string[];
+  stack?: string;
+  cluster?: string;
+  html?: string;
+  json?: boolean;
+}
+
+export async function run(options: Options): Promise<number> {
+  const { since = '7d', html } = options;
+  const startAt = readSince(since);
+  if (html !== undefined) refuseToOverwriteLog(html);
+
+  const clusters = await findClusters(options);
+  const to = Math.max(...clusters.map(({ account }) => account.clock.now()));
+  const period = { from: startOfDay(startAt(to)), to };
+  if (period.from > to || to - period.from > LONGEST_PERIOD + DAY)
+    throw new InputError(`--since must be within the last ${LONGEST_PERIOD / DAY} days, and ${quote(since)} is not.`);
+  const statistics = await pMap(
+    clusters,
+    async ({ account, table, name }) => ({
+      name,
+      ...account.installation,
+      ...(await naming(whereIs(account), readStatistics(account.table(table), name, period))),
+    }),
+    { concurrency: CONCURRENT_READS },
+  );
+
+  const report = summarise(statistics, period);
+  if (options.json) printJson(report);
+  else print(renderLaunches(report));
+  if (html !== undefined) saveFile(html, renderLaunchPage(report), true);
+  return 0;
+}
+
+/** Gives the start of the period, given its end. */
+function readSince(written: string): (now: number) => number {
+  const [duration, date] = [parseDuration(written), Date.parse(written)];
+  if (duration) return (now) => now - duration;
+  if (!Number.isNaN(date) && formatDate(date) === written) return () => date;
+  throw new InputError(`--since takes a duration such as 7d or a date such as 2026-01-05, not ${quote(written)}.`);
+}
+
+/** In each region of each profile. Two profiles may lead to one installation, which then counts once. */
+async function findClusters({ profile: profiles, region: regions, stack, cluster: wanted }: Options) {
+  const places = (profiles ?? [undefined]).flatMap((profile) =>
+    (regions ?? [undefined]).map((region) => ({ profile, region })),
+  );
+  const open = ({ profile, region }: (typeof places)[number]) => {
+    const flags = [profile && `--profile ${profile}`, region && `--region ${region}`].filter(Boolean).join(' ');
+    const opened = openStack({ profile, region, stack });
+    return places.length > 1 ? naming(flags, opened) : opened;
+  };
+  const stacks = uniqBy(
+    await pMap(places, open, { concurrency: CONCURRENT_READS }),
+    ({ account, stack }) => `${whereIs(account)} ${stack.table}`,
+  );
+  const all = stacks.flatMap(({ account, stack: { table }, clusters }) =>
+    clusters.map(({ name }) => ({ account, table, name })),
+  );
+  if (wanted === undefined) return all;
+  const names = [...new Set(all.map(({ name }) => name))];
+  if (!names.includes(wanted)) throw noSuchCluster('joinwatch', wanted, names);
+  return all.filter(({ name }) => name === wanted);
+}
+
+/** A report that lacked an account would look like a quieter week, so the first failure ends it, and says where it was. */
+function naming<T>(where: string, reading: Promise<T>): Promise<T> {
+  return reading.catch((cause: unknown) => {
+    const isExpected =
+      cause instanceof InputError || cause instanceof ServiceError || cause instanceof UnreadableItemError;
+    throw isExpected ? new InputError(`${where}: ${cause.message}`, { cause }) : cause;
+  });
+}
