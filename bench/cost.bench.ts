@@ -63,11 +63,19 @@ const idle = await count([]);
 const invocation = PRICE.invocation + ASSUMED.logGigabytesPerInvocation * PRICE.logGigabyte;
 
 console.log('For 100,000 healthy launches that each run 30 minutes, until their watches are deleted');
-for (const [pace, launches, spread] of [
-  ['in bursts of 5,000', 5000, '5m'],
-  ['two a minute', 480, '4h'],
+for (const [pace, launches, spread, groups] of [
+  ['in bursts of 5,000', 5000, '5m', 1],
+  ['two a minute', 480, '4h', 1],
+  // No two launches of a sweep share a day's totals, so each costs a write of its own.
+  ['two a minute, over 120 groups', 480, '4h', 120],
 ] as const) {
-  const busy = await count([healthy({ count: launches, spread, terminateAt: '30m', terminatedBy: 'scale-in' })]);
+  const busy = await count(
+    Array.from({ length: groups }, (_, index) => {
+      const [launchAt, readyAt, terminateAt] = [0, 90, 1800].map((seconds) => `${seconds + 30 * index}s`);
+      const life = { launchAt, readyAt, terminateAt, terminatedBy: 'scale-in' };
+      return healthy({ group: `workers-${index}`, count: launches / groups, spread, ...life });
+    }),
+  );
   const table =
     (busy.writeUnits - idle.writeUnits + busy.batches) * PRICE.writeUnit +
     (busy.readUnits - idle.readUnits) * PRICE.readUnit;

@@ -127,7 +127,7 @@ const COMMANDS: CommandSpec[] = [
       ['--since <when>', 'a duration such as 30d, or a date; from the start of that UTC day (default: 7d)'],
       ONLY_CLUSTER,
       LAUNCH_PAGE,
-      ['--stack <name>', "the installations' stack (default: the only one)"],
+      ['--stack <name>', 'only this installation (default: all)'],
       ['--profile <name>', 'an AWS profile; may be repeated (default: as for the AWS CLI)', 'repeatable'],
       ['--region <region>', 'an AWS region; may be repeated (default: as for the AWS CLI)', 'repeatable'],
     ],

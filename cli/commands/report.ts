@@ -1,4 +1,4 @@
-import { uniqBy } from 'es-toolkit';
+import { compact, uniq, uniqBy } from 'es-toolkit';
 import pMap from 'p-map';
 import { quote } from '../../lambda/core/config/wording.js';
 import { renderLaunchPage } from '../../lambda/core/report/launches/page.js';
@@ -7,8 +7,10 @@ import { UnreadableItemError } from '../../lambda/core/store/records.js';
 import { readStatistics } from '../../lambda/core/store/statistics.js';
 import { InputError, ServiceError } from '../../lambda/core/util/errors.js';
 import { DAY, formatDate, parseDuration, startOfDay } from '../../lambda/core/util/time.js';
+import type { AccountOptions } from '../live/account.js';
+import { connect } from '../live/connect.js';
 import { refuseToOverwriteLog, saveFile } from '../live/files.js';
-import { noSuchCluster, openStack, whereIs } from '../live/stacks.js';
+import { chooseStack, findStacks, namesOf, noSuchCluster, whereIs } from '../live/stacks.js';
 import { print, printJson } from '../terminal.js';
 import { renderLaunches } from '../views/report.js';
 
@@ -60,27 +62,33 @@ function readSince(written: string): (now: number) => number {
   throw new InputError(`--since takes a duration such as 7d or a date such as 2026-01-05, not ${quote(written)}.`);
 }
 
-/** In each region of each profile. Two profiles may lead to one installation, which then counts once. */
+/** Of every installation in each region of each profile. Two profiles may lead to one, which then counts once. */
 async function findClusters({ profile: profiles, region: regions, stack, cluster: wanted }: Options) {
   const places = (profiles ?? [undefined]).flatMap((profile) =>
     (regions ?? [undefined]).map((region) => ({ profile, region })),
   );
-  const open = ({ profile, region }: (typeof places)[number]) => {
-    const flags = [profile && `--profile ${profile}`, region && `--region ${region}`].filter(Boolean).join(' ');
-    const opened = openStack({ profile, region, stack });
-    return places.length > 1 ? naming(flags, opened) : opened;
+  const find = (place: AccountOptions) => {
+    const flags = [place.profile && `--profile ${place.profile}`, place.region && `--region ${place.region}`];
+    const found = clustersIn(place, stack);
+    return places.length > 1 ? naming(flags.filter(Boolean).join(' '), found) : found;
   };
-  const stacks = uniqBy(
-    await pMap(places, open, { concurrency: CONCURRENT_READS }),
-    ({ account, stack }) => `${whereIs(account)} ${stack.table}`,
-  );
-  const all = stacks.flatMap(({ account, stack: { table }, clusters }) =>
-    clusters.map(({ name }) => ({ account, table, name })),
-  );
+  const found = (await pMap(places, find, { concurrency: CONCURRENT_READS })).flat();
+  const all = uniqBy(found, ({ account, table, name }) => `${whereIs(account)} ${table} ${name}`);
   if (wanted === undefined) return all;
-  const names = [...new Set(all.map(({ name }) => name))];
+  const names = uniq(namesOf(all));
   if (!names.includes(wanted)) throw noSuchCluster('joinwatch', wanted, names);
   return all.filter(({ name }) => name === wanted);
+}
+
+async function clustersIn(place: AccountOptions, stackName: string | undefined) {
+  const account = await connect(place);
+  const stacks = await findStacks(account, stackName);
+  if (stacks.length === 0)
+    throw new InputError(`joinwatch is not deployed in ${whereIs(account)}. Check --profile and --region.`);
+  // Installations that watch the same cluster have counted the same launches.
+  const names = stacks.flatMap(({ clusters }) => namesOf(clusters));
+  const chosen = uniq(names).length === names.length ? stacks : compact([chooseStack(account, stacks, stackName)]);
+  return chosen.flatMap(({ table, clusters }) => clusters.map(({ name }) => ({ account, table, name })));
 }
 
 /** A report that lacked an account would look like a quieter week, so the first failure ends it, and says where it was. */

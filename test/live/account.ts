@@ -18,7 +18,11 @@ export const B = 'i-0a0000000000000b2';
 export const ROLE = 'arn:aws:iam::111122223333:role/reconciler';
 
 let current: Account;
-jest.unstable_mockModule('../../cli/live/connect.js', () => ({ connect: async () => current }));
+/** By `PROFILE REGION`, for a command that signs in more than once. */
+export const otherAccounts = new Map<string, Account>();
+jest.unstable_mockModule('../../cli/live/connect.js', () => ({
+  connect: async ({ profile, region }) => otherAccounts.get(`${profile} ${region}`) ?? current,
+}));
 
 export const denied = (action: string) => () => Promise.reject(new ServiceError(action, 'denied', 'access denied'));
 

@@ -9,6 +9,7 @@ import { simulate } from '../support/replay.js';
 import { checkAlerts } from './alert-checks.js';
 import { caseOf, FAULTS_END } from './cases.js';
 import { Crash, garble, Invocation, withFaults, withRestoredCluster } from './faults.js';
+import { checkReport } from './report-checks.js';
 import { TerminationChecker } from './termination-checks.js';
 import { MINUTE, SECOND, Truth } from './truth.js';
 
@@ -29,13 +30,13 @@ function advance({ spec }, time) {
 export function runSeed(seed, mislead) {
   const { scenario, faults, roll } = caseOf(seed);
   const strikes = (fault) => (fault === 'coin' ? roll() < 500 : faults[fault] > 0 && roll() < faults[fault]);
-  return runHistory(scenario, strikes, { restoredFrom: faults.restoredFrom, mislead });
+  return runHistory(scenario, strikes, { restoredFrom: faults.restoredFrom, mislead, withReport: true });
 }
 
 export async function runHistory(
   scenario,
   plannedFaults,
-  { restoredFrom = Infinity, mislead = (given) => given } = {},
+  { restoredFrom = Infinity, mislead = (given) => given, withReport = false } = {},
 ) {
   const simulation = simulate(scenario);
   const { world } = simulation;
@@ -44,8 +45,9 @@ export async function runHistory(
   const truth = new Truth(simulation, scenario.cluster, isRestored);
   const checker = new TerminationChecker(truth);
   const struck = {};
+  let faultsEnd = FAULTS_END * MINUTE;
   const strikes = (fault) => {
-    const hit = world.time < FAULTS_END * MINUTE && plannedFaults(fault);
+    const hit = world.time < faultsEnd && plannedFaults(fault);
     if (!hit) return false;
     struck[fault] = (struck[fault] ?? 0) + 1;
     truth.faultTimes.push(world.time);
@@ -97,8 +99,18 @@ export async function runHistory(
     },
   };
 
-  await simulation.install();
   let frozen = [];
+  async function runPasses(minute) {
+    // A pass that froze wakes with an expired lease, and runs interleaved with the new one.
+    const waking = frozen.filter(({ thawAt }) => thawAt <= minute);
+    for (const invocation of waking) invocation.thaw();
+    const running = [...waking, startPass()];
+    await Promise.all(running.map(({ ends, freezes }) => Promise.race([ends, freezes])));
+    frozen = [...new Set([...frozen, ...running])].filter((invocation) => invocation.frozen);
+    await simulation.notify();
+  }
+
+  await simulation.install();
   let eventsTakenTo = -1;
   const delayedEvents = [];
   for (let minute = 0; minute <= until; minute += MINUTE) {
@@ -111,19 +123,25 @@ export async function runHistory(
     }
     await simulation.intake(garble(eventsBetween(world, eventsTakenTo, minute), delayedEvents, strikes));
     eventsTakenTo = minute;
-
-    // A pass that froze wakes with an expired lease, and runs interleaved with the new one.
-    const waking = frozen.filter(({ thawAt }) => thawAt <= minute);
-    for (const invocation of waking) invocation.thaw();
-    const running = [...waking, startPass()];
-    await Promise.all(running.map(({ ends, freezes }) => Promise.race([ends, freezes])));
-    frozen = [...new Set([...frozen, ...running])].filter((invocation) => invocation.frozen);
-    await simulation.notify();
+    await runPasses(minute);
   }
   const untold = await checkAlerts(truth, async (time) => {
     world.time = Math.max(world.time, time);
     await startPass().ends;
     await simulation.notify();
   });
-  return { violations: [...checker.violations, ...untold], simulation, struck };
+  const violations = [...checker.violations, ...untold];
+  if (!withReport) return { violations, simulation, struck };
+
+  violations.push(...(await checkReport(truth)));
+  // Hours later, with faults again, the watches of the instances that are gone go into the days' totals.
+  await setPaused(true);
+  const later = world.time + 190 * MINUTE;
+  faultsEnd = later + 10 * MINUTE;
+  for (const minute of [0, 1, 5, 10, 15].map((minutes) => later + minutes * MINUTE)) {
+    world.time = Math.max(world.time, minute);
+    await runPasses(minute);
+    violations.push(...(await checkReport(truth)));
+  }
+  return { violations, simulation, struck };
 }

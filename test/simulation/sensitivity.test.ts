@@ -54,6 +54,15 @@ const CASES = [
   ['how long a join takes', withSettings({ grace: MINUTE }), /healthy machine was reported/, 39],
   ['the budget', withSettings({ budget: { group: 99, cluster: 99 } }), /budget was spent/, 19],
   ['which causes to replace', withSettings({ replaceOn: ['kubelet-config-invalid'] }), /cannot help/, 2],
+  ['which launches it has counted', withItems('launches#', { counted: [] }), /report counts/, 1],
+  [
+    'when a Node became Ready',
+    withReplies(/^cluster\.nodes$/, (nodes) =>
+      nodes.map((node) => ({ ...node, readyChangedAt: node.readyChangedAt + 1000 })),
+    ),
+    /report's times/,
+    1,
+  ],
   ['a pause', withItems('cluster', { pause: null }), /was paused/, 5],
   ['having been blind', withItems('cluster', { readableSince: null }), /fresh grace/, 22],
   ['earlier replacements', withItems('cluster', { replacements: [] }), /last three replacements/, 19],

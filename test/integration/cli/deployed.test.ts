@@ -3,9 +3,10 @@ import { readFileSync } from 'node:fs';
 import { DescribeVpcsCommand, EC2Client } from '@aws-sdk/client-ec2';
 import { CreateSecretCommand, SecretsManagerClient } from '@aws-sdk/client-secrets-manager';
 import { SendMessageCommand, SQSClient } from '@aws-sdk/client-sqs';
+import { HOUR } from '../../../lambda/core/util/time.js';
 import { ec2Reply } from '../../support/aws-wire.js';
 import { startSlackWebhook, textsOf } from '../../support/receivers/slack.js';
-import { useAws, useKubernetes } from '../rig/index.js';
+import { groupMembers, useAws, useKubernetes } from '../rig/index.js';
 import { launchWorkers, LEAKED_SECRET } from '../stack/fleet.js';
 import { useStack } from '../stack/stack.js';
 import { mutations, USER, useProgram } from './program.js';
@@ -16,6 +17,7 @@ const kube = useKubernetes('demo');
 const stack = useStack(aws);
 const { run, json, path } = useProgram(aws, () => stack.now());
 let slack: Awaited<ReturnType<typeof startSlackWebhook>>;
+let launched: string[];
 let blocked: string;
 
 async function doctor(...args: string[]) {
@@ -76,7 +78,8 @@ it('pause and mute refuse a cluster that the stack lacks', async () => {
 it('pause and mute hold back the replacement and the alert', async () => {
   await kube.grantJoinwatch(stack.reconciler('demo').name);
   await stack.run(1);
-  [blocked] = (await launchWorkers(aws, kube)).blocked;
+  launched = Object.values(await launchWorkers(aws, kube)).flat();
+  blocked = launched[1];
   expect((await run('pause', '--cluster', 'demo', '--reason', 'upgrade', '--for', '2h')).code).toBe(0);
   expect((await run('mute', '--cause', 'artifact-geo-blocked', '--for', '1h')).code).toBe(0);
   await stack.run(5);
@@ -162,6 +165,34 @@ it('doctor --send-test reports what each destination really answered', async () 
   });
   expect(textsOf(slack.messages.at(-1)).join('\n')).toContain('[TEST]');
   expect((await stack.published()).map(({ Subject }) => Subject)).toEqual([expect.stringContaining('[TEST]')]);
+});
+
+it('report gives the same figures before and after the watch of the failed instance is deleted', async () => {
+  const before = await json('report');
+  expect(before).toMatchObject({
+    ...{ code: 0, launches: 3, joined: 1, failed: 1, pending: 1, wastedHours: expect.closeTo(0.1, 1) },
+    causes: [{ cause: 'artifact-geo-blocked', count: 1 }],
+    groups: [{ name: 'workers', joinSeconds: { p50: expect.any(Number) } }],
+    notRecorded: [{ cluster: 'demo', from: before.from }],
+  });
+  expect(mutations(aws)).toEqual([]);
+
+  const [successor] = (await groupMembers(aws, 'workers')).filter((id) => !launched.includes(id));
+  await kube.addNode({ name: successor, instanceId: successor });
+  stack.advance(4 * HOUR);
+  await stack.run(1);
+  const deleted = aws.callsTo('dynamodb:DeleteItem').map(({ parameters }) => parameters.Key.sk.S);
+  expect(deleted).toContain(`watch#${blocked}`);
+  const { wastedHours, causes } = before;
+  const twice = ['--region', aws.installation.region, '--region', aws.installation.region];
+  const after = await json('report', ...twice, '--html', 'week.html');
+  expect(after).toMatchObject({ launches: 3, joined: 2, failed: 1, wastedHours, causes });
+  expect(readFileSync(path('week.html'), 'utf8')).toContain('1 of 3 launches failed');
+
+  expect(await run('report', ...twice, '--region', 'eu-west-1')).toMatchObject({
+    ...{ code: 2, stdout: '' },
+    stderr: expect.stringMatching(/--region eu-west-1: joinwatch is not deployed/),
+  });
 });
 
 it('doctor finds dead letters, a denied role and a function that crashes', async () => {

@@ -3,6 +3,8 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { renderReport } from '../../../lambda/core/report/html.js';
+import { renderLaunchPage } from '../../../lambda/core/report/launches/page.js';
+import { sampleWeek } from '../../report/sample-week.js';
 import { bundle, diagnosis, incident, numberedLog } from '../../report/samples.js';
 import { launchBrowser } from './browser.js';
 
@@ -127,5 +129,47 @@ describe('the report in Chromium', () => {
     };
     expect(luminance(pairs[0][1]) > 0.5).toBe(colorScheme === 'light');
     expect(pairs.filter((pair) => contrast(pair) < 4.5)).toEqual([]);
+  });
+});
+
+describe("a week's launches in Chromium", () => {
+  const widthsOf = (page, selector) =>
+    page.$$eval(selector, (all) => all.map((each) => each.getBoundingClientRect().width));
+
+  it('draws its charts to scale, under its own policy and with nothing loaded', async () => {
+    const { page, requests, complaints } = await open(renderLaunchPage(sampleWeek()));
+    expect([requests, complaints]).toEqual([[page.url()], []]);
+    const [before, , after] = await widthsOf(page, '#images rect.usable');
+    expect(after / before).toBeCloseTo(140 / 100, 2);
+    expect(await page.locator('#slower li').innerText()).toContain('40s longer');
+    const heights = await page.$$eval('#days g', (days) =>
+      days.map((day) => day.querySelector('.other').getBoundingClientRect().height),
+    );
+    expect(heights.map((height) => Math.round((height / Math.max(...heights)) * 10))).toEqual([
+      0, 0, 5, 5, 5, 5, 10, 10,
+    ]);
+    expect(await page.locator('#days rect.unrecorded').count()).toBe(2);
+    expect(await page.locator('#days g title').first().textContent()).toBe('2026-01-01: not recorded');
+    const fills = await page.$$eval('#days g:last-child rect, #images .bars li:first-child rect', (all) =>
+      all.map((each) => each.ownerDocument.defaultView.getComputedStyle(each).fill),
+    );
+    expect(fills).not.toContain('rgb(0, 0, 0)');
+  });
+
+  it.each(HOSTILE)('shows the name %s as text', async (text) => {
+    const named = (name) => renderLaunchPage(sampleWeek((usual) => `${name} ${usual}`));
+    const elements = (page) =>
+      page.$$eval('*', (all) => all.map((each) => `${each.tagName} ${each.getAttributeNames()}`));
+    const { page, requests } = await open(named(text), { bypassCSP: true });
+    expect(await elements(page)).toEqual(await elements((await open(named('harmless'))).page));
+    expect(await page.locator('#groups tbody th').first().textContent()).toBe(`${text} workers`);
+    expect(requests).toHaveLength(1);
+  });
+
+  it.each([360, 1280])('fits %i pixels, with bars that can be seen, whatever the length of a name', async (width) => {
+    const html = renderLaunchPage(sampleWeek((usual) => usual.padEnd(255, 'n')));
+    const { page } = await open(html, { viewport: { width, height: 800 } });
+    expect(await page.$eval('html', (root) => root.scrollWidth)).toBeLessThanOrEqual(width);
+    expect(Math.min(...(await widthsOf(page, 'svg')))).toBeGreaterThan(250);
   });
 });
