@@ -7,7 +7,9 @@ import { warn } from '../terminal.js';
 import { Allowance } from './limits.js';
 import { oldestFirst, type Member } from './members.js';
 
-const CHUNK_BYTES = 64 * 1024;
+/** Each makes one block of text, which must stay small: see `wholeLines`. */
+const CHUNK_BYTES = 56 * 1024;
+const READ_BYTES = 4 * CHUNK_BYTES;
 const NEVER_ENTERED = ['.git', 'node_modules'];
 
 export class UnreadableError extends InputError {}
@@ -30,18 +32,18 @@ export function statOf(path: string): Stats {
 /** Holds no descriptor between chunks, so a reader may stop anywhere, and 10,000 files need only one. */
 export function* readChunks(path: string): Generator<Buffer> {
   for (let position = 0; ;) {
-    const buffer = Buffer.allocUnsafe(CHUNK_BYTES);
+    const buffer = Buffer.allocUnsafe(READ_BYTES);
     const length = attempt(path, () => {
       const descriptor = openSync(path, 'r');
       try {
-        return readSync(descriptor, buffer, 0, CHUNK_BYTES, position);
+        return readSync(descriptor, buffer, 0, READ_BYTES, position);
       } finally {
         closeSync(descriptor);
       }
     });
     if (length === 0) return;
     position += length;
-    yield buffer.subarray(0, length);
+    for (let at = 0; at < length; at += CHUNK_BYTES) yield buffer.subarray(at, Math.min(at + CHUNK_BYTES, length));
   }
 }
 

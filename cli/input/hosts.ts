@@ -20,6 +20,8 @@ const SAME_DISK =
 const NODE_AGENT = /^\S+ +\S+ (?:\S+ ){0,2}(?:kubelet|k[03]s|rke2)\b/;
 const NEAR_CHARACTERS = 600;
 const NEAR_SECONDS = 30;
+/** Whose a new name is may show only in the lines after it, so this much is read before it is decided. */
+const AHEAD_CHARACTERS = 256 * 1024;
 
 /** Consecutive lines under one name. */
 interface Run {
@@ -88,15 +90,21 @@ export class Hosts {
     return machine;
   }
 
-  /** For one log: a function that takes its blocks of whole lines in turn, and parts each among the machines. */
-  splitter(): (block: string) => { machine: string; text: string }[] {
+  /** For one log: a function that takes its blocks of whole lines in turn, and parts them among the machines. */
+  splitter(): (block: string, isLast: boolean) => { machine: string; text: string }[] {
     let current: string | undefined;
     let previous: { name: string; line: string } | undefined;
     let prefixed = false;
-    return (block) => {
-      let runs = runsIn(block, HOST);
+    let [held, above] = ['', ''];
+    const isOpen = ({ name }: Run): boolean => !this.#machines.has(name) || this.#former.has(name);
+    return (next, isLast) => {
+      const block = held + next;
+      const mayWait = !isLast && block.length < AHEAD_CHARACTERS;
+      let runs = held && mayWait ? [] : runsIn(block, HOST);
       prefixed ||= runs.length > 0;
       if (!prefixed && block.includes('Attempting to register')) runs = runsIn(block, REGISTERING);
+      held = mayWait && (held || current === undefined || runs.some(isOpen)) ? block : '';
+      if (held) return [];
       const parts = [];
       let [start, unnamed]: [number, number?] = [0];
       for (const [index, run] of runs.entries()) {
@@ -105,20 +113,23 @@ export class Hosts {
           unnamed ??= run.start;
           continue;
         }
-        if (previous && !this.#machines.has(run.name)) this.#meet(block, previous, run, runs.slice(index + 1));
+        if (previous && !this.#machines.has(run.name)) this.#meet(above, block, previous, run, runs.slice(index + 1));
         const machine = this.machineOf(run.name);
         if (current !== undefined && machine !== current) {
           parts.push({ machine: current, text: block.slice(start, (start = unnamed ?? run.start)) });
         }
         [current, previous, unnamed] = [machine, { name: run.name, line: lineAt(block, run.last) }, undefined];
       }
+      above = block.slice(-NEAR_CHARACTERS);
       return [...parts, { machine: current ?? '', text: block.slice(start) }];
     };
   }
 
   /** A new name follows another in one log: is it another machine, or the same one renamed? */
-  #meet(block: string, before: { name: string; line: string }, run: Run, later: Run[]): void {
-    const near = block.slice(Math.max(0, run.start - NEAR_CHARACTERS), run.start + NEAR_CHARACTERS);
+  #meet(above: string, block: string, before: { name: string; line: string }, run: Run, later: Run[]): void {
+    const near = (above + block.slice(0, run.start + NEAR_CHARACTERS)).slice(
+      Math.max(0, above.length + run.start - NEAR_CHARACTERS),
+    );
     const line = lineAt(block, run.start);
     const back = later.find(({ name }) => name === before.name);
     const overlaps = back !== undefined && soonAfter(line, lineAt(block, back.start));

@@ -53,16 +53,18 @@ export async function readLogs(
     const split = owner === undefined ? hosts.splitter() : (text: string) => [{ machine: owner, text }];
     const logs = new Map<string, { writer: ReturnType<LogSink>; lines: number }>();
     let lines = 0;
-    try {
-      for await (const block of wholeLines(chunks)) {
-        for (const { machine, text } of split(flattenJournal(block)).filter((part) => part.text)) {
-          const log = logs.get(machine) ?? { writer: open(name, machine), lines: 0 };
-          log.writer?.write('\n'.repeat(lines - log.lines) + text);
-          log.lines = lines += countLines(text);
-          logs.set(machine, log);
-        }
+    const write = (block: string, isLast: boolean): void => {
+      for (const { machine, text } of split(block, isLast).filter((part) => part.text)) {
+        const log = logs.get(machine) ?? { writer: open(name, machine), lines: 0 };
+        log.writer?.write('\n'.repeat(lines - log.lines) + text);
+        log.lines = lines += countLines(text);
+        logs.set(machine, log);
       }
+    };
+    try {
+      for await (const block of wholeLines(chunks)) write(flattenJournal(block), false);
     } finally {
+      write('', true);
       for (const { writer } of logs.values()) writer?.end();
       if (logs.size > 0) reading.logs++;
     }

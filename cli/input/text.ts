@@ -2,7 +2,9 @@ import { getBOMEncoding, legacyHookDecode, TextDecoder } from '@exodus/bytes/enc
 import { peek, type Chunks } from './chunks.js';
 import { HEAD_BYTES } from './formats.js';
 
-const BLOCK = 256 * 1024;
+/** V8 asks the system for the memory of each string over 128 KiB, which takes longer than searching it. */
+const BLOCK = 48 * 1024;
+const LONGEST_OBJECT = 64 * 1024;
 const LONGEST_LINE = 1024 * 1024;
 
 /** UTF-8, or what a byte-order mark says. Invalid bytes become U+FFFD, and the NULs that a crash leaves go. */
@@ -27,17 +29,22 @@ export async function* wholeLines(source: Chunks<string>): AsyncGenerator<string
     for await (const chunk of source) {
       held += chunk;
       if (held.length < BLOCK || (held.length < LONGEST_LINE && !chunk.includes('\n'))) continue;
-      // A JSON object that is spread over many lines stays in one block.
-      const from = Math.max(0, held.length - BLOCK / 4);
-      const opening = [...held.slice(from).matchAll(/\n[ \t]*\{\r?\n/g)].at(-1);
-      const end = (opening ? from + opening.index : held.lastIndexOf('\n')) + 1 || held.length;
+      const end = endOfBlock(held);
       const block = held.slice(0, end);
       held = held.slice(end);
-      yield block;
+      if (block) yield block;
     }
   } finally {
     yield held;
   }
+}
+
+/** A JSON object that is spread over many lines stays in one block. */
+function endOfBlock(text: string): number {
+  const openings = /(?<![^\n])[ \t]*\{\r?\n/g;
+  openings.lastIndex = Math.max(0, text.length - LONGEST_OBJECT);
+  const last = text.includes('{\n') || text.includes('{\r') ? [...text.matchAll(openings)].at(-1) : undefined;
+  return last?.index ?? (text.lastIndexOf('\n') + 1 || (text.length < LONGEST_LINE ? 0 : text.length));
 }
 
 export function countLines(text: string): number {

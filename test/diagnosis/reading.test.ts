@@ -1,6 +1,6 @@
 import { DEFINITIONS } from '../../lambda/core/diagnosis/catalogue.js';
 import { startDiagnosis } from '../../lambda/core/diagnosis/diagnose.js';
-import { KeywordIndex } from '../../lambda/core/diagnosis/reading/keywords.js';
+import { indexKeywords } from '../../lambda/core/diagnosis/reading/keywords.js';
 import { requiredLiterals } from '../../lambda/core/diagnosis/reading/literals.js';
 import { fc } from '../support/fuzz.js';
 import { diagnoseText, FIXTURES } from './fixtures.js';
@@ -64,12 +64,12 @@ describe('keywords', () => {
   });
 
   test('a pattern with too little literal text is refused', () => {
-    expect(() => new KeywordIndex([{ pattern: /long enough|\d+ ms/ }])).toThrow('5 literal characters');
+    expect(() => indexKeywords([{ pattern: /long enough|\d+ ms/ }])).toThrow('5 literal characters');
   });
 
   test('the index offers every signature that matches a line of any fixture', () => {
     const signatures = DEFINITIONS.flatMap((definition) => definition.signatures);
-    const index = new KeywordIndex(signatures);
+    const index = indexKeywords(signatures);
     const compiled = signatures.map((signature) => [signature, new RegExp(signature.pattern, 'i')]);
     const overlooked = FIXTURES.flatMap(({ text }) => text.split('\n')).filter((line) => {
       const offered = index.candidates(line);
@@ -80,7 +80,7 @@ describe('keywords', () => {
 
   test('one search of a text finds just the lines with a keyword, wherever it stands', () => {
     const pattern = /error|timed out|denied/i;
-    const index = new KeywordIndex([{ pattern }]);
+    const index = indexKeywords([{ pattern }]);
     const piece = fc.constantFrom('Error', 'erro', 'r', 'timed', ' out', 'DENIED', '\n', '\n', 'é', '●');
     fc.assert(
       fc.property(fc.array(piece, { size: 'medium' }), (pieces) => {

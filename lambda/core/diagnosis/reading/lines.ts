@@ -1,3 +1,5 @@
+import { hasColours, stripColours } from './normalise.js';
+
 // Of a longer line only the start and the end are read: errors say where first, and why last.
 const HEAD = 3000;
 const TAIL = 1000;
@@ -10,27 +12,30 @@ function shorten(line: string): string {
 }
 
 /**
- * Turns chunks, cut anywhere, into lines of bounded length. Each chunk is searched for keywords at once, which is
- * faster than line by line; a line that is cut or shortened is left unsearched.
+ * Turns chunks, cut anywhere, into lines of bounded length and without colours. Each chunk is searched at once, which
+ * is faster than line by line; a line that is cut or changed is left unsearched.
  */
 export function splitLines(
   keywords: { placesIn(text: string): number[] },
   reader: { take(line: string, hasKeyword?: boolean): void },
 ): { write(text: string): void; end(): void } {
   let rest = '';
-  const emit = (line: string, hasKeyword?: boolean): void => {
+  const emit = (line: string, mayHaveColours = true, hasKeyword?: boolean): void => {
     const whole = line !== '' && line.charCodeAt(line.length - 1) === CARRIAGE_RETURN ? line.slice(0, -1) : line;
-    if (whole.length > HEAD + TAIL) reader.take(shorten(whole));
-    else reader.take(whole, hasKeyword);
+    const short = whole.length > HEAD + TAIL ? shorten(whole) : whole;
+    const plain = mayHaveColours ? stripColours(short) : short;
+    reader.take(plain, plain === whole ? hasKeyword : undefined);
   };
   return {
     write(text) {
       const places = keywords.placesIn(text).concat(text.length);
+      const coloured = hasColours(text);
       let [start, passed] = [0, 0];
       for (let end = text.indexOf('\n'); end !== -1; end = text.indexOf('\n', start)) {
         const hasKeyword = (places[passed] as number) <= end;
         if (hasKeyword) passed++;
-        emit(rest + text.slice(start, end), rest === '' ? hasKeyword : undefined);
+        if (rest === '') emit(text.slice(start, end), coloured, hasKeyword);
+        else emit(rest + text.slice(start, end));
         rest = '';
         start = end + 1;
       }

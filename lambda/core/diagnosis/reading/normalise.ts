@@ -31,9 +31,9 @@ export interface Entry {
   structured: boolean;
 }
 
-export function stripColours(line: string): string {
-  return line.includes('[0') || line.includes('[1;') || line.includes('\x1b') ? line.replace(COLOUR, '') : line;
-}
+export const hasColours = (text: string): boolean =>
+  text.includes('[0') || text.includes('[1;') || text.includes('\x1b');
+export const stripColours = (line: string): string => (hasColours(line) ? line.replace(COLOUR, '') : line);
 
 export function parseEntry(line: string): Entry {
   const match = PREFIX.exec(line);
@@ -70,10 +70,9 @@ const WARNINGS_BEFORE_ERROR = /^(?:\S+ ){0,2}\[WARNING [\w-]+\].*?(?=\[ERROR |er
 const EVENT_BODY = /&(?:v1\.)?Event\{(?:.*\}|.*)/;
 
 export function textOf({ program, body }: Entry): Text {
-  const plain = body
-    .replace(/\\{2,}/g, '\\')
+  const plain = (body.includes('\\\\') ? body.replace(/\\\\+/g, '\\') : body)
     .replace(ESCAPED, unescape)
-    .replace(/\s{2,}|[\t\r\u00a0]/g, ' ')
+    .replace(/\s\s+|[\t\r\u00a0]/g, ' ')
     .trim()
     .replace(WARNINGS_BEFORE_ERROR, '')
     .replace(EVENT_BODY, '');

@@ -1,4 +1,5 @@
 // What one line says, whatever stands around it.
+import { hashOf, narrowed } from '../../util/bytes.js';
 import { DEFINITIONS } from '../catalogue.js';
 import { SIGN, type Conditions, type Signature } from '../definition.js';
 import { MARKS, NODE_NAME_PATTERNS, type Mark } from '../marks.js';
@@ -6,7 +7,7 @@ import { ALARMING, BYSTANDERS, HARMLESS, SYMPTOMS, TROUBLING } from '../noise.js
 import { FAILURES, type Failure } from '../transport/failures.js';
 import { GUESSES, TABLE } from '../transport/table.js';
 import { targetOf, type Target } from '../transport/targets.js';
-import { KeywordIndex } from './keywords.js';
+import { indexKeywords, type KeywordIndex } from './keywords.js';
 import { isMention, isScriptText } from './mentions.js';
 import { matchText, parseEntry, shapeOf, textOf, withoutIds, type Entry, type Text } from './normalise.js';
 
@@ -21,6 +22,9 @@ export interface Signal extends Omit<Signature, 'pattern' | 'examples'> {
 export interface Reading {
   signals: Signal[];
   marks: Mark[];
+  /** What the first of its marks to open a boot, and the first to head a section, say. */
+  opens?: Mark['opens'];
+  heading?: Mark['name'];
   nodeName?: string;
   /** It tells how a request failed. */
   failed?: boolean;
@@ -74,7 +78,7 @@ function indexRules(): KeywordIndex<Rule> {
     { pattern: TROUBLING, suspicion: 2 },
   ];
   // Objects that all have the same fields are read faster.
-  return new KeywordIndex(
+  return indexKeywords(
     all.map(({ pattern, signal, mark, failure, suspicion }, order) => ({
       pattern,
       order,
@@ -117,28 +121,49 @@ export function requestIn(line: string, client: Target): Target | undefined {
   return client === 'http-client' && !SERVICES.includes(target) ? 'artifact' : target;
 }
 
+/** With every field, since objects that all have the same ones are read faster. */
+function blankReading(program: string, structured: boolean): Reading {
+  return {
+    signals: [],
+    marks: [],
+    opens: undefined,
+    heading: undefined,
+    nodeName: undefined,
+    failed: false,
+    orphan: undefined,
+    suspicion: 0,
+    harmless: false,
+    shape: '',
+    program,
+    structured,
+  };
+}
+
 function interpret(entry: Entry, index: KeywordIndex<Rule>): Reading | null {
   const { program, structured } = entry;
   const text = textOf(entry);
   const candidates = index.candidates(text.full);
   if (candidates.size === 0 || isScriptText(text)) return null;
-  const reading: Reading = { signals: [], marks: [], suspicion: 0, shape: '', program, structured };
+  const reading = blankReading(program, structured);
   let failure: Failure | undefined;
-  for (const rule of [...candidates].sort((a, b) => a.order - b.order)) {
+  for (const rule of Array.from(candidates).sort((a, b) => a.order - b.order)) {
     if ((rule.failure && failure) || (rule.suspicion && reading.suspicion > 0)) continue;
     const match = matchText(rule.pattern, text);
     if (!match || ((rule.signal || rule.failure) && isMention(match, text))) continue;
     if (rule.signal) {
       if (applies(rule.signal, text)) reading.signals.push(rule.signal);
     } else if (rule.mark) {
-      if (applies(rule.mark, text) && !reading.marks.includes(rule.mark)) reading.marks.push(rule.mark);
+      if (!applies(rule.mark, text) || reading.marks.includes(rule.mark)) continue;
+      reading.marks.push(rule.mark);
+      reading.opens ??= rule.mark.opens;
+      if (rule.mark.heading) reading.heading ??= rule.mark.name;
     } else if (rule.failure) failure = rule.failure;
     else if (rule.suspicion) reading.suspicion = rule.suspicion;
     else reading.nodeName ??= match.groups?.node;
   }
   if (!failure && reading.signals.length === 0 && reading.suspicion === 0) return reading;
   if (BYSTANDERS.test(text.full) || HARMLESS.test(text.message))
-    return { ...reading, signals: [], suspicion: 0, harmless: true };
+    return Object.assign(reading, { signals: [], suspicion: 0, harmless: true });
 
   reading.shape = shapeOf(text.message);
   reading.failed = failure !== undefined && failure.kind !== 'unspecified';
@@ -164,19 +189,20 @@ export type Read = (line: string, hasKeyword?: boolean) => Reading | null;
 /** Remembers exactly the text that was read, so the cache cannot change a result. Each diagnosis has its own. */
 export function lineReader(cacheSize: number): Read {
   const index = ruleIndex();
-  const cache = new Map<string, Reading | null>();
+  const cache = new Map<number, { key: string; reading: Reading | null }>();
   return (line, hasKeyword = index.hasKeyword(line)) => {
     if (!hasKeyword) return null;
     const entry = parseEntry(line);
     const key = `${entry.program}${entry.structured ? '!' : ':'}${withoutIds(entry.body)}`;
-    let reading = cache.get(key);
-    if (reading === undefined) {
-      // Read from the key, which is a copy: a slice of the line would keep its whole chunk in memory.
-      const [program, body] = [key.slice(0, entry.program.length), key.slice(entry.program.length + 1)];
-      reading = interpret({ ...entry, program, body }, index);
-      if (cache.size >= cacheSize) cache.clear();
-      if (cacheSize > 0) cache.set(key, reading);
-    }
+    const hash = hashOf(key);
+    const cached = cache.get(hash);
+    if (cached?.key === key) return cached.reading;
+    // Read from the key, which is a copy: a slice of the line would keep its whole chunk in memory.
+    const copy = narrowed(key);
+    const [program, body] = [copy.slice(0, entry.program.length), copy.slice(entry.program.length + 1)];
+    const reading = interpret({ program, body, structured: entry.structured }, index);
+    if (cache.size >= cacheSize) cache.clear();
+    if (cacheSize > 0) cache.set(hash, { key: copy, reading });
     return reading;
   };
 }

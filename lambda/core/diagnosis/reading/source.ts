@@ -4,7 +4,7 @@ import { isSetUpFault } from '../phases.js';
 import { PROOF } from '../definition.js';
 import type { Target } from '../transport/targets.js';
 import type { BootLog, Ledger, Sighting } from './ledger.js';
-import { parseEntry, startsEntry, stripColours } from './normalise.js';
+import { parseEntry, startsEntry } from './normalise.js';
 import { requestIn, signalFor, type Read, type Reading, type Signal } from './read.js';
 import type { LineReader } from './order.js';
 import { REQUEST_SUCCEEDED, RUN_FAILED, Runs } from './runs.js';
@@ -59,8 +59,7 @@ export class SourceReader implements LineReader {
     this.source = ledger.open(name);
   }
 
-  take(raw: string, fileLine: number, hasKeyword?: boolean): void {
-    const line = stripColours(raw);
+  take(line: string, fileLine: number, hasKeyword?: boolean): void {
     const folded = line.startsWith('[') ? COLLECTOR_FOLD.exec(line) : null;
     if (folded) {
       const above = this.lineAt(this.number);
@@ -72,10 +71,10 @@ export class SourceReader implements LineReader {
     if (folded) return;
     if (this.number === 1 && this.source.name === FAILED_LAUNCH)
       this.ledger.signal(LAUNCH_FAILED, '', this.sightingAt(1), 1);
-    const reading = this.read(line, line.length === raw.length ? hasKeyword : undefined);
+    const reading = this.read(line, hasKeyword);
     if (this.runs.isFollowing) this.runs.take(line, (reading?.signals.length ?? 0) > 0);
     if (this.unplaced) this.placeByExcerpt(this.unplaced, line);
-    this.record(line, reading, 1);
+    if (reading || this.userRules) this.record(line, reading, 1);
     if (reading?.harmless) this.pieces = 1;
     if (this.pieces > 1) for (const joiner of JOINERS) this.readWrapped(joiner);
   }
@@ -121,8 +120,7 @@ export class SourceReader implements LineReader {
   private record(text: string, reading: Reading | null, times: number): void {
     const ownSignals = this.userRules?.match(text);
     if (!reading && !ownSignals?.length) return;
-    const opener = reading?.marks.find(({ opens }) => opens)?.opens;
-    if (opener) this.startBoot(opener);
+    if (reading?.opens) this.startBoot(reading.opens);
     if (this.source.openedBy) this.source.start ??= timeOf(text) ?? undefined;
     const sighting = this.sightingAt(this.number, text);
     for (const signal of ownSignals ?? []) this.ledger.signal(signal, '', sighting, times);
@@ -130,7 +128,7 @@ export class SourceReader implements LineReader {
     const { lastLines } = this.source;
     if (lastLines.size < MOST_PROGRAMS || lastLines.has(reading.program)) lastLines.set(reading.program, text);
     for (const mark of reading.marks) this.ledger.mark(mark, sighting);
-    this.heading = reading.marks.find(({ heading }) => heading)?.name ?? this.heading;
+    this.heading = reading.heading ?? this.heading;
     if (reading.nodeName) this.ledger.nodeName(reading.nodeName);
     for (const signal of reading.signals) this.note(signal, reading, sighting, times);
     if (reading.orphan) this.adopt(reading, reading.orphan, sighting, times);

@@ -1,44 +1,49 @@
 // Finds the few lines that may name a secret. One that shows by its own look is found wherever it is quoted.
-import { bytesOf, FOLD, FOLD_WORD } from '../bytes.js';
+import { FOLD, FOLD_WORD, loadBytes, WORDS } from '../bytes.js';
 import { endOfLine } from '../strings.js';
 import { SECRET_WORDS } from './assignments.js';
 
-const WORDS = [...SECRET_WORDS, 'bearer', 'cookie', 'login'];
+const HINT_WORDS = [...SECRET_WORDS, 'bearer', 'cookie', 'login'];
 /** A line without this names no secret. */
-export const HINT = new RegExp(`${WORDS.join('|')}| -[a-z]|@`, 'i');
+export const HINT = new RegExp(`${HINT_WORDS.join('|')}| -[a-z]|@`, 'i');
 const HINT_HERE = new RegExp(HINT, 'iy');
 
 // HINT is too slow for all of a large log, so it is tried only where two pairs of characters in a row fit a word.
-// In these tables each word has a bit for starting at an even place, and one for an odd place.
-const FIRST_PAIRS = new Int32Array((FOLD_WORD & 0xffff) + 1);
-const SECOND_PAIRS = new Int32Array(FIRST_PAIRS.length);
+// The table has 16 bits that say which words a pair may start, and 16 more for which it may continue.
+const PAIRS = new Int32Array((FOLD_WORD & 0xffff) + 1);
+const BITS = 16;
+/** Four known characters are rare enough for several words to share a bit. */
+const SHARED_BITS = 3;
 const ANY_CODE = Array.from({ length: FOLD + 1 }, (_, code) => code).filter((code) => (code & FOLD) === code);
 
 /** Where a pair reaches beyond the word, any character fits. */
-function allow(table: Int32Array, bit: number, word: string, at: number): void {
+function allow(bit: number, word: string, at: number): void {
   const codesOf = (character?: string): number[] => (character ? [character.charCodeAt(0) & FOLD] : ANY_CODE);
   for (const low of codesOf(word[at])) {
-    for (const high of codesOf(word[at + 1])) table[low | (high << 8)] = (table[low | (high << 8)] as number) | bit;
+    for (const high of codesOf(word[at + 1]))
+      PAIRS[low | (high << 8)] = (PAIRS[low | (high << 8)] as number) | (1 << bit);
   }
 }
 
-[...WORDS, ' -'].forEach((word, index) => {
-  for (const odd of [0, 1]) {
-    const [bit, start] = [1 << (2 * index + odd), word.length > 4 ? odd : -odd];
-    allow(FIRST_PAIRS, bit, word, start);
-    allow(SECOND_PAIRS, bit, word, start + 2);
+let ownBit = SHARED_BITS;
+[...HINT_WORDS, ' -'].forEach((word, index) => {
+  // A word may start at an even place or at an odd one.
+  for (const start of [0, word.length > 4 ? 1 : -1]) {
+    const bit = start >= 0 && word.length >= 4 ? index % SHARED_BITS : ownBit++ % BITS;
+    allow(BITS + bit, word, start);
+    allow(bit, word, start + 2);
   }
 });
 
-/** The next four bytes in which two fitting pairs start. This loop sees every byte of every log. */
-function nextCandidate(words: Int32Array, from: number, end: number): number {
-  let word = (words[from] as number) & FOLD_WORD;
+/** The next four bytes in which two fitting pairs end. This loop sees every byte of every log. */
+function nextCandidate(from: number, end: number): number {
+  let before = from > 0 ? (PAIRS[((WORDS[from - 1] as number) & FOLD_WORD) >>> 16] as number) : 0;
   for (let at = from; at < end; at++) {
-    const next = (words[at + 1] as number) & FOLD_WORD;
-    const first = (FIRST_PAIRS[word & 0xffff] as number) & (SECOND_PAIRS[word >>> 16] as number);
-    const second = (FIRST_PAIRS[word >>> 16] as number) & (SECOND_PAIRS[next & 0xffff] as number);
-    if (first | second) return at;
-    word = next;
+    const word = (WORDS[at] as number) & FOLD_WORD;
+    const first = PAIRS[word & 0xffff] as number;
+    const second = PAIRS[word >>> 16] as number;
+    if (((before >>> BITS) & first) | ((first >>> BITS) & second)) return at;
+    before = second;
   }
   return end;
 }
@@ -47,10 +52,10 @@ function nextCandidate(words: Int32Array, from: number, end: number): number {
 export function findHints(text: string): number[] {
   const places = [];
   for (let at = text.indexOf('@'); at >= 0; at = text.indexOf('@', endOfLine(text, at))) places.push(at);
-  const { words } = bytesOf(text);
-  const end = (text.length + 3) >> 2;
-  for (let word = 0, from = 0; (word = nextCandidate(words, word, end)) < end; word = Math.max(word + 1, from >> 2)) {
-    for (let at = Math.max(from, 4 * word - 1); at < 4 * word + 4; at = Math.max(from, at + 1)) {
+  loadBytes(text);
+  const end = (text.length >> 2) + 1;
+  for (let word = 0, from = 0; (word = nextCandidate(word, end)) < end; word = Math.max(word + 1, from >> 2)) {
+    for (let at = Math.max(from, 4 * word - 3); at < 4 * word + 2; at = Math.max(from, at + 1)) {
       HINT_HERE.lastIndex = at;
       if (!HINT_HERE.test(text)) continue;
       places.push(at);

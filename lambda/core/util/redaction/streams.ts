@@ -9,7 +9,8 @@ interface Writer {
   end(): void;
 }
 
-const BLOCK = 64 * 1024;
+/** With its slack, and at two bytes a character, it is under the 128 KiB from which V8 asks the system for a string's memory. */
+const BLOCK = 48 * 1024;
 /** A block ends before a line that starts with a time stamp, if one is this near, so that it parts no wrapped line. */
 const SLACK = 8 * 1024;
 
@@ -21,17 +22,19 @@ export function learning(redactor: Redactor, next: Writer): Writer {
   function pass(length: number): void {
     const block = joinWrappedLines(held.slice(0, length), (text) => (HINT.test(text) ? findNamedSecrets(text) : []));
     held = held.slice(length);
-    redactor.learn(hintedLines(lastLine + block));
+    redactor.learn(hintedLines(lastLine, block));
     lastLine = block.slice(-400).replace(/^[^]*\n(?!$)/, '');
     next.write(block);
   }
 
   return {
     write(text) {
-      // A block at a time, since all that is held gets copied.
       for (let at = 0; at < text.length;) {
         held += text.slice(at, (at += BLOCK + SLACK - held.length));
-        if (held.length === BLOCK + SLACK) pass(endOfBlock(held));
+        if (held.length < BLOCK + SLACK) return;
+        pass(endOfBlock(held));
+        // Joined strings get copied, and slices do not: what is left is taken from the text again, if it is all there.
+        if (held.length <= at) [at, held] = [at - held.length, ''];
       }
     },
     end() {
@@ -48,13 +51,16 @@ function endOfBlock(text: string): number {
   return endOfLine(text, BLOCK);
 }
 
-/** Each with the line before and after it. */
-function hintedLines(text: string): string {
-  const starts = findHints(text).map((at) => startOfLine(text, at));
-  return [...new Set(starts.flatMap((start) => [startOfLine(text, start - 1), start, endOfLine(text, start)]))]
-    .sort((a, b) => a - b)
-    .map((start) => text.slice(start, endOfLine(text, start)))
-    .join('');
+/** Each with the line before and after it. `above` is the line before the text. */
+function hintedLines(above: string, text: string): string {
+  let copied = HINT.test(above) ? endOfLine(text, 0) : 0;
+  let lines = copied > 0 || HINT.test(text.slice(0, endOfLine(text, 0))) ? above + text.slice(0, copied) : '';
+  for (const at of findHints(text).sort((a, b) => a - b)) {
+    const from = Math.max(copied, startOfLine(text, startOfLine(text, at) - 1));
+    copied = endOfLine(text, endOfLine(text, at));
+    lines += text.slice(from, copied);
+  }
+  return lines;
 }
 
 const startOfLine = (text: string, at: number): number => (at < 1 ? 0 : text.lastIndexOf('\n', at - 1) + 1);
