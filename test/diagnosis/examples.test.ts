@@ -1,5 +1,5 @@
 import { DEFINITIONS, findCause } from '../../lambda/core/diagnosis/catalogue.js';
-import { matchLine, withoutExample } from './examples.js';
+import { IN_A_SCRIPT, matchLine, withoutExample } from './examples.js';
 import { diagnoseText } from './fixtures.js';
 import { at, ATTEMPT, log, REGISTERED } from './lines.js';
 
@@ -31,13 +31,6 @@ function logWith(line, { needs, settles, lasts, earlyBoot }) {
 
 const allowsReplacement = ({ cause, confidence }) => confidence !== 'low' && findCause(cause).replace !== 'no';
 
-const quoted = (line) => line.replaceAll('"', '\\"');
-const IN_A_SCRIPT = [
-  (line) => `+ echo '${line}'`,
-  (line) => `# ${line}`,
-  (line) => `grep -q "${quoted(line)}" /var/log/messages`,
-  (line) => `test -e /run/joined || echo "${quoted(line)}"`,
-];
 const IN_PASSING = [
   (words) => `Adding an alert for ${words}`,
   (words) => `the watchdog looks for "${words}" in the journal`,
@@ -77,8 +70,7 @@ describe.each(DEFINITIONS)('$id', ({ id, signatures, replace }) => {
   if (replace === 'no') return;
   test('allows no replacement when its words are in a sentence or a name', () => {
     const logs = examples.flatMap(({ line, signature }) => {
-      // What follows a quoted URL is read as a failed request, and not by this pattern.
-      const [words] = matchLine(signature.pattern, line)[0].split(' "http');
+      const [words] = matchLine(signature.pattern, line);
       return IN_PASSING.map((mention) => logWith(`cloud-init[900]: ${mention(words)}`, signature));
     });
     expect(logs.filter((text) => allowsReplacement(diagnoseText(text)))).toEqual([]);

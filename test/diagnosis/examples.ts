@@ -19,3 +19,11 @@ export function alternativesOf({ source }) {
 /** The alternatives of a pattern that none of these lines shows. */
 export const withoutExample = (pattern, lines) =>
   alternativesOf(pattern).filter((source) => !lines.some((line) => matchLine(new RegExp(source), line)));
+
+const quoted = (line) => line.replaceAll('"', '\\"');
+export const IN_A_SCRIPT = [
+  (line) => `+ echo '${line}'`,
+  (line) => `# ${line}`,
+  (line) => `grep -q "${quoted(line)}" /var/log/messages`,
+  (line) => `test -e /run/joined || echo "${quoted(line)}"`,
+];

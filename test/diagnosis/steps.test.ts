@@ -113,6 +113,35 @@ test.each([
   expect(stepsOf(text, known).join('\n')).toMatch(fix);
 });
 
+test.each([
+  [
+    'arn "arn:aws:sts::111122223333:assumed-role/nodes/i-1" does not contain acceptable node role',
+    'eks',
+    '--principal-arn arn:aws:iam::111122223333:role/nodes ',
+  ],
+  [
+    'error loading Cluster "s3://state/a.example.com/cluster-completed.spec": AccessDenied: Access Denied',
+    'kops',
+    '--name a.example.com`',
+  ],
+  ['unable to verify password for node worker-1: hash does not match', 'k3s', 'delete secret worker-1.node-password'],
+  [
+    'Failed adding 1 nodes to group workers due to OutOfResource.placeholder-cannot-be-fulfilled',
+    'eks',
+    '--auto-scaling-group-name workers ',
+  ],
+])('takes the name in a step from: %s', (text, installer, command) => {
+  expect(stepsOf(text, { installer }).join('\n')).toContain(command);
+});
+
+test('takes the role from the checks, unless the line names another', () => {
+  const detail = 'The instance has the role arn:aws:iam::111122223333:role/team/workers.';
+  const checks = [{ id: 'instance-profile', title: 'Instance profile', status: 'pass', detail }];
+  const steps = (text) => diagnoseText(text, { checks, known: { installer: 'eks' } }).nextSteps.join('\n');
+  expect(steps(UNAUTHORIZED)).toContain('--principal-arn arn:aws:iam::111122223333:role/team/workers --type');
+  expect(steps(DENIED)).toContain('a policy of the role nodes.');
+});
+
 test('leaves out a step whose subject the evidence does not name', () => {
   expect(stepsOf('api error UnauthorizedOperation', {}).join()).not.toContain('ACTION');
   expect(stepsOf('pluto[9]: Timed out retrieving private DNS name from EC2', {}).join()).not.toContain('curl');

@@ -16,7 +16,7 @@ test.each(readdirSync(FIXTURES))('no beginning of the console of %s is confident
     if (fatal && truth.nodes.length > 0) return true;
     const isActedOn = confidence === 'high' || (confidence === 'medium' && findCause(cause).replace !== 'no');
     // Without the collector's probe, a geo-block is a plain refusal.
-    const isVaguerForm = findDefinition(cause)?.yieldsTo?.includes(truth.cause);
+    const isVaguerForm = confidence !== 'high' && findDefinition(cause)?.yieldsTo?.includes(truth.cause);
     return isActedOn && cause !== truth.cause && !isVaguerForm;
   });
   expect(wrong.map((end) => lines[end - 1])).toEqual([]);

@@ -10,6 +10,8 @@ interface MarkDefinition {
   /** A line for each pattern. */
   examples?: readonly string[];
   except?: RegExp;
+  /** It shows what the machine is, or forbids a replacement, so a mere mention of it counts. */
+  byName?: true;
   /** The stage that it shows to be passed. */
   passes?: Stage;
   /** A boot starts with it. */
@@ -41,7 +43,7 @@ const DEFINED = {
   ...CLUSTER_MARKS,
   'boot-listed': { patterns: [/^-- (?:Boot [\da-f]{32}|Reboot) --$/], examples: ['-- Reboot --'], opens: 'journal' },
   'kernel-started': {
-    patterns: [/^(?:\S+ ){0,4}Linux version \d/],
+    patterns: [/(?<=^(?:\S+ ){0,4})Linux version \d/],
     examples: ['Linux version 6.1.0 (builder@host)'],
     passes: 'launch',
     opens: 'kernel',
@@ -209,6 +211,7 @@ const DEFINED = {
       /kubelet\.service|(?:k3s-agent|rke2-agent|rke2-server|k0sworker)\.service - |journalctl .{0,12}kubelet|status kubelet/,
     ],
     examples: ['Started kubelet.service'],
+    byName: true,
   },
   'kubelet-running': {
     patterns: [
@@ -283,6 +286,7 @@ const DEFINED = {
       'Warning FailedCreatePodSandBox',
       'reason: KubeletNotReady',
     ],
+    byName: true,
   },
   ready: {
     patterns: READY,
@@ -356,6 +360,7 @@ const DEFINED = {
   'proxy-in-use': {
     patterns: [/uses proxy "|https?_proxy=\w/],
     examples: ['https_proxy=http://proxy.example.com:8080'],
+    byName: true,
   },
   'control-plane': {
     patterns: [
@@ -372,6 +377,7 @@ const DEFINED = {
       'ready to serve client requests',
       'InstanceGroupRole: ControlPlane',
     ],
+    byName: true,
   },
 } as const satisfies Record<string, MarkDefinition & Required<Pick<MarkDefinition, 'examples'>>>;
 
@@ -380,8 +386,12 @@ export type Mark = MarkDefinition & { name: MarkName };
 
 export const MARKS: readonly Mark[] = [
   ...Object.entries(DEFINED).map(([name, mark]) => ({ ...mark, name: name as MarkName })),
-  ...INSTALLERS.map((name) => ({ name, patterns: [PROFILES[name].pattern] })),
-  ...Object.entries(SETUP_SIGNS).map(([name, pattern]) => ({ name: name as SetupSign, patterns: [pattern] })),
+  ...INSTALLERS.map((name) => ({ name, patterns: [PROFILES[name].pattern], byName: true as const })),
+  ...Object.entries(SETUP_SIGNS).map(([name, pattern]) => ({
+    name: name as SetupSign,
+    patterns: [pattern],
+    byName: true as const,
+  })),
 ];
 
 /** Where a kubelet or a controller says what the Node is called. */

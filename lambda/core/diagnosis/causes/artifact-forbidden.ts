@@ -1,4 +1,4 @@
-import { sign, type CauseDefinition } from '../definition.js';
+import { proof, sign, type CauseDefinition } from '../definition.js';
 import { FIND_URL, KOPS_MIRROR, TRY_IT } from '../steps.js';
 
 export const artifactForbidden: CauseDefinition = {
@@ -23,6 +23,11 @@ export const artifactForbidden: CauseDefinition = {
     KOPS_MIRROR,
   ],
   signatures: [
+    // The collector's own line. It has read the body, which would have shown a geo-block.
+    ...proof({ except: /\/v2\// }, [
+      /^download https:\S+ HTTP 403$/,
+      'download https://files.example.com/cni.tgz: HTTP 403',
+    ]),
     ...sign({ wrapper: true }, [
       /<Code>(?:AccessDenied|SecurityPolicyViolated|AllAccessDisabled|UserProjectAccountProblem)<\/Code>|Your client does not have permission to get URL/,
       '<Error><Code>AccessDenied</Code><Message>Access denied.</Message></Error>',

@@ -1,5 +1,6 @@
-// A line is evidence only if the program that failed says so. These lines merely mention a fault.
+// A line is evidence only if the program itself says so. These lines merely mention a fault, or a success.
 import { anyOf } from '../definition.js';
+import type { Mark } from '../marks.js';
 import type { Text } from './normalise.js';
 
 const SCRIPT_TEXT = anyOf(
@@ -21,6 +22,12 @@ const ACTIVITY = new RegExp(
     String.raw`Setting up|Looking for|Searching for|Get:\d+):? (?:(?!: |\.\.\. ?\w|[Ff]ail|[Ee]rror).)*$`,
 );
 const MONITORING = /\b(?:alert|alarm|rule|filter|metric|pattern|test)s? (?:for|on|matching) /;
+/** The text before a match, if it opens a quotation of words that are sought. A quoted name leads on to its error. */
+const SOUGHT =
+  /\b(?:(?:look|search|grep|scan|watch|wait|poll|check)\w* (?:\S+ ){0,3}(?:for|until)|contain(?:s|ing)?|matching|see|find|expect\w*) ["'`](?![^\s"'`]+["'`][:,.]? )/i;
+/** The text before a success that is awaited, or that did not come. */
+const AWAITED =
+  /\b(?:wait(?:s|ed|ing)?|until|whether|unless|once|if|never|(?:did|does|has|could) ?n[o']t) [^:=.]{0,80}$/i;
 /** One word, as part of a longer name or a path. */
 const [NAME_BEFORE, NAME_AFTER] = [
   /[a-z\d][_-]$|\/$/i,
@@ -32,9 +39,14 @@ export function isScriptText({ message }: Text): boolean {
   return SCRIPT_TEXT.test(message);
 }
 
-export function isMention({ 0: words, index, input }: RegExpExecArray, { message }: Text): boolean {
-  const before = input.slice(input.length - message.length, Math.max(index, input.length - message.length));
-  const after = input.slice(index + words.length);
-  if (/^[a-z][\w-]*$/i.test(words) && (NAME_BEFORE.test(before.slice(-2)) || NAME_AFTER.test(after))) return true;
-  return PROSE.test(before) || ACTIVITY.test(before) || MONITORING.test(before);
+export function isMention({ 0: words, index, input }: RegExpExecArray, { message }: Text, mark?: Mark): boolean {
+  if (mark?.byName) return false;
+  const start = input.length - message.length;
+  const end = index + words.length;
+  // A pattern that starts with the program's name spans the text that matters.
+  const before = input.slice(start, index < start ? end : index);
+  if (/^[a-z][\w-]*$/i.test(words) && (NAME_BEFORE.test(before.slice(-2)) || NAME_AFTER.test(input.slice(end))))
+    return true;
+  if (mark && AWAITED.test(before)) return true;
+  return PROSE.test(before) || ACTIVITY.test(before) || MONITORING.test(before) || SOUGHT.test(before);
 }

@@ -149,7 +149,7 @@ function interpret(entry: Entry, index: KeywordIndex<Rule>): Reading | null {
   for (const rule of Array.from(candidates).sort((a, b) => a.order - b.order)) {
     if ((rule.failure && failure) || (rule.suspicion && reading.suspicion > 0)) continue;
     const match = matchText(rule.pattern, text);
-    if (!match || ((rule.signal || rule.failure) && isMention(match, text))) continue;
+    if (!match || ((rule.signal || rule.failure || rule.mark) && isMention(match, text, rule.mark))) continue;
     if (rule.signal) {
       if (applies(rule.signal, text)) reading.signals.push(rule.signal);
     } else if (rule.mark) {

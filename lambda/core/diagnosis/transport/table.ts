@@ -23,6 +23,9 @@ const ANY_PULL: FailureKind[] = [
   'pull',
 ];
 
+/** Only the body of a 403 tells a geo-block, a missing file and a blocked address apart. */
+const BARE_STATUS: Conditions = { shallow: true };
+
 const CLUSTER: Row = {
   ...DNS,
   ...row('tls-untrusted', PROOF, ['tls']),
@@ -37,7 +40,8 @@ function download(weight: Weight): Row {
   return {
     ...DNS,
     ...row('tls-untrusted', SIGN, ['tls']),
-    ...row('artifact-forbidden', weight, ['unauthorized', 'forbidden']),
+    ...row('artifact-forbidden', weight, ['unauthorized']),
+    ...row('artifact-forbidden', weight, ['forbidden'], BARE_STATUS),
     ...row('artifact-not-found', weight, ['missing']),
     ...row('artifact-unreachable', weight, [...NO_ANSWER, 'throttled', 'server-error']),
     ...row('artifact-unreachable', HINT, ['unspecified'], {
@@ -62,8 +66,13 @@ export const TABLE: Record<Target, Row> = {
     ...DNS,
     ...row('image-pull-failed', PROOF, ANY_PULL),
     ...row('image-pull-failed', PROOF, ['pull'], { shallow: true }),
+    ...row('image-pull-failed', PROOF, ['forbidden'], BARE_STATUS),
   },
-  registry: { ...DNS, ...row('image-pull-failed', SIGN, ANY_PULL) },
+  registry: {
+    ...DNS,
+    ...row('image-pull-failed', SIGN, ANY_PULL),
+    ...row('image-pull-failed', SIGN, ['forbidden'], BARE_STATUS),
+  },
   'kubernetes-api': CLUSTER,
   'local-api': {
     ...CLUSTER,

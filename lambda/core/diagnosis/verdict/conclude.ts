@@ -12,7 +12,7 @@ import { isFatal } from './fatal.js';
 import { withoutCause } from './no-cause.js';
 import { Progress } from './progress.js';
 import { stagesOf } from './stages.js';
-import { findValues, valuesOf, type Values } from './values.js';
+import { findValues, roleIn, valuesOf, type Values } from './values.js';
 import { weigh, yieldsTo, type Candidate } from './weigh.js';
 import { stepsFor, summarise, withoutRepeats } from './wording.js';
 
@@ -86,7 +86,12 @@ export function conclude(ledger: Ledger, facts: Facts, options: DiagnoseOptions)
     nodeNames,
   };
   const setup = setupOf(installer, facts, (sign) => progress.has(sign), registered && facts.failure !== 'vanished');
-  const background: Values = { node: nodeNames.at(-1), cloud: CLOUD_NAMES[setup.cloud], ...knownValues(facts) };
+  const background: Values = {
+    node: nodeNames.at(-1),
+    cloud: CLOUD_NAMES[setup.cloud],
+    ...roleIn(facts.checks),
+    ...knownValues(facts),
+  };
 
   if (!best) {
     const stages = stagesOf(progress, null);

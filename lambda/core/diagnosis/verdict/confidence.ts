@@ -15,7 +15,13 @@ function isConclusive({ signal, tally: { first, last } }: Observation): boolean 
 /** A line that usually means this fault does mean it, if the user's script ended on it. */
 function endedScript({ signal, tally: { outcome, last } }: Observation): boolean {
   const failure = [...last.source.marks].find(([{ name }]) => name === 'scripts-failed')?.[1].last;
-  return signal.weight > HINT && outcome === 'ended' && failure !== undefined && failure.order > last.order;
+  return (
+    signal.weight > HINT &&
+    !signal.shallow &&
+    outcome === 'ended' &&
+    failure !== undefined &&
+    failure.order > last.order
+  );
 }
 
 const isAside = ({ explained, passed, weight }: Candidate): boolean => explained || passed || weight === HINT;

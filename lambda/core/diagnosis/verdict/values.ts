@@ -1,6 +1,7 @@
 // The names in the evidence that make a summary specific and a command ready to run. All come from redacted text.
 import type { Sighting } from '../reading/ledger.js';
 import { matchText, parseEntry, textOf, type Text } from '../reading/normalise.js';
+import type { CheckResult } from '../types.js';
 import { abridge, safe } from './citations.js';
 import { detailOf, LONGEST_DETAIL } from './detail.js';
 import type { Observation } from './weigh.js';
@@ -27,13 +28,29 @@ const FINDERS: Record<string, RegExp[]> = {
     /(?:https?:\/\/|host=')([\w.-]+)/,
   ],
   image: [/image[ =]"([^\s"]{1,300})"/i, /pull image ([^\s"]{1,300}\w)/i, /ref(?:erence)?[ =]"([^\s"]{1,300})"/],
-  role: [/:assumed-role\/([\w+=,.@-]+)/, /:role\/(?:[\w-]+\/){0,8}([\w+=,.@-]+)/],
-  profile: [/Value \(([\w+=,.@-]+)\) for parameter iamInstanceProfile\.name/],
+  role: [/:assumed-role\/([\w+=,.@-]+)/, /:role\/(?:[\w-]+\/){0,8}([\w+=,.@-]*\w)/],
+  profile: [
+    /Value \(([\w+=,.@-]+)\) for parameter iamInstanceProfile\.name/,
+    /:instance-profile\/(?:[\w-]+\/){0,8}([\w+=,.@-]+)/,
+  ],
+  node: [
+    /\bnode(?:Name)?(?:=|": ?)"?([a-z\d][\w.-]*)/,
+    /\bnodes? "([a-z\d][\w.-]*)"/i,
+    /(?:password|hash) for node ([a-z\d][\w.-]*\w)/,
+  ],
+  cluster: [
+    /\/\/eks\.[\w.-]+\/clusters\/([\w-]+)/,
+    /:eks:[\w-]+:\d+:cluster\/([\w-]+)/,
+    /(?:api|kops-controller)\.internal\.([\w.-]*\w)/,
+    /s3:\/\/\S+\/([\w.-]+)\/(?:cluster[\w-]*\.spec|igconfig|pki)\b/,
+  ],
+  instanceGroup: [/\/igconfig\/[\w-]+\/([\w.-]+)\//],
+  group: [/"AutoScalingGroupName": "([\w.-]+)"/, /nodes to group ([\w.-]+)/],
   nodeClaim: [/"NodeClaim":\{"name":"([\w.-]+)"/, /NodeClaim ([\w.-]+) event:/],
   nodePool: [/"NodePool":\{"name":"([\w.-]+)"/],
   nodeClass: [/"(?:EC2)?NodeClass":\{"name":"([\w.-]+)"/],
   policy: [/explicit deny in (an? [\w -]{1,30}?(?:policy|boundary))/],
-  roleArn: [/\b(arn:aws[\w-]*:iam::\d+:role\/[\w+=,.@/-]+)/],
+  roleArn: [/\b(arn:aws[\w-]*:iam::\d+:role\/[\w+=,.@/-]*\w)/],
   action: [
     /(?:to perform:?|failed to call) ([\w-]+:\w+)/,
     /calling the (\w+) operation/,
@@ -59,9 +76,17 @@ export function findValues(text: string): Values {
     if (found) values[name] = found;
   }
   const { endpoint, image } = values;
+  const [, partition, account, role] = /\barn:(aws[\w-]*):sts::(\d+):assumed-role\/([\w+=,.@-]+)/.exec(text) ?? [];
+  if (role) values.roleArn ??= `arn:${partition}:iam::${account}:role/${role}`;
   if (endpoint) values.address = endpoint.includes(':') ? endpoint : `${endpoint}:443`;
   if (image) values.registry = image.split('/')[0];
   return values;
+}
+
+/** The instance's own role, as a check found it. A line that names a role knows better. */
+export function roleIn(checks: CheckResult[] = []): Values {
+  const { role, roleArn } = findValues(safe(checks.find(({ id }) => id === 'instance-profile')?.detail ?? ''));
+  return { role, roleArn };
 }
 
 /** The first observation's values win. `detail` is its message, and `evidence` is all of theirs. */
