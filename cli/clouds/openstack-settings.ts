@@ -69,7 +69,7 @@ export function findSettings({ env } = process): Settings {
     throw new InputError(`there are no credentials for OpenStack, since ${lack}.${known}`);
   }
   const profile = typeof own.profile === 'string' ? readClouds('clouds-public')[own.profile] : undefined;
-  const cloud = merge(profile ?? {}, own) as typeof own;
+  const cloud = merge(profile ?? {}, own);
   return {
     region_name: cloud.regions?.[0],
     // Variables fill in what the file lacks, such as the password, and may choose another way to the same cloud.
