@@ -11,9 +11,18 @@ export interface ClusterStatistics extends Statistics {
   region: string;
 }
 
-export type LaunchReport = ReturnType<typeof summarise>;
 export type Figures = ReturnType<typeof figuresOf>;
 export type Percentiles = ReturnType<typeof percentilesOf>;
+
+export interface LaunchReport extends Figures {
+  from: string;
+  to: string;
+  notRecorded: ReturnType<typeof gapsOf>;
+  groups: ReturnType<typeof groupOf>[];
+  images: ReturnType<typeof imagesOf>;
+  days: ReturnType<typeof daysOf>;
+  clusters: (Omit<ClusterStatistics, keyof Statistics> & Figures)[];
+}
 
 /** By nearest rank, so each is the time of a real join. */
 function percentilesOf(histogram: string) {
@@ -93,7 +102,7 @@ function gapsOf({ name: cluster, account, region, recorded }: ClusterStatistics,
     .map(({ from, to }) => ({ cluster, account, region, from: formatInstant(from), to: formatInstant(to) }));
 }
 
-export function summarise(clusters: ClusterStatistics[], period: Period) {
+export function summarise(clusters: ClusterStatistics[], period: Period): LaunchReport {
   // Every breakdown but the days' starts from these, which are far fewer than the stored items.
   const merged = clusters.map(({ tallies, ...cluster }) => ({
     ...cluster,

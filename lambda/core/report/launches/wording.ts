@@ -66,7 +66,10 @@ function row(label: string, figures: Figures): string[] {
   return [label, ...counts, ...[registeredSeconds, readySeconds, joinSeconds].map(times)];
 }
 
-export function tablesOf({ causes, groups, images, days, clusters, launchErrors }: LaunchReport) {
+type Breakdown = 'causes' | 'groups' | 'images' | 'days' | 'clusters';
+
+export function tablesOf(report: LaunchReport): Record<Breakdown, TextTable> {
+  const { causes, groups, images, days, clusters, launchErrors } = report;
   const table = (subject: string, rows: string[][]): TextTable => ({
     title: `By ${subject.toLowerCase()}`,
     head: [subject, 'Launches', 'Failed', 'Rate', 'Hours wasted', 'Registered', 'Ready', 'Usable'],
