@@ -1,6 +1,7 @@
 // Several machines in one input are diagnosed apart, and one machine under several names is not.
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { Hosts } from '../../cli/input/hosts.js';
 import { writeCollectorReply } from '../../cli/simulator/collector-reply.js';
 import { joinwatch } from '../support/cli.js';
 import { file, folder, read } from './support.js';
@@ -145,4 +146,13 @@ it.each([pretty({ events }), plain(csv(','))])('keeps a log that is pasted after
 it('refuses more host names than it can diagnose', async () => {
   const lines = Array.from({ length: 251 }, (_, index) => prefixed(`node-${index}`, failing('a'))).flat();
   await expect(read(file(plain(lines)))).rejects.toThrow(/limit is 250 host names/);
+});
+
+it('reads on before it takes a new name for the old one, wherever a block of the log ends', () => {
+  const line = (host: string) => `Mar 04 10:00:00 ${host} systemd[1]: Starting a unit\n`;
+  const split = new Hosts().splitter();
+  const blocks = [line(A).repeat(6000), line(A) + line(B), line(A)];
+  const parts = blocks.flatMap((block, index) => split(block, index === blocks.length - 1));
+  expect(parts.filter(({ machine }) => machine === B)).toEqual([{ machine: B, text: line(B) }]);
+  expect(parts.map(({ text }) => text).join('')).toBe(blocks.join(''));
 });
