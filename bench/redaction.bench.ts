@@ -25,6 +25,14 @@ HOSTILE.push(
   ]),
 );
 HOSTILE.push(['', '-----BEGIN CERTIFICATE-----'], [`token=${'a'.repeat(48)} `, 'a'], ['', `${'ab '.repeat(30)}\n`]);
+HOSTILE.push(
+  ['', ' -t'],
+  ['', 'proxy=a:'],
+  ['', '@a'],
+  ['', '--from-literal'],
+  ["token='", "''"],
+  ['', '  password: a '],
+);
 HOSTILE.push([BEGIN, 'Aa'], [BEGIN, `${KEY_LINE}\n`, END], [`${KEY_LINE} a`, '\\', `.${END}`]);
 
 function cpuMilliseconds([start, piece, end = '']: (typeof HOSTILE)[number], size: number): number {

@@ -12,6 +12,8 @@ const random = (alphabet: string, length: number) => run(alphabet, length - 3).m
 const word = random(ALPHANUMERIC, 24);
 const base64 = random(`${ALPHANUMERIC}+/`, 80);
 const password = run(`${ALPHANUMERIC}!%*+^_~`, 4, 20).map((rest) => `z7${rest}Qx`);
+const hex = run('0123456789abcdef', 30, 62).map((rest) => `7e${rest}`);
+const phrase = fc.tuple(password, password).map((words) => words.join(' '));
 const tokenSecret = random(LOWER + DIGITS, 16);
 const HASH = '9f86d081884c7d659a2feaa0c55ad015a3bf4f1b2b0b822cd15d6c15b0f00a08';
 
@@ -105,10 +107,59 @@ export const SECRETS: [string, fc.Arbitrary<string>][] = [
   ["Set the following 'random' passwords\nubuntu:§", password],
   ['+ echo § /opt/bin/unpack', base64],
   ['GET https://hooks.example.com/api/§/send', random(ALPHANUMERIC, 64)],
+  ['+ KEY=§', hex],
+  ['{"ipsec_key": "§"}', hex],
+  ['agent link --key § --host a', hex],
+  ['+ certKey=§', password],
+  ['openssl enc -d -K § -iv 00', hex],
+  ['--certificate-key\t§', hex],
+  ['+ kubeadm certs certificate-key\n§', hex],
+  ['"stdout": "[upload-certs] Using certificate key:\\n§\\n[mark-control-plane]"', hex],
+  ['"stdout_lines": ["[upload-certs] Using certificate key:", "§"]', hex],
+  ['the bootstrap token "k3x9ab.§" was not of the form', random(LOWER + DIGITS, 15)],
+  [`joining with K10${HASH}::server:§`, password],
+  ['curl -sfL https://get.k3s.io | sh -s - -t §', password],
+  ['INSTALL_K3S_EXEC="agent -t §" sh -', password],
+  [`k3s agent ${'--node-label a=b '.repeat(6)}-t=§`, password],
+  ["ExecStart=/usr/local/bin/k3s \\\n    agent \\\n\t'-t' \\\n\t'§' \\", password],
+  ["+ sh -s - agent '--token' '§'", password],
+  ['logging in as token-a1b2c:§', random(LOWER, 54)],
+  ['kubectl create secret generic a --from-literal=b=§ --from-literal c=§', password],
+  [
+    "+ export 'OS_PASSWORD=§'",
+    fc.oneof(
+      phrase,
+      password.map((part) => `${part}"x`),
+    ),
+  ],
+  ['Environment="OS_PASSWORD=§"', phrase],
+  ["OS_PASSWORD='§' next", password.map((part) => `${part}'\\''x`)],
+  ["+ OS_PASSWORD=$'§'", password.map((part) => `${part}\\tx`)],
+  ['OS_PASSWORD=§ next', phrase.map((words) => words.replace(' ', '\\ '))],
+  ['      password: §', phrase],
+  ["      password: '§'", password.map((part) => `${part}''x`)],
+  ['| secret       | § |', password],
+  ['{"X-Auth-Token":["§"]}', hex],
+  ['curl -H "Authorization: §" https://a.example', hex],
+  ['curl -H "Authorization: ApiKey §" https://a.example', hex],
+  ["curl -u 'svc:§' https://a.example", phrase],
+  ['doctl auth init -t §', hex.map((rest) => `dop_v1_${rest}`)],
+  ['{"Name":"/k3s/join","Type":"SecureString","Value":"§"}', hex],
+  ['GET https://me@corp.example:§@files.example.com/a', password],
+  ['{"url":"https:\\/\\/svc:§@files.example.com"}', password],
+  ['HTTPS_PROXY=http://svc:§@proxy:3128', password.map((part) => `12?/,${part}`)],
+  ['https_proxy=me@corp:§@proxy', password],
+  ['parse "http://svc:§@proxy:3128": invalid port ":§" after host', password],
 ];
 
 /** What a diagnosis reads, however much it looks like a secret. */
 export const HARMLESS = [
+  `gpg_key=${HASH} public key: ${HASH} cacheKey=${HASH} key=sha256:${HASH}`,
+  'HTTP_PROXY=http://proxy:3128,ADMIN=ops@example.com',
+  'parse "https://10.0.0.1:64x3": invalid port ":64x3" after host',
+  'k3s kubectl exec -t pod; k3s agent --debug | logger -t agent',
+  'Authorization: AWS4-HMAC-SHA256 SignedHeaders=host',
+  'ci-info: | Keytype | Fingerprint | Options |',
   'failed to get token: connection refused',
   'failed to get token: RequestCanceled',
   'failed to get token: "the server has asked for credentials"',

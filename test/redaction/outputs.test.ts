@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { diagnose, redact } from '../../lambda/index.js';
 import { folder } from '../input/support.js';
 import { joinwatch } from '../support/cli.js';
-import { replay, worker } from '../support/replay.js';
+import { beforePass, outcomeOf, replay, simulate, worker } from '../support/replay.js';
 
 const at = (text: string) => `Mar 04 10:00:00 node-a cloud-init[901]: ${text}\n`;
 const failing = (word: string) => at(`cp: error writing '/opt/${word}/kubelet': No space left on device`);
@@ -20,6 +20,10 @@ const CASES: Record<string, Record<string, string>> = {
   'named later': { 'cloud-init': failing('zq7value') + at('+ JOIN_TOKEN=zq7value') },
   'named in another log': { 'cloud-init': failing('zq7value'), kubelet: at("run ['k3s', '--token', 'zq7value']") },
   'named on the console': { 'cloud-init': failing('zq7value'), console: '+ curl -fsu ci:zq7value https://a.example\n' },
+  'on a console that was saved before another log named it': {
+    'cloud-init': at('+ JOIN_TOKEN=zq7value') + failing('bin'),
+    console: 'joining with zq7value\n',
+  },
   'named on the line before': { 'cloud-init': at('Using certificate key:') + at('zq7value') + failing('zq7value') },
   'named in colour': { 'cloud-init': at('\x1b[1mtoken\x1b[0m=zq7va\x1b[0mlue') + failing('zq7value') },
   'with no name, but random': { 'cloud-init': failing('zq7Xk2mP9vL4nR8tB1wY6cD3') },
@@ -53,6 +57,27 @@ describe.each(Object.entries(CASES))('a secret %s', (_name, logs) => {
     expect(JSON.stringify(messages) + stored).not.toContain('zq7');
   });
 });
+
+it.each(['console', 'cloud-init'])(
+  'keeps a value in the %s log masked once the line that named it is gone',
+  async (name) => {
+    const used = at('starting') + at('joining with zq7value now') + at('waiting');
+    const logs = {
+      console: 'booting\n',
+      'cloud-init': at('starting'),
+      kubelet: at('+ JOIN_TOKEN=zq7value'),
+      [name]: used,
+    };
+    const simulation = beforePass(simulate({ until: '20m', instances: [worker({ logs })] }), 8, ({ world }) => {
+      const [{ spec }] = world.machines.values();
+      spec.logs = { ...logs, kubelet: at('rotated'), [name]: used + at('again with zq7value') };
+    });
+    const { messages } = await outcomeOf(simulation);
+    const stored = JSON.stringify([...simulation.bucket.objects]);
+    expect(stored).toContain('again with REDACTED');
+    expect(JSON.stringify(messages) + stored).not.toContain('zq7');
+  },
+);
 
 it('masks a value that a large log names far from every line that is shown', async () => {
   const filler = at('still working').repeat(20_000);

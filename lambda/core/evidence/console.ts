@@ -41,8 +41,12 @@ export async function readConsole(
 
 /** One redacted log from overlapping readings, oldest first. Kept apart, an early error would miss its later recovery. */
 export function mergeConsoles(readings: string[], redactor = new Redactor()): string {
-  for (const reading of readings) redactor.learn(reading);
-  const merged = readings.map((reading) => redactor.redact(reading.replaceAll('\r', ''))).reduce(append, '');
+  const texts = readings.map((reading) => reading.replaceAll('\r', ''));
+  for (const text of texts) {
+    redactor.learn(text);
+    for (const stored of texts) if (stored !== text) redactor.learnMasked(stored, text);
+  }
+  const merged = texts.map((text) => redactor.redact(text)).reduce(append, '');
   if (merged.length <= MAX_LENGTH) return merged;
   const head = merged.slice(0, merged.lastIndexOf('\n', MAX_LENGTH / 2) + 1);
   return head + merged.slice(merged.indexOf('\n', merged.length - MAX_LENGTH / 2) + 1);

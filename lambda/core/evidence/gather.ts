@@ -96,9 +96,14 @@ export class Gatherer {
     const claim = karpenter?.claims.get(instance.id);
     const redactor = new Redactor();
     const hostLogs = withHeldLogs(fresh, held);
-    const heldConsole = held?.sources.find(({ name }) => name === 'console')?.text ?? '';
+    const heldText = (source: string): string => held?.sources.find(({ name }) => name === source)?.text ?? '';
+    // Before the console's readings are merged: they overlap only if the same values are masked in each.
+    for (const { name, text } of fresh.sources) {
+      redactor.learn(text);
+      redactor.learnMasked(heldText(name), text);
+    }
     const [consoleLog, outside, protection] = await Promise.all([
-      readConsole(this.ports.compute, instance, [savedConsole, heldConsole], redactor, cloud),
+      readConsole(this.ports.compute, instance, [savedConsole, heldText('console')], redactor, cloud),
       this.checks.run({
         instance,
         tagged,
@@ -122,7 +127,7 @@ export class Gatherer {
 
     const launchFailure = exit.launchFailure ? [{ name: 'autoscaling/activity', text: exit.launchFailure }] : [];
     const logs = [...launchFailure, ...consoleLog.sources, ...hostLogs.sources, ...outside.sources];
-    for (const { text } of logs) redactor.learn(text);
+    for (const { text } of [...launchFailure, ...outside.sources]) redactor.learn(text);
     const sources = logs.map(({ name, text }) => ({ name, text: redactor.redact(text) }));
     const [interruption] = outside.interruptions.values();
     const lacksEvents = nodes !== undefined && !nodeEvents;

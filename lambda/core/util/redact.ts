@@ -4,11 +4,15 @@ import { KnownValues } from './redaction/known-values.js';
 import { findPrivateKeys } from './redaction/private-keys.js';
 import { findRandomText } from './redaction/random-text.js';
 import { findKnownShapes } from './redaction/shapes.js';
-import { maskSpans, type Span } from './redaction/spans.js';
+import { MASK, maskSpans, type Span } from './redaction/spans.js';
 import { joinWrappedLines } from './redaction/wrapped-lines.js';
+import { endOfLine } from './strings.js';
 
 /** Where secrets run into each other, masking one can lay the next bare. */
 const MAX_PASSES = 4;
+/** This much on either side of a mask, or at least a quarter of it before, shows its place in another reading. */
+const CONTEXT = 80;
+const MOST_MASKS = 1000;
 
 export const findNamedSecrets = (text: string): Span[] => findKnownShapes(text).concat(findAssignedValues(text));
 
@@ -21,6 +25,18 @@ export class Redactor {
     if (text === '') return;
     const plain = joinWrappedLines(printable(text), findNamedSecrets);
     for (const { from, to } of findNamedSecrets(plain)) this.#known.add(plain.slice(from, to));
+  }
+
+  /** Learns what was masked in a stored log from a new reading of it, since the line that named it may be gone. */
+  learnMasked(stored: string, reading: string): void {
+    const pieces = stored.split(MASK, MOST_MASKS);
+    for (const [index, piece] of pieces.slice(0, -1).entries()) {
+      const [before, after] = [piece.slice(-CONTEXT), pieces[index + 1]?.slice(0, CONTEXT) ?? ''];
+      const at = before.length < CONTEXT / 4 ? -1 : reading.indexOf(before);
+      const from = at + before.length;
+      const to = at < 0 ? -1 : reading.indexOf(after || '\n', from + 1);
+      if (to > 0 && to < endOfLine(reading, from)) this.#known.add(reading.slice(from, to));
+    }
   }
 
   redact(text: string): string {

@@ -1,6 +1,7 @@
 // Step 3: collect, store and diagnose the evidence that is due. It changes no status.
 import pMap from 'p-map';
 import { diagnose } from '../../diagnosis/diagnose.js';
+import { consoleKey } from '../../evidence/console.js';
 import { Gatherer } from '../../evidence/gather.js';
 import { noHostLogs, nothingFrom, readCollector, startCollectors, type Collected } from '../../evidence/host-logs.js';
 import { fetchBundle, fetchConsole } from '../../evidence/stored.js';
@@ -114,7 +115,7 @@ async function examine(
   });
 
   // What could not be read is not overwritten.
-  const refusal = held instanceof Error ? held : await attempt(storeBundle(ports, bundle));
+  const refusal = held instanceof Error ? held : await attempt(storeBundle(ports, bundle, savedConsole));
   const gaps = refusal
     ? [{ source: 'evidence bucket', why: refusal.message, advice: `Run \`joinwatch check ${instance.id}\`.` }]
     : [];
@@ -146,10 +147,14 @@ function withoutReply(watch: Examinable, now: number): Collected | undefined {
   return noHostLogs('The collector has not finished.', !fatalAlertIsWaiting);
 }
 
-async function storeBundle({ evidence }: Ports, bundle: Bundle): Promise<undefined> {
+async function storeBundle({ evidence }: Ports, bundle: Bundle, savedConsole = ''): Promise<undefined> {
   const keys = evidenceKeys(bundle.cluster, bundle.instanceId);
   await evidence.put(keys.bundle, JSON.stringify(bundle), 'application/json');
   await evidence.put(keys.report, renderReport(bundle), 'text/html; charset=utf-8');
+  // The console was saved before the other logs could name a value in it as a secret.
+  const masked = bundle.sources.find(({ name }) => name === 'console')?.text;
+  if (masked !== undefined && !masked.includes(savedConsole))
+    await evidence.put(consoleKey(bundle.cluster, bundle.instanceId), masked, 'text/plain; charset=utf-8');
 }
 
 /** A fault of ours over one instance must cost neither the others their pass, nor this one its alert. */

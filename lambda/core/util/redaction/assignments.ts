@@ -6,19 +6,23 @@ const COLOUR = String.raw`(?:\x1b\[[\d;]{0,12}m)?`;
 export const SECRET_WORDS = 'secret pass pwd _pw _pat token credential key auth activation psk'.split(' ');
 const QUOTE = String.raw`\\{0,7}["']`;
 const NEXT_LINE = String.raw`\r?\n(?:[^\n]{0,120}\]:? )?[ \t]{0,32}`;
+/** A line end inside a quoted output, or between the items of a list of lines, as Ansible prints one. */
+const QUOTED_LINE_END = String.raw`(?:\\{1,4}[rn]){1,2}|${QUOTE},(?:${NEXT_LINE}| ?)`;
 
 /** What stands between a name and its value, in each form. The first that fits counts. */
 const SEPARATORS = {
   /** Environment variables as Kubernetes prints them: `{Name:TOKEN,Value:x}`, and the same in JSON or YAML. */
   pair: `(?:${QUOTE})?,?(?:${NEXT_LINE}| ?)(?:${QUOTE})?(?:parameter)?value(?:${QUOTE})?[:=] ?`,
   /** A list of arguments: `['--token', 'x']`. */
-  argument: `${QUOTE}, ?(?=${QUOTE})|(?:${QUOTE})?${NEXT_LINE}- `,
-  below: String.raw`(?:${QUOTE})?(?:(?: is)?:(?: [|>][+-]?)?| \\)? ?${NEXT_LINE}`,
+  argument: `${QUOTE}(?:, ?| )(?=${QUOTE})|(?:${QUOTE})?${NEXT_LINE}- `,
+  below: String.raw`(?:${QUOTE})?(?:(?: is)?:(?: [|>][+-]?)?| \\)? ?${NEXT_LINE}|:(?:${QUOTED_LINE_END})`,
   // `TOKEN= next` sets nothing.
-  equals: `(?:${QUOTE})?(?:=(?! )| {1,16}=>? {0,16})`,
-  field: String.raw`${QUOTE} ?:[ \t]{0,16}`,
+  equals: String.raw`(?:${QUOTE})?(?:=(?! )(?:\$(?='))?| {1,16}=>? {0,16})`,
+  field: String.raw`${QUOTE} ?:[ \t]{0,16}(?:\[(?=${QUOTE}))?`,
   colon: String.raw` ?:[ \t]{0,16}`,
-  flag: ' {1,4}',
+  /** A row of the tables that OpenStack's CLI prints. */
+  cell: String.raw` {1,64}\| `,
+  flag: String.raw`[ \t]{1,16}`,
 };
 type Form = keyof typeof SEPARATORS;
 const FORMS = Object.keys(SEPARATORS) as Form[];
@@ -30,9 +34,12 @@ const HEAD = new RegExp(
 
 /** These are tested on a name in snake case. */
 const SECRET_NAME =
-  /(?:secret|password|passwd|passphrase|token|credentials?|(?<!by|com|sur)(?<=.)pass|_pwd?|_pat|(?:^|_)psk|activation_?(?:code|key)|key_data|(?:api|access|secret|private|certificate|encryption|auth|join|license|signing|routing|account|master)_?key)(?:_(?:value|data|base|b64|base64|string|\d+))?$/;
+  /(?:secret|password|passwd|passphrase|token|credentials?|(?<!by|com|sur)(?<=.)pass|_pwd?|_pat|(?:^|_)psk|activation_?(?:code|key)|key_data|(?:api|access|secret|private|cert(?:ificate)?|encryption|auth|join|license|signing|routing|account|master|setup|shared)_?key)(?:_(?:value|data|base|b64|base64|string|\d+))?$/;
 /** Too short to be sure of: `auth` holds a registry's password, or the name of a method. */
 const VAGUE_NAME = /^(?:_?auth|pass|Auth|\w+_AUTH)$/;
+/** Most things called a key are names, so any other key is a secret only if it is written as one is. */
+const ANY_KEY = /(?<!(?:pub|public|gpg|pgp|host|tag|label|cache|object|kms|s3)[_-]?)key$/i;
+const KEY_MATERIAL = /^(?:0x)?[0-9a-f]{32,}$/i;
 const PASSWORD_NAME = /pass|pwd/;
 const SECRET_VARIABLE = /(?:^|_)(?:SECRET|PASSWORD|TOKEN)_|._KEY$|^PASS$/;
 const ABOUT_A_SECRET =
@@ -51,12 +58,14 @@ const PUBLIC_PART =
 /** Only this much of a value is read to judge it, so that a value which stays is never scanned again and again. */
 const GLANCE = 200;
 // eslint-disable-next-line no-control-regex -- a colour code ends a value
-const END_OF_WORD = /[\s"\x1b]|\\+(?<!\\{8})["'nrt]|$/g;
+const END_OF_WORD = /(?! )\s|(?<!\\) |["\x1b]|\\+(?<!\\{8})["'nrt]|$/g;
 const END_OF_PARAMETER = /[\s"'&\\]|$/g;
 const END_OF_PAIR = /,ValueFrom|[\s"}]|$/g;
 
 interface Assignment {
   name: string;
+  /** False for a key of no kind that we know. */
+  isNamed: boolean;
   /** The few characters before the name. */
   before: string;
   form: Form;
@@ -74,7 +83,10 @@ export function findAssignedValues(text: string): Span[] {
     const glance = text.slice(start, start + GLANCE);
     const length = endOfValue(glance, 0, assignment);
     const value = glance.slice(0, length);
-    if (!isSecret(assignment, value, glance.slice(length))) continue;
+    const phrase = passphraseIn(glance, assignment);
+    if (!isSecret(assignment, value, phrase ? '' : glance.slice(length))) continue;
+    // The first word is learnt by itself too, in case the rest is no part of it.
+    if (phrase.length > length) spans.push({ from: start, to: start + phrase.length });
     HEAD.lastIndex = Math.max(start + length, endOfValue(text, start, assignment));
     spans.push({ from: start + (PUBLIC_PART.exec(value)?.[0].length ?? 0), to: HEAD.lastIndex });
   }
@@ -89,13 +101,24 @@ function readAssignment(text: string, head: RegExpExecArray): Assignment | null 
   const name = text.slice(start, head.index) + nameEnd;
   const form = FORMS[separators.findIndex(Boolean)] ?? 'flag';
   if ((form === 'flag' || form === 'argument') && !/^--|^-[A-Z]/.test(name)) return null;
-  if (form === 'below' && !name.startsWith('--') && !/^[^\n]*:/.test(whole)) return null;
+  if (form === 'below' && !/^--|^certificate-key$/.test(name) && !/^[^\n]*:/.test(whole)) return null;
+  if (form === 'cell' && !before.endsWith('| ')) return null;
   // `secret:name` is part of an ARN or a Kubernetes user name.
   if (form === 'colon' && whole === `${nameEnd}:` && /[:/.]$/.test(before)) return null;
   // kubeadm writes "certificate key".
-  if (!isSecretName(name) && !/(?:certificate|api|access|secret|license) key$/i.test(before + name)) return null;
+  const isNamed = isSecretName(name) || /(?:certificate|api|access|secret|license) key$/i.test(before + name);
+  if (!isNamed && !ANY_KEY.test(before.replace(/ $/, '_') + name)) return null;
   const valueAt = head.index + whole.length;
-  return { name, before, form, quote: /^\\{0,7}["']/.exec(text.slice(valueAt, valueAt + 8))?.[0] ?? '' };
+  return { name, isNamed, before, form, quote: /^\\{0,7}["']/.exec(text.slice(valueAt, valueAt + 8))?.[0] ?? '' };
+}
+
+/** A password with spaces and no quotes of its own: on a line of YAML or INI, or in a variable that is quoted whole. */
+function passphraseIn(glance: string, { name, before, form, quote }: Assignment): string {
+  if (quote || !/pass(?:word|phrase)$/i.test(name)) return '';
+  const [, around] = /(?:export |Environment=|env |-e )(["'])$/.exec(before) ?? [];
+  if (around && form === 'equals') return glance.slice(0, closingQuote(glance, 0, around));
+  const isSetting = /(?:^|\n| {2})$/.test(before) && /^[a-z_-]+$/.test(name) && (form === 'colon' || form === 'equals');
+  return isSetting ? (/^[^\r\n:="\\]+?(?= *(?: #|[\r\n]|$))/.exec(glance)?.[0] ?? '') : '';
 }
 
 function isSecretName(name: string): boolean {
@@ -123,13 +146,17 @@ function closingQuote(text: string, start: number, quote: string): number {
   for (let at = start; at < text.length; at++) {
     const character = text.charAt(at);
     if (character === '\n' || character === '\r') return at;
-    if (quote.endsWith(character) && backslashes < quote.length) return at - backslashes;
+    // The shell and YAML each have a way to put a single quote between single quotes.
+    const inner = character === "'" && quote === "'" && at > start && /^'\\?'+/.exec(text.slice(at, at + 4))?.[0];
+    if (inner === "''" || inner === "'\\''") at += inner.length - 1;
+    else if (quote.endsWith(character) && backslashes < quote.length) return at - backslashes;
     backslashes = character === '\\' ? backslashes + 1 : 0;
   }
   return text.length;
 }
 
-function isSecret({ name, before, form, quote }: Assignment, value: string, after: string): boolean {
+function isSecret({ name, isNamed, before, form, quote }: Assignment, value: string, after: string): boolean {
+  if (!isNamed) return KEY_MATERIAL.test(value);
   if (value === '' || /^[\s=]/.test(value) || NO_SECRET.test(value)) return false;
   if (name === 'secret' && OBJECT_NAME.test(value)) return false;
   if (VAGUE_NAME.test(name) && form !== 'field' && form !== 'flag' && !looksRandom(value)) return false;
@@ -142,7 +169,13 @@ function isSecret({ name, before, form, quote }: Assignment, value: string, afte
     case 'argument':
       return !value.startsWith('-');
     case 'below':
-      return /^\w/.test(value) && looksRandom(value) && (name.startsWith('--') || /^["']? *(?:$|[\r\n])/.test(after));
+      return (
+        /^\w/.test(value) &&
+        looksRandom(value) &&
+        (name.startsWith('--') || /^(?:\\*["']| *(?:$|[\r\n])|\\+[rn])/.test(after))
+      );
+    case 'cell':
+      return /^ *(?:\| *)?(?:$|[\r\n])/.test(after) && !/^(?:None|Value)$/.test(value);
     case 'field':
       return quote !== '' || (PASSWORD_NAME.test(name) && /^\d+$/.test(value));
     case 'flag':

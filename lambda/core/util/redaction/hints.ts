@@ -3,7 +3,7 @@ import { FOLD, FOLD_WORD, loadBytes, WORDS } from '../bytes.js';
 import { endOfLine } from '../strings.js';
 import { SECRET_WORDS } from './assignments.js';
 
-const HINT_WORDS = [...SECRET_WORDS, 'bearer', 'cookie', 'login'];
+const HINT_WORDS = [...SECRET_WORDS, 'bearer', 'cookie', 'login', 'securestring'];
 /** A line without this names no secret. */
 export const HINT = new RegExp(`${HINT_WORDS.join('|')}| -[a-z]|@`, 'i');
 const HINT_HERE = new RegExp(HINT, 'iy');
