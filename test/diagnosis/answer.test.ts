@@ -40,6 +40,19 @@ test('cites at most five lines, however many sources agree', () => {
   expect(diagnose({ sources }).evidence).toHaveLength(5);
 });
 
+test("the step that lets a node in names its role, from the log or the instance's profile", () => {
+  const known = { installer: 'eks' };
+  const steps = (text, checks = []) => diagnoseText(text, { known, checks }).nextSteps.join();
+  const session = 'arn:aws:sts::111122223333:assumed-role/nodes/i-0123456789abcdef0';
+  const unmapped = `msg="access denied" arn="${session}" error="identity is not mapped"`;
+  const role = 'arn:aws:iam::111122223333:role/eks/nodes';
+  const profile = { id: 'instance-profile', status: 'pass', detail: `The instance has the role ${role}.` };
+  expect(steps(unmapped)).toContain('--principal-arn arn:aws:iam::111122223333:role/nodes --type');
+  for (const text of [unmapped, UNAUTHORIZED])
+    expect(steps(text, [profile])).toContain(`--principal-arn ${role} --type`);
+  expect(steps(UNAUTHORIZED)).toContain('--principal-arn ROLE_ARN');
+});
+
 test("next steps are the installer's, with known values filled in", () => {
   const known = { installer: 'eks', cluster: 'prod', region: 'eu-west-1' };
   expect(diagnoseText(UNAUTHORIZED, { known }).nextSteps.join()).toContain(

@@ -28,6 +28,7 @@ describe('doctor', () => {
 
   it.each([
     ['unauthorized', `--principal-arn ${ROLE} --kubernetes-groups joinwatch`],
+    ['unauthorized', `iamidentitymapping --cluster demo --arn ${ROLE} --group joinwatch`],
     ['forbidden', 'joinwatch rbac --mode replace | kubectl apply'],
     ['unreachable', 'privateApi'],
     ['misconfigured', 'active EKS cluster'],

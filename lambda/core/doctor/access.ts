@@ -103,7 +103,7 @@ function fixFor(error: Error, cluster: ClusterConfig, roleArn: string): string {
 function howToSignIn({ name, access }: ClusterConfig, roleArn: string): string {
   switch (access.kind) {
     case 'eks':
-      return `Run \`aws eks create-access-entry --cluster-name ${quoteForShell(name)} --principal-arn ${quoteForShell(roleArn)} --kubernetes-groups joinwatch\`. In CONFIG_MAP mode, map that role to the group in aws-auth instead.`;
+      return `Run \`aws eks create-access-entry --cluster-name ${quoteForShell(name)} --principal-arn ${quoteForShell(roleArn)} --kubernetes-groups joinwatch\`. In CONFIG_MAP mode, run \`eksctl create iamidentitymapping --cluster ${quoteForShell(name)} --arn ${quoteForShell(roleArn)} --group joinwatch --username joinwatch\` instead.`;
     case 'kubeconfig':
       return `Store a kubeconfig with a valid token or certificate: \`aws secretsmanager put-secret-value --secret-id ${quoteForShell(access.secret)} --secret-string file://joinwatch.kubeconfig\`.`;
     case 'iam-authenticator':
