@@ -56,5 +56,6 @@ export default defineConfig(
   { files: ['lambda/adapters/**'], rules: forbidImports(outward('handlers', 'cli', 'infra'), cdk) },
   { files: ['lambda/handlers/**'], rules: forbidImports(outward('cli', 'infra'), cdk) },
   { files: ['cli/**'], rules: forbidImports(outward('infra'), cdk) },
+  { files: ['cli/commands/template.ts'], rules: forbidImports(cdk) },
   { files: ['infra/**'], rules: forbidImports(outward('cli')) },
 );

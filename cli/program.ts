@@ -1,6 +1,7 @@
 import { Command, CommanderError } from 'commander';
 import { ClusterError, InputError, messageOf, ServiceError } from '../lambda/core/util/errors.js';
-import { findPackage } from './package-root.js';
+import { quoteForShell } from '../lambda/core/util/shell.js';
+import { findPackage, shippedPath } from './package-root.js';
 import { print, progress, warn } from './terminal.js';
 
 type OptionSpec = [flags: string, description: string, kind?: 'repeatable'];
@@ -69,7 +70,7 @@ const COMMANDS: CommandSpec[] = [
       LAUNCH_PAGE,
     ],
     examples: [
-      'joinwatch replay events/scenarios/geo-blocked.json',
+      `joinwatch replay ${quoteForShell(shippedPath('events/scenarios/geo-blocked.json'))}`,
       'joinwatch replay my-fleet.json --config joinwatch.yaml',
     ],
     load: () => import('./commands/replay.js'),
@@ -177,6 +178,17 @@ const COMMANDS: CommandSpec[] = [
     options: [['--output <file>', 'where, or - for standard output (default: joinwatch.yaml)'], FORCE, ...ACCOUNT],
     examples: ['joinwatch init', 'joinwatch init --profile staging --output staging.yaml'],
     load: () => import('./commands/init.js'),
+  },
+  {
+    usage: 'template',
+    summary: 'Write a CloudFormation template, its zips and a Terraform module, to deploy without the CDK',
+    requiredOptions: [
+      ['--config <file>', 'the configuration to deploy'],
+      ['--out <folder>', 'where to write them'],
+    ],
+    options: [['--stack <name>', 'the name that the stack will have (default: JoinWatch)']],
+    examples: ['joinwatch template --config joinwatch.yaml --out joinwatch-stack'],
+    load: () => import('./commands/template.js'),
   },
   {
     usage: 'doctor',

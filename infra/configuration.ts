@@ -18,6 +18,7 @@ const EXAMPLES = {
   vpc: (n: number) => `vpc-defe${n}`,
   subnet: (n: number) => `subnet-defe${n}`,
   securityGroup: (n: number) => `sg-defe${n}`,
+  policy: (n: number) => `deferred-policy-${n}`,
   url: (n: number) => `https://deferred-${n}.invalid`,
   email: (n: number) => `deferred-${n}@example.com`,
 };
@@ -50,11 +51,13 @@ export function resolveConfig({ configFile, ...props }: ConfigProps, origin: str
     return loadConfig(configFile);
   }
   const standIns = new StandIns();
+  const boundary = props.permissionsBoundary;
   const written = asWritten({
     ...props,
     clusters: props.clusters?.map((cluster) => writeCluster(cluster, standIns)),
     destinations: props.destinations?.map((destination) => writeDestination(destination, standIns)),
     runbookBaseUrl: props.runbookBaseUrl && standIns.ifUnresolved('url', props.runbookBaseUrl),
+    permissionsBoundary: boundary?.managedPolicyArn ? standIns.for('policy', boundary.managedPolicyArn) : boundary,
   });
   refuseTokens(written, [], origin);
   return standIns.restore(parseConfig(written, origin));

@@ -1,7 +1,7 @@
-import { Stack } from 'aws-cdk-lib';
+import { Stack, Tags, Token } from 'aws-cdk-lib';
 import type { Alarm, Dashboard, Metric, MetricOptions } from 'aws-cdk-lib/aws-cloudwatch';
 import type { ITable } from 'aws-cdk-lib/aws-dynamodb';
-import type { IRole } from 'aws-cdk-lib/aws-iam';
+import { ManagedPolicy, PermissionsBoundary, type IRole } from 'aws-cdk-lib/aws-iam';
 import type { IFunction } from 'aws-cdk-lib/aws-lambda';
 import type { IBucket } from 'aws-cdk-lib/aws-s3';
 import type { ITopic } from 'aws-cdk-lib/aws-sns';
@@ -55,6 +55,9 @@ export class JoinWatch extends Construct {
     const { stackName, partition, account, region } = Stack.of(this);
     const ownId = idInStack(this);
     const stack = (this.installationName = installationName(stackName, ownId));
+
+    addTags(this, config.tags);
+    if (config.permissionsBoundary) addBoundary(this, config.permissionsBoundary);
 
     const table = (this.table = addTable(this, encryptionKey));
     const bucket = (this.evidenceBucket = addBucket(this, config.retention, encryptionKey));
@@ -139,4 +142,16 @@ export class JoinWatch extends Construct {
     this.cluster(cluster);
     return metricOf(this.installationName, name, cluster, options);
   }
+}
+
+function addBoundary(scope: Construct, policy: string): void {
+  const isArn = policy.startsWith('arn:') || Token.isUnresolved(policy);
+  const arn = isArn ? policy : Stack.of(scope).formatArn({ service: 'iam', region: '', resource: `policy/${policy}` });
+  PermissionsBoundary.of(scope).apply(ManagedPolicy.fromManagedPolicyArn(scope, 'Boundary', arn));
+}
+
+function addTags(scope: Construct, tags: Record<string, string> = {}): void {
+  // cfn-lint refuses a dashboard with tags, though the latest CDK would write them.
+  const excludeResourceTypes = ['AWS::CloudWatch::Dashboard'];
+  for (const [key, value] of Object.entries(tags)) Tags.of(scope).add(key, value, { excludeResourceTypes });
 }

@@ -1,6 +1,7 @@
 // The construct's public types. They import nothing but the CDK, so that their declarations compile in any app.
 import type { Duration } from 'aws-cdk-lib';
 import type { ISecurityGroup, IVpc, SubnetSelection } from 'aws-cdk-lib/aws-ec2';
+import type { IManagedPolicy } from 'aws-cdk-lib/aws-iam';
 import type { IKey } from 'aws-cdk-lib/aws-kms';
 import type { RetentionDays } from 'aws-cdk-lib/aws-logs';
 import type { ISecret } from 'aws-cdk-lib/aws-secretsmanager';
@@ -16,7 +17,7 @@ export interface JoinWatchProps {
   readonly clusters?: readonly ClusterProps[];
 
   /**
-   * A `joinwatch.yaml` or JSON file, in place of `clusters`, `destinations`, `rules`, `runbookBaseUrl` and `retention`.
+   * A `joinwatch.yaml` or JSON file, in place of every prop but `topic`, `encryptionKey` and `logRetention`.
    *
    * @default - the configuration is in these props
    */
@@ -49,6 +50,20 @@ export interface JoinWatchProps {
    * @default Duration.days(30)
    */
   readonly retention?: Duration;
+
+  /**
+   * The permissions boundary of every role.
+   *
+   * @default - the stack's, if it has one
+   */
+  readonly permissionsBoundary?: IManagedPolicy;
+
+  /**
+   * Tags for every resource that takes them. For values unknown until deployment, use `Tags.of`.
+   *
+   * @default - only those that the app adds
+   */
+  readonly tags?: Readonly<Record<string, string>>;
 
   /**
    * The topic for alerts and for joinwatch's own alarms. Its policy, and its key's, must let CloudWatch publish.

@@ -25,12 +25,14 @@ interface ReconcilerProps extends Shared {
 
 /** One cluster's function, role and schedule, and its way into the cluster. */
 export class Reconciler extends Construct {
+  readonly cluster: ClusterConfig;
   readonly handler: IFunction;
   readonly role: IRole;
   readonly reader?: IFunction;
 
   constructor(scope: Construct, id: string, { cluster, alerts, ...shared }: ReconcilerProps) {
     super(scope, id);
+    this.cluster = cluster;
     const { name, mode, access, privateApi } = cluster;
     const { stack, config, table, bucket, document, logRetention } = shared;
     const { partition, account, region } = Stack.of(this);

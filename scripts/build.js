@@ -18,11 +18,16 @@ const COMMON = {
   write: false,
 };
 
+// Always the user's own copy. Of the commands, only `template` loads it.
+const CDK = /^(aws-cdk-lib|constructs)(\/|$)/;
+
 const CLI = {
   input: 'cli/main.ts',
+  external: CDK,
   // client-node's KubeConfig imports the generated client of every API, none of which joinwatch uses.
   treeshake: { moduleSideEffects: [{ test: /@kubernetes[\\/]client-node/, sideEffects: false }] },
-  output: { dir: 'dist/cli', minify: true },
+  // An import of the CDK's root loads every service, which takes seconds.
+  output: { dir: 'dist/cli', minify: true, paths: { 'aws-cdk-lib': 'aws-cdk-lib/core' } },
 };
 
 const handler = (name) => ({
@@ -39,7 +44,7 @@ const handler = (name) => ({
 // It is not minified, because people read it in stack traces.
 const library = (input, entryFileNames) => ({
   input,
-  external: /^(aws-cdk-lib|constructs)(\/|$)/,
+  external: CDK,
   output: { dir: 'dist', entryFileNames, format: 'cjs', strict: true, codeSplitting: false },
 });
 

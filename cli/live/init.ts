@@ -10,6 +10,7 @@ import type { EksCluster } from '../../lambda/core/model/inspector.js';
 import { clip, oneLine, plural } from '../../lambda/core/util/strings.js';
 import { clustersNamedBy } from '../../lambda/core/model/membership.js';
 import { AUTO_SCALING_GROUP_TAG, KOPS_GROUP_TAG, POOL_TAGS, type Tags } from '../../lambda/core/model/tags.js';
+import { shippedPath } from '../package-root.js';
 import type { Account } from './account.js';
 import { whereIs } from './stacks.js';
 import type { Note } from './target.js';
@@ -73,9 +74,7 @@ const scalar = (value: string) => stringify(oneLine(value), { version: '1.1', li
 function eksLines(eks: EksCluster): string[] {
   const access =
     eks.authenticationMode === 'CONFIG_MAP'
-      ? [
-          '# It has no access entries. After deploying, map the reconciler\'s role to the group "joinwatch" in aws-auth.',
-        ]
+      ? ['# It has no access entries. After deploying, `joinwatch doctor` prints the command that maps its role.']
       : ['createAccessEntry: true # lets joinwatch sign in; `joinwatch rbac` says what it may read'];
   if (eks.publicAccess && eks.publicAccessCidrs.includes('0.0.0.0/0')) return access;
   return [
@@ -121,7 +120,7 @@ function clusterLines(cluster: FoundCluster): string[] {
 /** Throws rather than return a file that would not load. */
 export function draftConfiguration(account: Account, clusters: FoundCluster[]): string {
   const text = [
-    `# joinwatch, for ${whereIs(account)}. docs/configuration.md has every key.`,
+    `# joinwatch, for ${whereIs(account)}. ${oneLine(shippedPath('docs/configuration.md'))} has every key.`,
     '',
     'clusters:',
     ...clusters.flatMap(clusterLines),

@@ -151,6 +151,12 @@ describe('a wrong configuration', () => {
       cluster({ name }),
       'clusters[0].name: expected up to 100 letters',
     ]),
+    [{ permissionsBoundary: 'arn:aws:iam::111122223333:role/a' }, "permissionsBoundary: expected a managed policy's"],
+    [{ tags: { cost: 420 } }, 'tags.cost: expected text, got 420. Put it in quotes.'],
+    [{ tags: { team: '' } }, 'tags.team: expected at least 1 character.'],
+    [{ tags: { team: 'R&D' } }, 'tags.team: expected letters, digits, spaces and'],
+    [{ tags: { team: 'AWS:x' } }, 'tags.team: expected text that does not start with aws:'],
+    [{ tags: { team: 'a', Team: 'b' } }, 'tags: two keys differ only in case'],
   ])('refuses %j', (file, message) => {
     expect(refusalOf(() => parse(file))).toContain(`f.yaml: ${message}`);
   });

@@ -22,3 +22,5 @@ destinations:
   - { type: sns, emails: [oncall@example.com] }
   - { type: sns, name: central, topicArn: 'arn:aws:sns:eu-west-1:111122223333:alerts', emails: [team@example.com] }
   - { type: eventbridge, busName: platform }
+permissionsBoundary: platform/Boundary
+tags: { team: platform, 'cost center': '0420' }

@@ -21,10 +21,11 @@ jest.unstable_mockModule('../../infra/bundles.js', () => ({
 
 export const { JoinWatch } = await import('../../infra/index.js');
 
+// The CDK's own template checks take a second each time. The ready app runs them, in CI.
+process.env.CDK_VALIDATION = 'false';
+
 export function newStack(id = 'JoinWatch', props?: StackProps, context = {}) {
-  // The CDK's own template checks take a second each time. The ready app runs them, in CI.
-  const quick = { '@aws-cdk/core:validateAgainstDefaultRules': false, ...context };
-  return new Stack(new App({ outdir: mkdtempSync(join(scratch, 'out-')), context: quick }), id, props);
+  return new Stack(new App({ outdir: mkdtempSync(join(scratch, 'out-')), context }), id, props);
 }
 
 export function synthesized(stack: Stack, place: Place = {}) {

@@ -62,6 +62,18 @@ describe('init', () => {
     expect((await run('init', '--output', '-')).stdout).toBe(readFileSync(path('mine.yaml'), 'utf8'));
   });
 
+  it('outside a clone, names a page that exists and a way to deploy that needs no CDK app', async () => {
+    undeployed({});
+    const clone = process.cwd();
+    process.chdir(path('.'));
+    try {
+      expect((await run('init')).stdout).toContain('joinwatch template --config joinwatch.yaml --out');
+      expect(existsSync(/\. (\S+) has every key/.exec(readFileSync('joinwatch.yaml', 'utf8'))[1])).toBe(true);
+    } finally {
+      process.chdir(clone);
+    }
+  });
+
   it('says what it left out, and writes nothing if it finds nothing', async () => {
     const { account } = undeployed({ instances: [member('two words.x')] });
     account.eksClusterNames = denied('eks:ListClusters');

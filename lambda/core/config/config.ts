@@ -90,6 +90,10 @@ export interface Config {
   runbookBaseUrl?: string;
   /** How long evidence, resolved incidents and decisions are kept. */
   retention: number;
+  /** A managed policy's name or ARN, for every role. */
+  permissionsBoundary?: string;
+  /** For every resource that takes tags. */
+  tags?: Record<string, string>;
 }
 
 /** The account that a stack serves. */

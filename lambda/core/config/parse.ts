@@ -66,6 +66,8 @@ export function parseConfig(raw: unknown, origin: string): Config {
     rules: file.rules ?? [],
     ...(file.runbookBaseUrl !== undefined && { runbookBaseUrl: file.runbookBaseUrl.replace(/\/+$/, '') }),
     retention: file.retention,
+    ...(file.permissionsBoundary && { permissionsBoundary: file.permissionsBoundary }),
+    ...(file.tags && { tags: file.tags }),
   };
   const problems = [...file.clusters.flatMap(clusterConflicts), ...conflicts(config, written.length)];
   if (problems.length > 0) throw refusal(origin, problems);

@@ -7,7 +7,7 @@ import { DAY } from '../util/time.js';
 import { clusterSchema } from './cluster-schema.js';
 import { destinationSchema } from './destination-schema.js';
 import { link, textLike } from './fields.js';
-import { durationBetween } from './validate.js';
+import { durationBetween, expecting } from './validate.js';
 import { looksLikeCredential } from './wording.js';
 
 /** Top-level keys that only hold YAML anchors, as in Compose files. */
@@ -51,6 +51,25 @@ const ruleSchema = z.strictObject({
   runbook: link.optional().describe('The URL of your runbook for it.'),
 });
 
+const POLICY = /^(arn:aws[a-z-]*:iam::(\d{12}|aws):policy\/)?([\w+=,.@-]+\/)*[\w+=,.@-]{1,128}$/;
+
+// The rules of the strictest service. Not a pattern in the JSON Schema, where editors may not know \p.
+const tagText = (longest: number) =>
+  z
+    .string()
+    .min(1)
+    .max(longest)
+    .refine((text) => /^[\p{L}\p{N} _.:/=+@-]*$/u.test(text), expecting('letters, digits, spaces and _ . : / = + - @'))
+    .refine((text) => !/^aws:/i.test(text), expecting('text that does not start with aws:, which AWS reserves'));
+
+const tagsSchema = z
+  .record(tagText(128), tagText(256))
+  .refine((tags) => Object.keys(tags).length <= 50, 'expected at most 50 tags.')
+  .refine(
+    (tags) => new Set(Object.keys(tags).map((key) => key.toLowerCase())).size === Object.keys(tags).length,
+    'two keys differ only in case, which IAM refuses.',
+  );
+
 export const configFileSchema = z.strictObject({
   $schema: z.string().optional().describe('Where editors find this schema. joinwatch ignores it.'),
   clusters: z.array(clusterSchema).min(1).max(50).describe('The clusters to watch in this account and region.'),
@@ -68,6 +87,10 @@ export const configFileSchema = z.strictObject({
     .refine((duration) => duration % DAY === 0, 'expected whole days, which is how S3 expires objects.')
     .prefault('30d')
     .describe('How long evidence, resolved incidents and decisions are kept, in whole days from 1d to 3650d.'),
+  permissionsBoundary: textLike(POLICY, "a managed policy's ARN or name, such as Boundary or path/Boundary")
+    .optional()
+    .describe("The ARN or name of the managed policy that is every role's permissions boundary."),
+  tags: tagsSchema.nullish().describe('Tags for every resource of the stack that takes them.'),
 });
 
 /** The JSON Schema that editors use, kept in joinwatch.schema.json. */

@@ -14,8 +14,10 @@ const PACKAGES = [
   'etcd=3.4.16',
   'cfn-lint=1.47.1',
   'shellcheck=0.11.0',
+  'opentofu=1.11.5',
+  'terraform-provider-aws=6.46.0',
 ];
-const PROGRAMS = ['python', 'moto_server', 'kube-apiserver', 'etcd', 'openssl', 'cfn-lint', 'shellcheck'];
+const PROGRAMS = ['python', 'moto_server', 'kube-apiserver', 'etcd', 'openssl', 'cfn-lint', 'shellcheck', 'tofu'];
 
 /** Returns the rig's bin folder. */
 export function installRig() {
@@ -26,7 +28,7 @@ export function installRig() {
 
   const verb = existsSync(join(prefix, 'conda-meta')) ? 'install' : 'create';
   const args = [verb, '--yes', '--quiet', '--prefix', prefix, '--override-channels', '-c', 'conda-forge', ...PACKAGES];
-  console.error(`Installing the integration rig into ${prefix} (about 1.2 GB, once).`);
+  console.error(`Installing the integration rig into ${prefix} (about 2.7 GB, once).`);
   // Standard output is kept for the folder's name.
   const { error, status } = spawnSync('micromamba', args, { stdio: ['ignore', 2, 2] });
   if (error?.code === 'ENOENT') {

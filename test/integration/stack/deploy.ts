@@ -22,7 +22,8 @@ export async function synthesize(folder: string, stack: string, configuration: o
   writeFileSync(config, JSON.stringify(configuration));
   const { app, context } = JSON.parse(readFileSync(join(ROOT, 'cdk.json'), 'utf8'));
   const env = { ...process.env, CDK_OUTDIR: folder, CDK_CONTEXT_JSON: JSON.stringify({ ...context, config, stack }) };
-  await promisify(execFile)('sh', ['-c', app], { cwd: ROOT, env });
+  // The CDK's own checks take seconds, and .ci/run has them run on the ready app anyway.
+  await promisify(execFile)('sh', ['-c', app], { cwd: ROOT, env: { ...env, CDK_VALIDATION: 'false' } });
   return JSON.parse(readFileSync(join(folder, `${stack}.template.json`), 'utf8'));
 }
 
