@@ -109,6 +109,8 @@ export function conclude(ledger: Ledger, facts: Facts, options: DiagnoseOptions)
     ...own,
     ...knownValues(facts),
     node: own.node ?? background.node,
+    // A log names a session, whose ARN lacks the role's path.
+    ...(own.role && own.role === background.role && { roleArn: background.roleArn }),
   };
   const needed = best.observations.flatMap(({ signal }) =>
     (signal.needs ?? []).flatMap((name) => progress.find(name) ?? []),
