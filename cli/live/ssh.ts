@@ -73,5 +73,5 @@ export async function collectOverSsh(user: string, instance: Instance, timeLimit
   if (isCollectorReply(stdout)) return { ...readCollectorReply(stdout), worthRetrying: false };
   const remedy = REMEDIES.find(([words]) => words.test(failure))?.[1].replace('ADDRESS', address);
   const advice = remedy ?? `Try \`ssh ${destination}\`. A jump host goes in ~/.ssh/config.`;
-  return nothingFrom('host logs', `ssh to ${address} failed: ${clip(oneLine(failure), 300)}`, advice);
+  return nothingFrom('host logs', `ssh to ${instance.id} at ${address} failed: ${clip(oneLine(failure), 300)}`, advice);
 }

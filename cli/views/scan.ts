@@ -1,7 +1,8 @@
 // A cluster: the count first, then one paragraph for each cause, the commonest first.
 import { group as groupBy } from 'd3-array';
-import { findCause } from '../../lambda/core/diagnosis/catalogue.js';
-import { controllerLogOn } from '../../lambda/core/diagnosis/setup.js';
+import { findCause, findDefinition } from '../../lambda/core/diagnosis/catalogue.js';
+import { setupOf } from '../../lambda/core/diagnosis/setup.js';
+import { stepsFor } from '../../lambda/core/diagnosis/verdict/wording.js';
 import { clip, oneLine, plural } from '../../lambda/core/util/strings.js';
 import type { Scan, ScannedInstance, StrayNode } from '../live/scan.js';
 import { style } from '../terminal.js';
@@ -12,7 +13,8 @@ const MAX_ROWS_ON_SCREEN = 10;
 const MAX_GAPS = 4;
 const MAX_LINE_LENGTH = 300;
 
-export function renderScan(scan: Scan): string {
+/** `flags` are those that `check` needs to see what the scan saw. */
+export function renderScan(scan: Scan, flags: string[]): string {
   const now = Date.parse(scan.scannedAt);
   const faulty = scan.instances.filter(({ cause }) => cause !== null);
   const hasControlPlane = (members: ScannedInstance[]) => Number(members.some(({ controlPlane }) => controlPlane));
@@ -20,7 +22,6 @@ export function renderScan(scan: Scan): string {
     ([, a], [, b]) => hasControlPlane(b) - hasControlPlane(a) || b.length - a.length,
   );
   const innocent = (wanted: string) => scan.instances.filter(({ cause, state }) => cause === null && state === wanted);
-  const provider = scan.provider === 'aws' ? '' : ` --provider ${scan.provider}`;
   const example = faulty.find(({ diagnosis }) => diagnosis !== null);
   const gaps = new Map(scan.instances.flatMap(({ gaps }) => gaps).map((gap) => [gap.why, gap]));
   return paragraphs(
@@ -29,8 +30,10 @@ export function renderScan(scan: Scan): string {
     ...[...groupBy(scan.nodes, ({ cause }) => cause)].map(([cause, nodes]) => nodesBlock(cause, nodes, scan.provider)),
     block('Still starting', rows(innocent('starting'), now)),
     block('No Node expected', rows(innocent('ignored'), now)),
-    gapsBlock([...gaps.values()].slice(0, MAX_GAPS)),
-    example !== undefined && prose(`For all about one instance: \`joinwatch check ${example.instanceId}${provider}\``),
+    gapsBlock([...gaps.values()].slice(0, process.stdout.isTTY ? MAX_GAPS : undefined)),
+    process.stdout.isTTY && gaps.size > MAX_GAPS && more(gaps.size - MAX_GAPS),
+    example !== undefined &&
+      prose(`For all about one instance: \`joinwatch check ${[example.instanceId, ...flags].join(' ')}\``),
   );
 }
 
@@ -96,13 +99,13 @@ function causeBlock(cause: string, members: ScannedInstance[], now: number): str
   ]);
 }
 
+const more = (count: number) =>
+  style.dim(`  and ${count.toLocaleString('en-US')} more; a pipe or --json gets them all`);
+
 /** A pipe gets every row, for grep. */
 function shortened(lines: string[][]): string[] {
   const shown = columns(process.stdout.isTTY ? lines.slice(0, MAX_ROWS_ON_SCREEN) : lines).map((line) => `- ${line}`);
-  const more = lines.length - shown.length;
-  return more > 0
-    ? [...shown, style.dim(`  and ${more.toLocaleString('en-US')} more; a pipe or --json gets them all`)]
-    : shown;
+  return lines.length > shown.length ? [...shown, more(lines.length - shown.length)] : shown;
 }
 
 function rows(instances: ScannedInstance[], now: number): string[] {
@@ -131,14 +134,14 @@ function nodesBlock(cause: StrayNode['cause'], nodes: StrayNode[], provider: Sca
   if (cause === null)
     return block('Nodes without an instance in this account and region, and not known to be at fault', lines);
   // The runbooks' commands are for AWS.
-  const step =
+  const setup = setupOf(null, { known: { cloud: provider } }, () => false, true);
+  const steps =
     provider === 'aws'
-      ? `\`joinwatch explain ${cause}\``
-      : `Read the cloud controller’s log: ${controllerLogOn(provider)}`;
-  const next = `${style.bold('Next:')} ${prose(step, 8)}`;
+      ? [`\`joinwatch explain ${cause}\``]
+      : stepsFor(findDefinition(cause)?.steps ?? [], setup, { node: nodes[0]?.name });
   return block(causeTitle(cause, plural(nodes.length, 'Node')), [
     prose(findCause(cause)?.meaning ?? '', 2),
-    next,
+    ...steps.map((step) => `${style.bold('Next:')} ${prose(step, 8)}`),
     ...lines,
   ]);
 }

@@ -1,10 +1,13 @@
 import { readFileSync, writeFileSync } from 'node:fs';
+import { writeCollectorReply } from '../../cli/simulator/collector-reply.js';
 import { COLLECTOR_SCRIPT } from '../../lambda/core/evidence/collector/script.js';
 import { joinwatch } from '../support/cli.js';
+import { useFakeSsh } from '../support/clouds.js';
 import { geoBlocked, healthy, PANIC_LOGS, replay, TAGS, worker } from '../support/replay.js';
 import { A, B, denied, deployed, json, run, stackOf, undeployed, useFolder } from './account.js';
 
 const path = useFolder();
+const ssh = useFakeSsh();
 const READS = /^\w+:(Describe|Get|List|Query|BatchGet)/;
 const writes = ({ calls }) => Object.keys(calls).filter((action) => !READS.test(action));
 
@@ -32,6 +35,23 @@ describe('check, with nothing deployed', () => {
     const result = await json('check', A);
     expect(result).toMatchObject({ code: 1, state: 'failing', failure: 'never-registered', cause: 'boot-failure' });
     expect(result.gaps).toEqual([expect.objectContaining({ advice: expect.stringContaining('--ssm') })]);
+    expect(writes(world)).toEqual([]);
+  });
+
+  it('runs the collector over ssh with --ssh, and sends nothing through SSM', async () => {
+    const { world, account } = undeployed({ instances: [worker({ id: A })] });
+    const [{ addresses }] = await account.compute.instances([A]);
+    ssh.replies({
+      [addresses[0]]: {
+        stdout: writeCollectorReply([{ name: 'kubelet', text: 'write /var/lib/kubelet: no space left on device' }]),
+      },
+    });
+    process.env.PATH = ssh.PATH;
+    expect(await json('check', A, '--ssh', 'ec2-user')).toMatchObject({
+      code: 1,
+      cause: 'disk-full',
+      gaps: expect.not.arrayContaining([expect.objectContaining({ source: 'host logs' })]),
+    });
     expect(writes(world)).toEqual([]);
   });
 

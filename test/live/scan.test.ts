@@ -36,6 +36,11 @@ describe('scan', () => {
     });
   });
 
+  it('reports a Ready Node without a providerID, although it has an instance', async () => {
+    undeployed({ instances: [healthy(), healthy({ node: { name: 'bare', providerId: false } })], until: '15m' });
+    expect(await json(...SCAN)).toMatchObject({ code: 1, nodes: [{ name: 'bare', cause: 'node-uninitialized' }] });
+  });
+
   it('investigates ten of a burst, counts the rest with them, and still looks at another group', async () => {
     const instances = [geoBlocked({ count: 500 }), worker({ id: A, group: 'gpu', logs: PANIC_LOGS })];
     const { world } = undeployed({ instances });

@@ -84,7 +84,7 @@ describe('one scan tells of', () => {
     );
     expect(stdout).toContain(`\`hcloud server delete 2\`, then \`kops update cluster --name ${CLUSTER} --yes\``);
     expect(stdout).toMatch(/- 2 +control-plane-fsn1-a+2 +control-plane-fsn1 \(control plane\)/);
-    expect(stdout).toContain('`joinwatch check 2 --provider hetzner`');
+    expect(stdout).toContain('`joinwatch check 2 --provider hetzner --kubeconfig kubeconfig --ssh root`');
     expect(ssh.calls()).toHaveLength(1);
   });
 
@@ -144,6 +144,7 @@ it('reports Nodes that outlived their server or have no providerID, but not thos
   });
   const { code, stdout } = await scan('hetzner');
   expect(code).toBe(1);
+  expect(stdout).toContain('`kubectl delete node gone`');
   expect(stdout).toMatch(/1 Node without an instance, 2 Nodes without a providerID[^]*hcloud-cloud-controller-manager/);
 });
 
