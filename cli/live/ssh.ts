@@ -15,6 +15,7 @@ const TIME_LIMIT = (CONNECT_SECONDS + COLLECTOR_TIMEOUT_SECONDS) * SECOND;
 /** Ten times what the collector sends. */
 const MAX_OUTPUT = 240_000;
 const OPTIONS = ['BatchMode=yes', `ConnectTimeout=${CONNECT_SECONDS}`, 'ForwardAgent=no', 'ClearAllForwardings=yes'];
+const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 
 /** By what ssh or sudo said. */
 const REMEDIES: [RegExp, string][] = [
@@ -35,6 +36,7 @@ function runSsh(args: string[], timeLimit: number): Promise<{ stdout: string; fa
   return new Promise((resolve) => {
     const end = (failure: string) => {
       clearTimeout(timer);
+      for (const signal of SIGNALS) process.off(signal, interrupt);
       resolve({ stdout: output.stdout, failure });
     };
     const stop = (why: string) => {
@@ -44,6 +46,12 @@ function runSsh(args: string[], timeLimit: number): Promise<{ stdout: string; fa
       for (const stream of child.stdio) stream?.destroy();
       end(why);
     };
+    // A detached ssh misses Ctrl-C. Once the last listener is gone, the signal ends this process as usual.
+    const interrupt = (signal: NodeJS.Signals) => {
+      stop('it was interrupted');
+      process.kill(process.pid, signal);
+    };
+    for (const signal of SIGNALS) process.on(signal, interrupt);
     const timer = setTimeout(stop, timeLimit, `it did not finish within ${formatDuration(timeLimit)}`);
     for (const name of ['stdout', 'stderr'] as const)
       child[name].setEncoding('utf8').on('data', (text: string) => {

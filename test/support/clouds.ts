@@ -133,7 +133,7 @@ const FAKE_SSH = `#!${process.execPath}
 const fs = require('node:fs');
 const log = (entry) => fs.appendFileSync(__dirname + '/calls', JSON.stringify(entry) + '\\n');
 const args = process.argv.slice(2);
-log({ args, pid: process.pid, askpass: process.env.SSH_ASKPASS_REQUIRE, input: fs.readFileSync(0, 'utf8') });
+log({ args, pid: process.pid, parent: process.ppid, askpass: process.env.SSH_ASKPASS_REQUIRE, input: fs.readFileSync(0, 'utf8') });
 const address = args.at(-2).split('@')[1];
 const refused = { stderr: 'ssh: connect to host ' + address + ' port 22: Connection refused\\r\\n', code: 255 };
 const { stdout = '', stderr = '', code = 0, delay = 0 } = require('./replies.json')[address] ?? refused;
@@ -156,8 +156,8 @@ export function useFakeSsh() {
   const entries = () =>
     existsSync(log)
       ? readFileSync(log, 'utf8')
-          .trim()
           .split('\n')
+          .slice(0, -1)
           .map((line) => JSON.parse(line))
       : [];
   beforeEach(() => {
