@@ -74,6 +74,8 @@ export function findAccess({ env, platform } = process): { token: string; endpoi
     const lack = name ? `no context ${quote(name)} with a token` : 'no active context';
     throw new InputError(`there is no token for Hetzner. HCLOUD_TOKEN is not set, and ${path} has ${lack}.`);
   }
+  if (/[^!-~]/.test(token))
+    throw new InputError('the token for Hetzner holds a space, a line break or a character that is not ASCII.');
   const endpoint = env.HCLOUD_ENDPOINT || context?.preferences?.endpoint || config.preferences?.endpoint;
   return { token, endpoint: asEndpoint(endpoint || 'https://api.hetzner.cloud/v1', "Hetzner's endpoint") };
 }

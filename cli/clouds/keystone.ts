@@ -17,6 +17,9 @@ const endpointSchema = z.object({
 const catalogSchema = z.array(z.object({ type: z.string(), endpoints: z.array(endpointSchema) })).default([]);
 const tokenSchema = z.object({ token: z.object({ catalog: catalogSchema }) });
 
+/** To mask a shorter one would garble the words of a log. */
+const isDistinctive = (secret: string) => secret.length >= 8;
+
 /** The `auth` of Keystone's request, and the secret in it. */
 function credentialsIn(settings: Settings): { auth: object; secret: string } {
   const need = (key: string): string => {
@@ -90,7 +93,15 @@ function findNova(catalog: z.infer<typeof catalogSchema>, settings: Settings): {
   );
 }
 
-export async function signIn(settings: Settings): Promise<{ url: string; region: string; request: Request }> {
+interface Session {
+  url: string;
+  region: string;
+  request: Request;
+  /** Masks the credentials. kOps hands them to its servers, and a password need not look like a secret. */
+  mask: (text: string) => string;
+}
+
+export async function signIn(settings: Settings): Promise<Session> {
   const keystone = asEndpoint(settings.auth_url ?? '', 'OS_AUTH_URL, or auth_url in clouds.yaml,').replace(
     /\/v[23](?:\.\d+)?$/,
     '',
@@ -108,5 +119,7 @@ export async function signIn(settings: Settings): Promise<{ url: string; region:
   return {
     ...findNova(body.token.catalog, settings),
     request: { ...tls, headers: { 'X-Auth-Token': token }, secret: token },
+    mask: (text) =>
+      [token, secret].filter(isDistinctive).reduce((rest, each) => rest.replaceAll(each, 'REDACTED'), text),
   };
 }

@@ -47,7 +47,7 @@ const pageSchema = z.object({
   servers_links: z.array(z.object({ rel: z.string(), href: z.string() })).nullish(),
 });
 
-function describe(server: z.infer<typeof serverSchema>): Instance {
+function describe(server: z.infer<typeof serverSchema>, mask: (text: string) => string): Instance {
   const { id, name, status, created, metadata, fault } = server;
   const addresses = Object.values(server.addresses).flat();
   const isV6 = (address: string) => Number(address.includes(':'));
@@ -55,7 +55,7 @@ function describe(server: z.infer<typeof serverSchema>): Instance {
     {
       ...{ id, name, created, labels: metadata },
       state: server['OS-EXT-STS:task_state'] === 'deleting' ? 'shutting-down' : (STATES[status] ?? 'running'),
-      fault: fault ? clip(oneLine(fault.message), 1000) : undefined,
+      fault: fault ? clip(oneLine(mask(fault.message)), 1000) : undefined,
       type: server.flavor.id,
       imageId: server.image.id,
       zone: server['OS-EXT-AZ:availability_zone'] ?? '',
@@ -67,7 +67,7 @@ function describe(server: z.infer<typeof serverSchema>): Instance {
 }
 
 export async function connectOpenStack(): Promise<CloudApi> {
-  const { url, region, request } = await signIn(findSettings());
+  const { url, region, request, mask } = await signIn(findSettings());
   const action = "OpenStack's list of servers";
 
   async function servers(): Promise<Instance[]> {
@@ -76,7 +76,7 @@ export async function connectOpenStack(): Promise<CloudApi> {
     for (let query = ''; ; query = `?marker=${[...found.keys()].at(-1)}`) {
       const { body } = await requestJson(action, `${url}/servers/detail${query}`, pageSchema, request);
       const before = found.size;
-      for (const server of body.servers) found.set(server.id, describe(server));
+      for (const server of body.servers) found.set(server.id, describe(server, mask));
       if (!body.servers_links?.some(({ rel }) => rel === 'next')) return [...found.values()];
       if (found.size === before)
         throw new ServiceError(action, 'unavailable', `it was cut short after ${found.size}. Try again.`);
@@ -90,7 +90,7 @@ export async function connectOpenStack(): Promise<CloudApi> {
       ...request,
       json,
     });
-    return body.output ?? '';
+    return mask(body.output ?? '');
   }
   return { region, servers, consoleOutput };
 }

@@ -131,6 +131,12 @@ describe('Hetzner', () => {
     expect(findAccess()).toEqual({ token, endpoint: `http://127.0.0.1:1/${path}` });
   });
 
+  it.each(['plain-words\ntoken', '“plain-words”'])('refuses the token %j before any request', async (token) => {
+    set({ HCLOUD_TOKEN: token });
+    await expectRefusal('hetzner', /token for Hetzner holds a space/);
+    expect(cloud.requests).toEqual([]);
+  });
+
   it('names a context that is missing, and the line of a file that is broken', async () => {
     set({ HCLOUD_CONFIG: file('cli.toml', contexts), HCLOUD_TOKEN: '', HCLOUD_CONTEXT: 'c' });
     await expectRefusal('hetzner', /has no context "c"/);
@@ -218,6 +224,15 @@ describe('OpenStack', () => {
     set({ OS_REGION_NAME: 'two', OS_INTERFACE: 'internal' });
     await expectRefusal('openstack', /HTTP 404/);
     expect(cloud.requests.at(-1).url.pathname).toBe('/two/internal/servers/detail');
+  });
+
+  it('masks its own credentials in a console and a fault', async () => {
+    const said = `tried ${PASSWORD} and ${TOKEN}`;
+    cloud.servers = [novaServer(1, { status: 'ERROR', fault: { message: said } })];
+    cloud.consoles[uuid(1)] = said;
+    const nova = await connectOpenStack();
+    const [{ stateReason }] = await nova.servers();
+    expect([stateReason, await nova.consoleOutput(uuid(1))]).toEqual(Array(2).fill('tried REDACTED and REDACTED'));
   });
 
   it('reads a server that boots from a volume, and prefers its floating address', async () => {
