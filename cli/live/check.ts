@@ -1,6 +1,7 @@
 import { once } from 'es-toolkit';
 import { runbookFor } from '../../lambda/core/diagnosis/catalogue.js';
 import { STAGES, type CheckResult, type Diagnosis, type Difference } from '../../lambda/core/diagnosis/types.js';
+import { strayCause } from '../../lambda/core/model/node-list.js';
 import { idOf } from '../../lambda/core/model/watch.js';
 import { currentState } from '../../lambda/core/reconcile/inspect.js';
 import { attempt, InputError } from '../../lambda/core/util/errors.js';
@@ -60,6 +61,11 @@ export async function checkInstance(
   const found = surveyed.snapshot.watches.find((each) => idOf(each) === id);
   if (!found) throw new Error(`the snapshot has lost ${id}`);
   const state = currentState(found, surveyed.snapshot);
+  const node = surveyed.snapshot.nodes?.nodeOf(found);
+  if (state === 'ready' && node && strayCause(node, surveyed.snapshot))
+    note(
+      `Its Node ${node.name} has no providerID, so no cloud controller manages it. \`joinwatch scan\` reports that.`,
+    );
 
   const saved = state === 'gone' ? await savedBundle(account, target, id, note) : undefined;
   // The cluster's own word is proof enough, so nothing is read from a Ready machine or sent to it.

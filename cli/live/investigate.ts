@@ -91,8 +91,9 @@ async function collect(
   return async (instance) => {
     const none = (why: string, advice: string) => nothingFrom('host logs', why, advice);
     if (instance.state !== 'running') {
+      if (cloud) return none('The server is not running.', 'They can be read only while it runs.');
       const saved = `\`joinwatch evidence ${instance.id}\` has any that an installation saved.`;
-      return none(`The instance is ${instance.state}.`, cloud ? 'They can be read only while it runs.' : saved);
+      return none(`The instance is ${instance.state}.`, saved);
     }
     if (ssh) return collectOverSsh(ssh, instance);
     const flags = cloud ? '--ssh USER' : '--ssm or --ssh USER';

@@ -1,5 +1,6 @@
 // A cluster: the count first, then one paragraph for each cause, the commonest first.
 import { group as groupBy } from 'd3-array';
+import { uniqBy } from 'es-toolkit';
 import { findCause, findDefinition } from '../../lambda/core/diagnosis/catalogue.js';
 import { setupOf } from '../../lambda/core/diagnosis/setup.js';
 import { stepsFor } from '../../lambda/core/diagnosis/verdict/wording.js';
@@ -23,15 +24,18 @@ export function renderScan(scan: Scan, flags: string[]): string {
   );
   const innocent = (wanted: string) => scan.instances.filter(({ cause, state }) => cause === null && state === wanted);
   const example = faulty.find(({ diagnosis }) => diagnosis !== null);
-  const gaps = new Map(scan.instances.flatMap(({ gaps }) => gaps).map((gap) => [gap.why, gap]));
+  const gaps = uniqBy(
+    scan.instances.flatMap(({ gaps }) => gaps),
+    ({ why }) => why,
+  );
   return paragraphs(
     headline(scan),
     ...causes.map(([cause, members]) => causeBlock(cause, members, now)),
     ...[...groupBy(scan.nodes, ({ cause }) => cause)].map(([cause, nodes]) => nodesBlock(cause, nodes, scan.provider)),
     block('Still starting', rows(innocent('starting'), now)),
     block('No Node expected', rows(innocent('ignored'), now)),
-    gapsBlock([...gaps.values()].slice(0, process.stdout.isTTY ? MAX_GAPS : undefined)),
-    process.stdout.isTTY && gaps.size > MAX_GAPS && more(gaps.size - MAX_GAPS),
+    gapsBlock(gaps.slice(0, process.stdout.isTTY ? MAX_GAPS : undefined)),
+    process.stdout.isTTY && gaps.length > MAX_GAPS && more(gaps.length - MAX_GAPS),
     example !== undefined &&
       prose(`For all about one instance: \`joinwatch check ${[example.instanceId, ...flags].join(' ')}\``),
   );
@@ -40,7 +44,7 @@ export function renderScan(scan: Scan, flags: string[]): string {
 function headline({ cluster, clusterError, counts, nodes, instances }: Scan): string {
   if (clusterError !== null) {
     const read = instances.filter(({ diagnosis }) => diagnosis !== null).length;
-    const found = instances.some(({ cause }) => cause !== null) ? '' : ' Their logs show no cause.';
+    const found = instances.some(({ cause }) => cause !== null) ? '' : ' What could be read shows no cause.';
     return paragraphs(
       blindness(
         `it is unknown which of the ${plural(counts.unseen, 'instance')} of ${cluster} are Nodes`,
@@ -138,7 +142,7 @@ function nodesBlock(cause: StrayNode['cause'], nodes: StrayNode[], provider: Sca
   const steps =
     provider === 'aws'
       ? [`\`joinwatch explain ${cause}\``]
-      : stepsFor(findDefinition(cause)?.steps ?? [], setup, { node: nodes[0]?.name });
+      : stepsFor(findDefinition(cause)?.steps ?? [], setup, { node: nodes.length === 1 ? nodes[0]?.name : undefined });
   return block(causeTitle(cause, plural(nodes.length, 'Node')), [
     prose(findCause(cause)?.meaning ?? '', 2),
     ...steps.map((step) => `${style.bold('Next:')} ${prose(step, 8)}`),

@@ -50,7 +50,7 @@ export function knownFacts(watch: Watch, snapshot: Snapshot): Bundle['facts'] {
   const { instance, group, nodeName, controlPlane, finding } = watch;
   const known = {
     instanceId: instance.id,
-    installer: installerOf(instance, cluster),
+    installer: installerOf(instance, cluster, installation.cloud),
     cluster: cluster.name,
     region: installation.region,
     cloud: installation.cloud,
@@ -110,6 +110,7 @@ export class Gatherer {
         controlPlane,
         names: possibleNames(watch),
         node: node ?? null,
+        overdue: now >= graceEnd(watch),
         unusable: node?.ready && now >= graceEnd(watch) ? whyUnusable(watch, node, this.snapshot) : undefined,
         karpenter: claim && {
           claim,

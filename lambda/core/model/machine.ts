@@ -2,6 +2,7 @@
 import * as z from 'zod';
 import type { ClusterConfig, GroupConfig } from '../config/config.js';
 import type { Installer } from '../diagnosis/installers.js';
+import type { OtherCloud } from '../diagnosis/setup.js';
 import { instanceSchema, type Instance } from './ec2.js';
 import { belongsTo } from './membership.js';
 import { ownerOf } from './owners/index.js';
@@ -55,11 +56,11 @@ export function isControlPlane(tags: Tags): boolean {
 }
 
 /** For the next steps of a machine whose logs are silent. */
-export function installerOf(instance: Instance, { access }: ClusterConfig): Installer | undefined {
+export function installerOf(instance: Instance, { access }: ClusterConfig, cloud?: OtherCloud): Installer | undefined {
   if (KOPS_GROUP_TAG in instance.tags) return 'kops';
   const { installer } = ownerOf(instance);
   if (installer) return installer;
-  if (access.kind === 'eks') return 'eks';
+  if (access.kind === 'eks' && !cloud) return 'eks';
   // A machine pool of Cluster API is an Auto Scaling group.
   return CLUSTER_API_ROLE_TAG in instance.tags ? 'cluster-api' : undefined;
 }

@@ -4,11 +4,12 @@ import { once } from 'node:events';
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { connect, type AddressInfo } from 'node:net';
 import { createServer } from 'node:tls';
+import { attempt } from 'es-toolkit';
 import { writeCollectorReply } from '../../../cli/simulator/collector-reply.js';
 import { MINUTE } from '../../../lambda/core/util/time.js';
 import { CLUSTER, hetznerServer, novaServer, PASSWORD, useClouds, useFakeSsh, uuid } from '../../support/clouds.js';
 import { nodeObject } from '../../support/kubernetes-objects.js';
-import { rigProgram, useKubernetes } from '../rig/index.js';
+import { rigProgram, until, useKubernetes } from '../rig/index.js';
 import { useProgram } from './program.js';
 
 const FILE = 'https://storage.googleapis.com/k8s-artifacts-cni/release/v1.5.1/cni-plugins-linux-amd64-v1.5.1.tgz';
@@ -142,6 +143,7 @@ it('reports Nodes that outlived their server or have no providerID, but not thos
     dedicated: null,
     far: null,
   });
+  expect((await run('check 3 --provider hetzner')).stderr).toContain('by-address has no providerID');
   const { code, stdout } = await scan('hetzner');
   expect(code).toBe(1);
   expect(stdout).toContain('`kubectl delete node gone`');
@@ -182,6 +184,35 @@ it('explains a server in ERROR by its fault at once, and a Node that no controll
     ],
   ]);
   expect(nodes.map(({ cause }) => cause)).toEqual(['stale-node', null]);
+});
+
+it('says that a server is stuck in BUILD, or in ERROR without a fault, and not to read its logs', async () => {
+  await openStackWith(novaServer(2, { status: 'BUILD' }), novaServer(3, { status: 'ERROR' }));
+  const { instances } = JSON.parse((await scan('openstack', '--json')).stdout);
+  expect(instances.map(({ diagnosis }) => `${diagnosis.summary} ${diagnosis.nextSteps[0]}`)).toEqual([
+    expect.stringMatching(/perhaps: OpenStack has still not started the server.*openstack server show/),
+    expect.stringMatching(/in ERROR: no fault is recorded.*openstack server show/),
+  ]);
+});
+
+it('finds the servers of another installer by a selector', async () => {
+  cloud.servers = [1, 2].map((id) => hetznerServer(id, { labels: { cluster: 'mine' } }));
+  await addNode('first', 'hcloud://1');
+  writeFileSync(path('mine.yaml'), 'clusters: [{ name: mine, selector: { cluster: mine } }]');
+  const { stdout } = await run('scan --provider hetzner --cluster mine --config mine.yaml --json');
+  expect(JSON.parse(stdout).instances).toMatchObject([{ instanceId: '2', diagnosis: { installer: null } }]);
+});
+
+it('leaves no ssh behind after Ctrl-C', async () => {
+  await hetznerWith(hetznerServer(2), hetznerServer(3));
+  ssh.replies({ '127.0.1.2': { delay: 200_000 }, '127.0.1.3': { delay: 200_000 } });
+  const scanning = scan('hetzner', '--ssh root');
+  // A process that has ended has no command line, even before it is reaped.
+  const running = () => ssh.calls().filter(({ pid }) => attempt(() => readFileSync(`/proc/${pid}/cmdline`, 'utf8'))[1]);
+  await until('both have started', () => running().length === 2);
+  process.kill(ssh.calls()[0].parent, 'SIGINT');
+  expect(await scanning).toMatchObject({ code: null, stdout: '' });
+  await until('both have ended', () => running().length === 0);
 });
 
 it('collects from five servers at a time, and reports those that it cannot reach', async () => {

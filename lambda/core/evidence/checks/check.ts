@@ -17,6 +17,8 @@ export interface CheckSubject {
   /** The names that its Node might have. */
   names: string[];
   node: ClusterNode | null;
+  /** Its grace has ended. */
+  overdue?: boolean;
   /** The startup taints that its Ready Node still has, and the expected resources that it lacks. */
   unusable?: { taints: string[]; resources: string[] };
   /** For an instance of Karpenter or Auto Mode, where they could be read. */

@@ -58,8 +58,13 @@ export const instanceState: Check<InstanceContext> = {
     const { state, imageId } = context.instance;
     if (state === 'running') return pass('The instance is running.');
     const reason = stateReasonOf(context.instance);
+    if (state === 'failed') return failedServer(reason ?? 'no fault is recorded.', context);
+    // EC2 ends a launch that hangs. Other clouds leave it as it is.
+    if (state === 'pending' && context.cloud !== 'aws' && context.overdue && !context.node) {
+      const detail = `${CLOUD_NAMES[context.cloud]} has still not started the server.`;
+      return fail('launch-rejected', false, detail, `See how far it got: ${describeInstance(context)}`);
+    }
     if (!reason) return notChecked(`The instance is ${state}, and ${CLOUD_NAMES[context.cloud]} gives no reason.`);
-    if (state === 'failed') return failedServer(reason, context);
     const detail = `The instance is ${state}: ${reason}`;
     const cause = STATE_CAUSES.find(([code]) => code.test(reason))?.[1];
     if (cause === undefined) return pass(detail);
