@@ -1,7 +1,10 @@
 // What each kind of launch adds to the report, through the real reconciler.
+import { range } from 'es-toolkit';
 import { reportOf } from '../../cli/simulator/result.js';
+import { addUp, histogramOf, NOTHING } from '../../lambda/core/model/tally.js';
+import { headlineOf } from '../../lambda/core/report/launches/wording.js';
 import { ServiceError } from '../../lambda/core/util/errors.js';
-import { DAY, HOUR, MINUTE } from '../../lambda/core/util/time.js';
+import { DAY, HOUR, MINUTE, SECOND } from '../../lambda/core/util/time.js';
 import { beforePass, geoBlocked, healthy, outcomeOf, simulate, TAGS, worker } from '../support/replay.js';
 
 const notifying = (scenario) => simulate({ cluster: { mode: 'notify' }, ...scenario });
@@ -22,6 +25,19 @@ test('sums up launches, failures, their causes and hours, and the time to join',
     causes: [{ cause: 'artifact-geo-blocked', count: 2, wastedHours: 1 }],
     groups: [{ name: 'workers', launches: 20, failed: 2, registeredSeconds: exactly(61), joinSeconds: exactly(100) }],
   });
+});
+
+test('rounds the failure rate only once', async () => {
+  const report = await reportOn({ until: '10m', instances: [healthy({ count: 21 }), geoBlocked()] });
+  expect(headlineOf(report)).toContain('1 of 22 launches failed (4.55%)');
+});
+
+test("a day's times stay far below DynamoDB's 400 KB, though no two joins of a day take as long", () => {
+  const times = range(DAY / SECOND)
+    .map(histogramOf)
+    .join(' ');
+  const totals = addUp([{ ...NOTHING, firstAt: 0, registered: times, ready: times, usable: times }]);
+  expect(JSON.stringify(totals).length).toBeLessThan(70_000);
 });
 
 test('shows an image that slows joins by 40 s', async () => {
@@ -137,14 +153,26 @@ describe('what was not recorded', () => {
     expect(await reportOf(await simulation.run())).toMatchObject({ ...JOINED, notRecorded: untilMinute10 });
   });
 
-  test('includes the time since the reconciler stopped, and what has expired', async () => {
+  test('includes the time for which the reconciler was stopped', async () => {
     const simulation = await notifying({ instances }).run();
     simulation.world.time = 2 * DAY;
     expect(await reportOf(simulation)).toMatchObject({
       ...{ launches: 5, wastedHours: 0.5, notRecorded: [{ from: '2026-01-05T09:30:00Z' }] },
       days: [{ launches: 5, complete: false }, { launches: null, failed: null }, { launches: null }],
     });
-    await sweepAt(simulation, 402 * DAY);
+
+    await sweepAt(simulation, 2 * DAY);
+    expect(await reportOf(simulation)).toMatchObject({
+      notRecorded: [{ from: '2026-01-05T09:30:00Z', to: '2026-01-07T08:00:00Z' }],
+      days: [{ launches: 5 }, { launches: null }, { launches: 0, complete: false }],
+    });
+  });
+
+  test('includes the days that have expired', async () => {
+    const simulation = await notifying({ instances }).run();
+    simulation.world.time = 402 * DAY;
+    const [item] = stored(simulation, 'cluster');
+    await simulation.table.put({ ...item, body: { ...item.body, eventsReadAt: simulation.world.clock.now() } }, 'any');
     const { launches, days, notRecorded } = await reportOf(simulation);
     expect([launches, days.slice(0, 3).map((day) => day.launches)]).toEqual([0, [null, null, 0]]);
     expect(notRecorded).toMatchObject([{ to: '2026-01-07T00:00:00Z' }]);

@@ -20,6 +20,6 @@ export function sampleWeek(named = (name) => name) {
       : tally(day, 'workers', 'ami-0f9e8d7c6b5a40312', 150, 140, 'artifact-geo-blocked', 20),
     tally(day + 0.1, 'gpu', 'ami-07a7a7a7a7a7a7a7a', 29, 260, 'accelerator-not-ready', 1),
   ]);
-  const recorded = { from: FROM + 2 * DAY, to: period.to };
+  const recorded = [{ from: FROM + 2 * DAY, to: period.to }];
   return summarise([{ name: named('prod'), account: '111122223333', region: 'eu-west-1', recorded, tallies }], period);
 }

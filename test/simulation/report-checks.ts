@@ -41,7 +41,7 @@ export async function checkReport(truth) {
     const least = hoursSince(({ launchAt, restartAt }) => restartAt ?? launchAt) - early;
     const most = truth.isUndisturbedUntil(world.time) ? hoursSince(({ launchAt }) => launchAt) : Infinity;
     const isSettled = failed.every(({ endsAt }) => endsAt === Infinity || endsAt <= truth.simulation.scenario.until);
-    const isRecorded = report.notRecorded.length === 0;
+    const isRecorded = report.notRecorded.at(-1)?.to !== report.to;
     if ((isRecorded && figures.wastedHours < least - ROUNDING) || (isSettled && figures.wastedHours > most + ROUNDING))
       broken.push({ rule: "the report's hours are wrong", where: `${name}: ${figures.wastedHours}, not ${least}` });
 

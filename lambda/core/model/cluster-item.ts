@@ -25,6 +25,8 @@ export const clusterItemSchema = z.object({
   installedAt: z.number(),
   /** The first pass of a release that keeps statistics. */
   recordedSince: z.number().optional(),
+  /** The latest stops that were so long that their launch events were never read. */
+  stops: z.array(z.object({ from: z.number(), to: z.number() })).optional(),
   /** Launches that made no instance, until the statistics have them. */
   uncountedErrors: z.array(z.object({ activityId: z.string(), group: z.string(), at: z.number() })).optional(),
   /** Counts the leases ever taken, and so names the present holder. */

@@ -19,19 +19,19 @@ export interface Period {
 }
 
 export interface Statistics {
-  /** The part of the period that was recorded, if any was. */
-  recorded?: Period;
+  /** The parts of the period that were recorded, in order. */
+  recorded: Period[];
   tallies: Tally[];
 }
 
 /** The period ends now. Rejects if an item is unreadable, since the totals would be too small. */
 export async function readStatistics(table: Table, cluster: string, period: Period): Promise<Statistics> {
   const item = await new Records(table, CLUSTER_ITEM, cluster).get('');
-  if (item?.recordedSince === undefined) return { tallies: [] };
+  if (item?.recordedSince === undefined) return { recorded: [], tallies: [] };
   const earliest = Math.max(period.from, startOfDay(period.to - KEEP_STATISTICS));
   const from = Math.max(earliest, Math.min(item.recordedSince, period.to));
   const to = period.to - item.eventsReadAt > LONGEST_PAUSE ? item.eventsReadAt : period.to;
-  if (from > to) return { tallies: [] };
+  if (from > to) return { recorded: [], tallies: [] };
 
   // In the order in which a launch moves, so that one that moves meanwhile is seen twice and not never.
   const watches = await new Records(table, WATCH, cluster).list();
@@ -43,5 +43,9 @@ export async function readStatistics(table: Table, cluster: string, period: Peri
     ...watches.flatMap((watch) => (counted.has(idOf(watch)) ? [] : (tallyOf(watch, item, to) ?? []))),
     ...(item.uncountedErrors ?? []).filter(({ activityId }) => !counted.has(activityId)).map(launchError),
   ];
-  return { recorded: { from, to }, tallies: [...days, ...uncounted.filter(({ firstAt }) => firstAt >= earliest)] };
+  const stops = item.stops ?? [];
+  const recorded = [from, ...stops.map((stop) => stop.to)]
+    .map((start, index) => ({ from: Math.max(from, start), to: stops[index]?.from ?? to }))
+    .filter((run) => run.from <= run.to);
+  return { recorded, tallies: [...days, ...uncounted.filter(({ firstAt }) => firstAt >= earliest)] };
 }

@@ -19,6 +19,7 @@ import { sweep } from './sweep.js';
 const EVENT_OVERLAP = 90 * SECOND;
 /** After a long stop, the sweep finds what older events would have told. */
 const OLDEST_EVENT = HOUR;
+const REMEMBERED_STOPS = 20;
 
 export interface Observed {
   snapshot: Snapshot;
@@ -71,6 +72,11 @@ export async function observe(
       .filter((event) => event.kind === 'launch-failed')
       .filter((launch) => !watched.has(launch.instanceId ?? '') && isOurs(launch)),
     complete: errors.length === 0,
-    progress: { listing, ...(swept && { sweptAt: now }), ...(machines.eventsHandled && { eventsReadAt: now }) },
+    progress: { listing, ...(swept && { sweptAt: now }), ...(machines.eventsHandled && eventsRead(item, now)) },
   };
+}
+
+function eventsRead({ eventsReadAt: from, stops = [] }: ClusterItem, now: number): Partial<ClusterItem> {
+  const to = now - OLDEST_EVENT;
+  return { eventsReadAt: now, ...(from < to && { stops: [...stops, { from, to }].slice(-REMEMBERED_STOPS) }) };
 }

@@ -47,7 +47,7 @@ function figuresOf(parts: readonly Totals[], isRecorded = true) {
     ...mapValues({ launches, joined, joinedLate, failed, left, pending, launchErrors, wastedHours }, (figure) =>
       isRecorded || parts.length > 0 ? figure : null,
     ),
-    failureRate: joined + failed === 0 ? null : Number((failed / (joined + failed)).toPrecision(4)),
+    failureRate: joined + failed === 0 ? null : failed / (joined + failed),
     causes: sortBy(failures, [({ count }) => -count, 'cause']).map(({ cause, count, ran }) => ({
       cause,
       count,
@@ -89,15 +89,15 @@ function daysOf(clusters: ClusterStatistics[], period: Period) {
   );
   return range(startOfDay(period.from), period.to + 1, DAY).map((day) => {
     const [from, to] = [Math.max(day, period.from), Math.min(day + DAY - 1, period.to)];
-    const some = clusters.some(({ recorded }) => recorded && recorded.from <= to && recorded.to >= from);
-    const all = clusters.every(({ recorded }) => recorded && recorded.from <= from && recorded.to >= to);
+    const some = clusters.some(({ recorded }) => recorded.some((run) => run.from <= to && run.to >= from));
+    const all = clusters.every(({ recorded }) => recorded.some((run) => run.from <= from && run.to >= to));
     return { date: formatDate(day), complete: all, ...figuresOf(byDay.get(day) ?? [], some) };
   });
 }
 
 function gapsOf({ name: cluster, account, region, recorded }: ClusterStatistics, period: Period) {
-  const before = { from: period.from, to: recorded?.from ?? period.to };
-  return [before, { from: recorded?.to ?? period.to, to: period.to }]
+  return [period.from, ...recorded.map(({ to }) => to)]
+    .map((from, index) => ({ from, to: recorded[index]?.from ?? period.to }))
     .filter(({ from, to }) => from < to)
     .map(({ from, to }) => ({ cluster, account, region, from: formatInstant(from), to: formatInstant(to) }));
 }
@@ -118,14 +118,14 @@ export function summarise(clusters: ClusterStatistics[], period: Period): Launch
     notRecorded: clusters.flatMap((cluster) => gapsOf(cluster, period)),
     ...figuresOf(
       all,
-      clusters.some(({ recorded }) => recorded),
+      clusters.some(({ recorded }) => recorded.length > 0),
     ),
     groups: sortBy(groups, [({ failed }) => -(failed ?? 0), ({ launches }) => -(launches ?? 0), 'name']),
     images: imagesOf(all),
     days: daysOf(clusters, period),
     clusters: merged.map(({ name, account, region, recorded, tallies }) => ({
       ...{ name, account, region },
-      ...figuresOf(tallies, recorded !== undefined),
+      ...figuresOf(tallies, recorded.length > 0),
     })),
   };
 }
