@@ -16,9 +16,10 @@ export function daysChart({ days }: LaunchReport): Markup {
   const columns = days.map(({ date, complete, launches, joined, failed }, index) => {
     const bar = (kind: string, value: number | null, whole = most) =>
       markup`<rect class="${kind}" x="${share(index + 0.1, days.length)}" width="${share(0.8, days.length)}" y="${share((whole || 1) - (value ?? 0), whole)}" height="${share(value, whole)}"/>`;
+    const backdrop = markup`<rect class="unrecorded" x="${share(index, days.length)}" width="${share(1, days.length)}" height="100%"/>`;
     const said = launches === null ? 'not recorded' : `${number(failed)} of ${number(launches)} failed`;
     // Each bar covers the foot of the one before it.
-    return markup`<g><title>${date}: ${said}</title>${!complete && bar('unrecorded', 1, 1)}${bar('other', launches)}${bar('joined', (joined ?? 0) + (failed ?? 0))}${bar('failed', failed)}</g>`;
+    return markup`<g><title>${date}: ${said}</title>${!complete && backdrop}${bar('other', launches)}${bar('joined', (joined ?? 0) + (failed ?? 0))}${bar('failed', failed)}</g>`;
   });
   const gaps = days.some(({ complete }) => !complete) && { unrecorded: 'not recorded, or only in part' };
   return markup`${legend({ joined: 'joined', failed: 'failed', other: 'no verdict', ...gaps })}
@@ -38,14 +39,13 @@ function bars(rows: { name: string; value: string; shapes: Content }[]): Markup 
 const bar = (kind: string, value: number | null, whole: number) =>
   markup`<rect class="${kind}" height="100%" width="${share(value, whole)}"/>`;
 
-export function causesChart({ causes }: LaunchReport): Markup {
-  return bars(
-    causes.map(({ cause, count, wastedHours }) => ({
-      name: cause,
-      value: `${number(count)} · ${number(wastedHours)} h`,
-      shapes: bar('failed', count, causes[0]?.count ?? 0),
-    })),
-  );
+export function causesChart({ causes }: LaunchReport): Content {
+  const rows = causes.map(({ cause, count, wastedHours }) => ({
+    name: cause,
+    value: `${number(count)} · ${number(wastedHours)} h`,
+    shapes: bar('failed', count, causes[0]?.count ?? 0),
+  }));
+  return [legend({ failed: 'failed instances · hours wasted' }), bars(rows)];
 }
 
 const MAX_BARS = 12;

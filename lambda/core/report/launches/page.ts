@@ -9,6 +9,8 @@ import * as words from './wording.js';
 const CHART_STYLE = markup`${STYLE}
 .joined { --fill: #3f9d68; } .failed { --fill: #d8434f; } .other, .tail { --fill: var(--quiet); } .unrecorded { --fill: var(--rule); }
 .registered { --fill: #2456a6; } .ready { --fill: #5b93e0; } .usable { --fill: #e0a030; }
+rect.unrecorded { opacity: .6; shape-rendering: crispEdges; }
+h1 { text-wrap: balance; }
 rect { fill: var(--fill); }
 svg { display: block; width: 100%; height: 1rem; }
 svg.days { height: 10rem; border: solid var(--rule); border-width: 1px 0; }
@@ -19,10 +21,12 @@ svg.days { height: 10rem; border: solid var(--rule); border-width: 1px 0; }
 .bars li { display: grid; grid-template-columns: 16rem 1fr 8rem; gap: .1rem .8rem; align-items: center; margin: .35rem 0; }
 .bars li > :last-child, .wide td, .wide thead th + th { text-align: right; white-space: nowrap; font-variant-numeric: tabular-nums; }
 .wide { overflow-x: auto; margin-top: .8rem; }
-.wide tbody th { min-width: 11rem; overflow-wrap: anywhere; }
+.wide tbody th { min-width: 15rem; overflow-wrap: anywhere; }
 .wide .part th { padding-left: 1rem; font-weight: 400; }
 @media (max-width: 44rem) {
   .bars li { grid-template-columns: 1fr auto; margin: .6rem 0; }
+  .wide { font-size: .8rem; }
+  .wide tbody th { min-width: 12.5rem; }
   .bars svg { grid-area: 2 / 1 / 3 / 3; }
 }
 `;
