@@ -57,23 +57,25 @@ async function fill(groups: number) {
   return { table, truth };
 }
 
-/** Answers from pages that it has made before, so that a second reading measures only the client. */
-function serve(table) {
+/** Makes its pages beforehand, so that a reading measures only the client. */
+async function serve(table, period) {
   const pages = new Map<string, string[]>();
-  async function pagesOf({ ':pk': pk, ':bound': bound }) {
-    const items = await table.query({ pk: pk.S, prefix: bound.S });
+  async function query(wanted) {
+    const items = await table.query(wanted);
     const perPage = Math.floor((PAGE_BYTES * items.length) / JSON.stringify(items).length);
-    return (items.length > 0 ? chunk(items, perPage) : [[]]).map((page, index, all) =>
+    const replies = (items.length > 0 ? chunk(items, perPage) : [[]]).map((page, index, all) =>
       JSON.stringify({
         Items: page.map((item) => marshall(item)),
         LastEvaluatedKey: index + 1 < all.length ? marshall({ page: index + 1 }) : undefined,
       }),
     );
+    pages.set(wanted.prefix, replies);
+    return [];
   }
+  await readStatistics({ get: (key) => table.get(key), query }, 'demo', period);
   const server = createServer(async (request, response) => {
     const { Key, ExpressionAttributeValues: values, ExclusiveStartKey } = await json(request);
     if (Key) return response.end(JSON.stringify({ Item: marshall(await table.get({ pk: Key.pk.S, sk: Key.sk.S })) }));
-    if (!pages.has(values[':bound'].S)) pages.set(values[':bound'].S, await pagesOf(values));
     response.end(pages.get(values[':bound'].S)[ExclusiveStartKey?.page.N ?? 0]);
   });
   return new Promise((resolve) => server.listen(0, '127.0.0.1', () => resolve({ server, pages })));
@@ -92,11 +94,12 @@ process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED = 'true';
 for (const groups of [10, 400]) {
   console.log(`${DAYS} days of ${LAUNCHES_A_DAY} launches in ${groups} groups, and ${WATCHES} watches`);
   const { table, truth } = await fill(groups);
-  const { server, pages } = await serve(table);
+  const period = { from: startOfDay(EPOCH) - DAYS * DAY, to: EPOCH + 120_000 };
+  const { server, pages } = await serve(table, period);
   process.env.AWS_ENDPOINT_URL_DYNAMODB = `http://127.0.0.1:${server.address().port}`;
   const remote = createTable('bench');
-  const period = { from: startOfDay(EPOCH) - DAYS * DAY, to: EPOCH + 120_000 };
 
+  // Warms the client up.
   await readStatistics(remote, 'demo', period);
   const bare = await cpuSeconds(async () => {
     for (const prefix of pages.keys())
