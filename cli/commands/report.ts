@@ -1,4 +1,4 @@
-import { compact, uniq, uniqBy } from 'es-toolkit';
+import { compact, partition, uniq, uniqBy } from 'es-toolkit';
 import pMap from 'p-map';
 import { quote } from '../../lambda/core/config/wording.js';
 import { renderLaunchPage } from '../../lambda/core/report/launches/page.js';
@@ -11,7 +11,7 @@ import type { AccountOptions } from '../live/account.js';
 import { connect } from '../live/connect.js';
 import { refuseToOverwriteLog, saveFile } from '../live/files.js';
 import { chooseStack, findStacks, namesOf, noSuchCluster, whereIs } from '../live/stacks.js';
-import { print, printJson } from '../terminal.js';
+import { print, printJson, warn } from '../terminal.js';
 import { renderLaunches } from '../views/report.js';
 
 const LONGEST_PERIOD = 3650 * DAY;
@@ -35,7 +35,8 @@ export async function run(options: Options): Promise<number> {
   const clusters = await findClusters(options);
   const to = Math.max(...clusters.map(({ account }) => account.clock.now()));
   const period = { from: startOfDay(startAt(to)), to };
-  if (period.from > to || to - period.from > LONGEST_PERIOD + DAY)
+  if (period.from > to) throw new InputError(`--since ${since} is in the future: it is ${formatDate(to)} in UTC.`);
+  if (to - period.from > LONGEST_PERIOD + DAY)
     throw new InputError(`--since must be within the last ${LONGEST_PERIOD / DAY} days, and ${quote(since)} is not.`);
   const statistics = await pMap(
     clusters,
@@ -67,28 +68,39 @@ async function findClusters({ profile: profiles, region: regions, stack, cluster
   const places = (profiles ?? [undefined]).flatMap((profile) =>
     (regions ?? [undefined]).map((region) => ({ profile, region })),
   );
-  const find = (place: AccountOptions) => {
-    const flags = [place.profile && `--profile ${place.profile}`, place.region && `--region ${place.region}`];
-    const found = clustersIn(place, stack);
-    return places.length > 1 ? naming(flags.filter(Boolean).join(' '), found) : found;
-  };
-  const found = (await pMap(places, find, { concurrency: CONCURRENT_READS })).flat();
-  const all = uniqBy(found, ({ account, table, name }) => `${whereIs(account)} ${table} ${name}`);
+  const find = (place: AccountOptions) =>
+    places.length > 1 ? naming(flagsOf(place), lookIn(place, stack)) : lookIn(place, stack);
+  const found = await pMap(places, find, { concurrency: CONCURRENT_READS });
+
+  // Not every account runs in every region, but a profile or a region that gives nothing at all is a mistake.
+  const [deployed, empty] = partition(found, ({ clusters }) => clusters.length > 0);
+  for (const { place, account } of empty) {
+    const said = `${places.length > 1 ? `${flagsOf(place)}: ` : ''}joinwatch is not deployed in ${whereIs(account)}.`;
+    const isUsed = (flag: 'profile' | 'region') => deployed.some((other) => other.place[flag] === place[flag]);
+    if (!isUsed('profile') || !isUsed('region')) throw new InputError(`${said} Check --profile and --region.`);
+    warn(said);
+  }
+  const all = uniqBy(
+    deployed.flatMap(({ clusters }) => clusters),
+    ({ account, table, name }) => `${whereIs(account)} ${table} ${name}`,
+  );
   if (wanted === undefined) return all;
   const names = uniq(namesOf(all));
   if (!names.includes(wanted)) throw noSuchCluster('joinwatch', wanted, names);
   return all.filter(({ name }) => name === wanted);
 }
 
-async function clustersIn(place: AccountOptions, stackName: string | undefined) {
+const flagsOf = ({ profile, region }: AccountOptions) =>
+  compact([profile && `--profile ${profile}`, region && `--region ${region}`]).join(' ');
+
+async function lookIn(place: AccountOptions, stackName: string | undefined) {
   const account = await connect(place);
   const stacks = await findStacks(account, stackName);
-  if (stacks.length === 0)
-    throw new InputError(`joinwatch is not deployed in ${whereIs(account)}. Check --profile and --region.`);
   // Installations that watch the same cluster have counted the same launches.
   const names = stacks.flatMap(({ clusters }) => namesOf(clusters));
   const chosen = uniq(names).length === names.length ? stacks : compact([chooseStack(account, stacks, stackName)]);
-  return chosen.flatMap(({ table, clusters }) => clusters.map(({ name }) => ({ account, table, name })));
+  const clusters = chosen.flatMap(({ table, clusters }) => clusters.map(({ name }) => ({ account, table, name })));
+  return { place, account, clusters };
 }
 
 /** A report that lacked an account would look like a quieter week, so the first failure ends it, and says where it was. */

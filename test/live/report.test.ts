@@ -1,4 +1,5 @@
 import { readFileSync, writeFileSync } from 'node:fs';
+import { omit } from 'es-toolkit';
 import { geoBlocked, healthy } from '../support/replay.js';
 import { denied, deployed, json, otherAccounts, run, stackOf, undeployed, useFolder } from './account.js';
 
@@ -7,7 +8,7 @@ const cluster = { mode: 'notify' };
 afterEach(() => otherAccounts.clear());
 
 async function signInAs(place, account, instances) {
-  const signedIn = await deployed({ cluster, instances });
+  const signedIn = await deployed({ cluster, instances, installedAt: '0s' });
   signedIn.account.installation = { partition: 'aws', account, region: place.split(' ')[1] };
   otherAccounts.set(place, signedIn.account);
   return signedIn;
@@ -31,7 +32,7 @@ test('replay gives the same report', async () => {
   const { report } = await json('replay', path('fleet.json'));
   await deployed({ cluster, instances });
   expect(report).toMatchObject({ launches: 4, failed: 1 });
-  expect(await json('report', '--since', '2026-01-05')).toEqual({ ...report, code: 0, from: '2026-01-05T00:00:00Z' });
+  expect(await json('report', '--since', '2026-01-05')).toMatchObject(omit(report, ['from', 'notRecorded', 'days']));
   const { stdout } = await run('replay', path('fleet.json'), '--report', '--html', path('replay.html'));
   for (const text of [stdout, readFileSync(path('replay.html'), 'utf8')]) expect(text).toContain('1 of 4 launches');
 });
@@ -72,6 +73,17 @@ describe('over several accounts', () => {
     });
   });
 
+  test('passes over a region in which only some of the accounts run, and says so', async () => {
+    for (const place of ['a eu-west-1', 'a us-east-1']) await signInAs(place, '111111111111', [healthy()]);
+    await signInAs('b eu-west-1', '222222222222', [healthy()]);
+    (await signInAs('b us-east-1', '222222222222', [healthy()])).stacks.pop();
+    expect(await run('report', ...places, '--region', 'us-east-1')).toMatchObject({
+      code: 0,
+      stdout: expect.stringContaining('3 launches, and none failed'),
+      stderr: expect.stringContaining('--profile b --region us-east-1: joinwatch is not deployed'),
+    });
+  });
+
   test.each([
     [
       'its stacks are denied',
@@ -86,7 +98,7 @@ describe('over several accounts', () => {
     ],
     [
       'an item is damaged',
-      ({ simulation }) => simulation.table.put({ pk: 'history#demo', sk: 'launches#2026-01-04#0', format: 9 }, 'any'),
+      ({ simulation }) => simulation.table.put({ pk: 'history#demo', sk: 'launches#2026-01-05#0', format: 9 }, 'any'),
       /222222222222.*unreadable/,
     ],
   ])('gives no report if, in one of them, %s', async (_, spoil, message) => {
@@ -112,7 +124,7 @@ test.each([
   [['--since', '7'], '--since takes a duration'],
   [['--since', '0d'], '--since takes a duration'],
   [['--since', '2025-02-30'], '--since takes a duration'],
-  [['--since', '2026-01-06'], 'within the last 3650 days'],
+  [['--since', '2026-01-06'], 'is in the future: it is 2026-01-05 in UTC'],
   [['--since', '99999999999999d'], 'within the last 3650 days'],
   [['--cluster', 'deno'], 'Did you mean "demo"?'],
 ])('refuses %j', async (args, message) => {

@@ -6,6 +6,8 @@ export interface NodeSpec {
   instanceId?: string;
   /** True by default. */
   ready?: boolean;
+  /** When its conditions last changed; now by default. */
+  changedAt?: number;
   /** The Ready condition's message. */
   message?: string;
   address?: string;
@@ -24,13 +26,14 @@ export function nodeObject({
   name,
   instanceId,
   ready = true,
+  changedAt = Date.now(),
   message,
   address,
   taints = [],
   extended,
   images = 0,
 }: NodeSpec) {
-  const now = new Date().toISOString().replace(/\.\d+/, '');
+  const now = new Date(changedAt).toISOString().replace(/\.\d+/, '');
   const times = { lastHeartbeatTime: now, lastTransitionTime: now };
   const calm = (type: string, reason: string) => ({
     type,

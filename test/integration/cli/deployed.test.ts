@@ -1,5 +1,5 @@
 // The live commands against a whole installation, in the order of one bad night.
-import { readFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { DescribeVpcsCommand, EC2Client } from '@aws-sdk/client-ec2';
 import { CreateSecretCommand, SecretsManagerClient } from '@aws-sdk/client-secrets-manager';
 import { SendMessageCommand, SQSClient } from '@aws-sdk/client-sqs';
@@ -15,7 +15,7 @@ const TERMINATE = 'autoscaling:TerminateInstanceInAutoScalingGroup';
 const aws = useAws();
 const kube = useKubernetes('demo');
 const stack = useStack(aws);
-const { run, json, path } = useProgram(aws, () => stack.now());
+const { run, runWith, json, path } = useProgram(aws, () => stack.now());
 let slack: Awaited<ReturnType<typeof startSlackWebhook>>;
 let launched: string[];
 let blocked: string;
@@ -170,28 +170,38 @@ it('doctor --send-test reports what each destination really answered', async () 
 it('report gives the same figures before and after the watch of the failed instance is deleted', async () => {
   const before = await json('report');
   expect(before).toMatchObject({
-    ...{ code: 0, launches: 3, joined: 1, failed: 1, pending: 1, wastedHours: expect.closeTo(0.1, 1) },
+    ...{ code: 0, launches: 2, joined: 1, failed: 1, wastedHours: expect.closeTo(0.1, 1) },
     causes: [{ cause: 'artifact-geo-blocked', count: 1 }],
-    groups: [{ name: 'workers', joinSeconds: { p50: expect.any(Number) } }],
     notRecorded: [{ cluster: 'demo', from: before.from }],
   });
   expect(mutations(aws)).toEqual([]);
 
   const [successor] = (await groupMembers(aws, 'workers')).filter((id) => !launched.includes(id));
-  await kube.addNode({ name: successor, instanceId: successor });
+  await kube.addNode({ name: successor, instanceId: successor, changedAt: aws.launchTimes.get(successor) + 100_000 });
   stack.advance(4 * HOUR);
   await stack.run(1);
   const deleted = aws.callsTo('dynamodb:DeleteItem').map(({ parameters }) => parameters.Key.sk.S);
   expect(deleted).toContain(`watch#${blocked}`);
   const { wastedHours, causes } = before;
-  const twice = ['--region', aws.installation.region, '--region', aws.installation.region];
-  const after = await json('report', ...twice, '--html', 'week.html');
+  const keys = `aws_access_key_id = ${USER}\naws_secret_access_key = testing\n`;
+  writeFileSync(path('credentials'), `[prod]\n${keys}[same]\n${keys}`);
+  const twice = ['--profile', 'prod', '--profile', 'same', '--region', aws.installation.region];
+  const report = (...more) =>
+    runWith({ AWS_SHARED_CREDENTIALS_FILE: path('credentials') }, 'report', ...twice, ...more);
+  const after = JSON.parse((await report('--json', '--html', 'week.html')).stdout);
   expect(after).toMatchObject({ launches: 3, joined: 2, failed: 1, wastedHours, causes });
+  // The first Node is older than its instance, whose launch is dated by the stack's clock, so it gives no time.
+  const about100 = expect.closeTo(100, -1);
+  expect(after.groups).toMatchObject([{ name: 'workers', joinSeconds: { p50: about100, p95: about100 } }]);
   expect(readFileSync(path('week.html'), 'utf8')).toContain('1 of 3 launches failed');
 
-  expect(await run('report', ...twice, '--region', 'eu-west-1')).toMatchObject({
+  expect(await report('--region', 'eu-west-1')).toMatchObject({
     ...{ code: 2, stdout: '' },
     stderr: expect.stringMatching(/--region eu-west-1: joinwatch is not deployed/),
+  });
+  expect(await report('--profile', 'prdo')).toMatchObject({
+    ...{ code: 2, stdout: '' },
+    stderr: expect.stringContaining('--profile prdo'),
   });
 });
 

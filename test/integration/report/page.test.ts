@@ -156,7 +156,8 @@ describe("a week's launches in Chromium", () => {
     expect(fills).not.toContain('rgb(0, 0, 0)');
   });
 
-  it.each(HOSTILE)('shows the name %s as text', async (text) => {
+  it('shows names as text', async () => {
+    const text = HOSTILE.join(' ');
     const named = (name) => renderLaunchPage(sampleWeek((usual) => `${name} ${usual}`));
     const elements = (page) =>
       page.$$eval('*', (all) => all.map((each) => `${each.tagName} ${each.getAttributeNames()}`));
