@@ -6,6 +6,7 @@ import type { Commands, Compute, Scaling } from '../../lambda/core/model/ports.j
 import { SECOND } from '../../lambda/core/util/time.js';
 import { writeCollectorReply } from './collector-reply.js';
 import { EPOCH, type Machine } from './machine.js';
+import { soundUserData } from './surroundings.js';
 import type { World } from './world.js';
 
 const CONSOLE_BUFFER = 64 * 1024;
@@ -62,7 +63,8 @@ export function simulatedCompute(world: World): Compute {
     consoleOutput: async (id) =>
       ((await known(world, 'ec2:GetConsoleOutput', id)).spec.logs.console ?? '').slice(-CONSOLE_BUFFER),
     async userData(id) {
-      const { userData } = (await known(world, 'ec2:DescribeInstanceAttribute', id)).spec;
+      const { image, ...spec } = (await known(world, 'ec2:DescribeInstanceAttribute', id)).spec;
+      const { userData = soundUserData(world.scenario.account.images[image]?.name) } = spec;
       return userData ? new TextEncoder().encode(userData) : null;
     },
     terminationProtected: async (id) =>

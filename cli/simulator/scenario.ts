@@ -62,7 +62,7 @@ const instanceSchema = z
     subnet: z.string().default(SIMULATED_DEFAULTS.subnetId),
     securityGroups: z.array(z.string()).default([SIMULATED_DEFAULTS.securityGroupId]),
     profile: z.string().nullable().default(SIMULATED_DEFAULTS.profileArn),
-    userData: z.string().nullable().default(SIMULATED_DEFAULTS.userData),
+    userData: z.string().nullable().optional(),
     status: z.enum(['ok', 'impaired']).default('ok'),
     ssm: z.boolean().default(true),
     terminationProtection: z.boolean().default(false),

@@ -1,5 +1,6 @@
 // A scenario's `account`: the VPC, images, profiles and EKS cluster around its instances. Left out, it is a healthy one.
 import * as z from 'zod';
+import { systemOf } from '../../lambda/core/evidence/checks/platform.js';
 import { AUTHENTICATION_MODES, AUTO_NODE_POLICY } from '../../lambda/core/model/inspector.js';
 
 const NODE_CONFIG = `apiVersion: node.eks.aws/v1alpha1
@@ -27,6 +28,14 @@ export const SIMULATED_DEFAULTS = {
   kubernetesVersion: '1.33',
   userData: NODE_CONFIG,
 } as const;
+
+/** For an instance whose scenario gives none, so that naming an image is no fault in itself. */
+export function soundUserData(name = ''): string {
+  const system = systemOf({ id: '', name, public: true });
+  if (system === 'ubuntu' || system === 'flatcar') return '#!/bin/bash\nkubeadm join --config /etc/kubeadm.yaml\n';
+  if (system === 'windows') return '<powershell>Start-EKSBootstrap.ps1 -EKSClusterName demo</powershell>';
+  return system === 'talos' ? 'apiVersion: v1alpha1\nkind: SideroLinkConfig\n' : NODE_CONFIG;
+}
 
 const CLUSTER_GROUP = 'sg-0cluster';
 const CLUSTER_SUBNET = 'subnet-0cluster';

@@ -2,6 +2,7 @@ import { fileURLToPath } from 'node:url';
 import { loadScenario } from '../../cli/simulator/load.js';
 import { Simulation } from '../../cli/simulator/simulation.js';
 import { diagnose } from '../../lambda/core/diagnosis/diagnose.js';
+import { replay as replayInline, worker } from '../support/replay.js';
 import { aNode, inspect, LAUNCH, NAME } from './support.js';
 
 const GRACE_AND_A_LITTLE = (8 * 60 + 90) * 1000;
@@ -95,3 +96,15 @@ describe('diagnosis of what the cluster and EC2 show', () => {
     expect(diagnose({ sources, facts: { checks } }).cause).not.toBe('node-deleted-by-ccm');
   });
 });
+
+it.each(['ubuntu-noble-24.04', 'Flatcar-stable-4081.2.0-hvm', 'talos-v1.9.0', 'Windows_Server-2022-English-Core'])(
+  'gives an instance on %s user data that suits it',
+  async (name) => {
+    const { instances } = await replayInline({
+      until: '10m',
+      instances: [worker()],
+      account: { images: { 'ami-0sim': { name } } },
+    });
+    expect(instances).toMatchObject([{ cause: 'unknown' }]);
+  },
+);

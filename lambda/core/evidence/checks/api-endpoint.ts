@@ -14,6 +14,9 @@ export type ApiEndpoint =
   | { kind: 'not-eks' }
   | { kind: 'unknown'; why: string };
 
+/** Stands for the public address that a machine gets only at its launch. */
+export const POOL_ADDRESS = "an address from Amazon's pool";
+
 export function usesAmazonDns(options: DhcpOptions | null): boolean {
   return options === null || options.servers.every((server) => server === 'AmazonProvidedDNS');
 }
@@ -48,7 +51,9 @@ export const publicAccess: Check = {
     if (allowed.includes(ANYWHERE)) return pass('The public endpoint admits every address.');
     const egress = await findEgress(lookups, context);
     if (egress.kind !== 'open') return notChecked(`The instance's public address is unknown: ${egress.why}.`);
-    const refused = egress.sourceAddresses.filter((address) => !overlapCidr(address, allowed));
+    const refused = egress.sourceAddresses.filter(
+      (address) => address === POOL_ADDRESS || !overlapCidr(address, allowed),
+    );
     if (refused.length === 0) return pass(`The public endpoint admits ${egress.sourceAddresses.join(', ')}.`);
     const detail = `The API has only a public endpoint, whose publicAccessCidrs leave out ${refused.join(', ')} (through ${egress.via}).`;
     const advice = `Turn on the private endpoint: ${aws`eks update-cluster-config --name ${cluster.name} --resources-vpc-config endpointPrivateAccess=true`}`;

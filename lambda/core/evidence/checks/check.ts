@@ -7,7 +7,8 @@ import type { Instance } from '../../model/ec2.js';
 import type { ClusterNode, NodeEvent } from '../../model/kubernetes.js';
 import { quoteForShell } from '../../util/shell.js';
 import type { Lookups } from './lookups.js';
-import type { UserDataSummary } from './user-data-summary.js';
+import type { Consumer } from './user-data/findings.js';
+import type { UserDataSummary } from './user-data/summary.js';
 
 export interface CheckSubject {
   instance: Instance;
@@ -41,13 +42,20 @@ export interface ClusterContext {
 
 export type InstanceContext = ClusterContext & CheckSubject;
 
-type LaunchFact = 'imageId' | 'windows' | 'tags' | 'profileArn' | 'securityGroupIds' | 'addresses' | 'publicIp';
+type LaunchFact =
+  'imageId' | 'windows' | 'tags' | 'profileArn' | 'securityGroupIds' | 'addresses' | 'publicIp' | 'imds';
 
 /** What a launch template and a subnet settle. A check that takes no more than this needs no instance. */
 export interface LaunchContext extends ClusterContext, Pick<Instance, LaunchFact> {
   vpcId: string;
   subnetId: string;
+  /** Neither exists before a launch. */
+  instance?: Instance;
+  node?: ClusterNode | null;
+  tagged: boolean;
   controlPlane: boolean;
+  /** What is known of who reads the user data, besides the image's name. */
+  consumer?: Partial<Consumer>;
   /** The other running control-plane instances in this VPC. */
   apiServers: Instance[];
   readUserData: () => Promise<UserDataSummary>;

@@ -9,7 +9,7 @@ import {
   pass,
   type Check,
   type InstanceContext,
-  type RunningContext,
+  type LaunchContext,
   type Verdict,
 } from './check.js';
 import { optional } from './lookups.js';
@@ -100,41 +100,46 @@ export const statusChecks: Check<InstanceContext> = {
   },
 };
 
-export const clusterTag: Check<InstanceContext> = {
+const describeLaunch = ({ aws, instance, showUserData }: LaunchContext): string =>
+  instance ? aws`ec2 describe-instances --instance-ids ${instance.id}` : showUserData;
+
+export const clusterTag: Check = {
   id: 'cluster-tag',
   title: 'Cluster tag',
-  byHand: describeInstance,
-  judge({ aws, tagged, cluster, instance, eks, node }) {
+  byHand: describeLaunch,
+  judge({ aws, tagged, cluster, instance, tags, eks, node }) {
     if (tagged) return pass('The instance is tagged for its cluster.');
     const key = `kubernetes.io/cluster/${cluster.name}`;
     if (!eks && !cluster.expectProviderId) return pass('A cluster without a cloud provider needs no tag.');
     if (node?.providerId && !node.taints.some((taint) => taint.endsWith('/uninitialized'))) {
       return pass(`The instance lacks the tag ${key}, but its Node was initialised without it.`);
     }
-    const group = instance.tags['aws:autoscaling:groupName'];
+    const group = tags['aws:autoscaling:groupName'];
     const tag = `Key=${key},Value=owned`;
     const advice = group
       ? aws`autoscaling create-or-update-tags --tags ${`ResourceId=${group},ResourceType=auto-scaling-group,${tag},PropagateAtLaunch=true`}`
-      : aws`ec2 create-tags --resources ${instance.id} --tags ${tag}`;
+      : aws`ec2 create-tags --resources ${instance?.id ?? []} --tags ${tag}`;
     const detail = `The instance lacks the tag ${key}, by which the AWS cloud provider knows its cluster.`;
     return fail('cluster-tag-missing', false, detail, `Add it: ${advice}`);
   },
 };
 
-export const imdsOptions: Check<RunningContext> = {
+export const imdsOptions: Check = {
   id: 'imds',
   title: 'Instance metadata options',
-  byHand: describeInstance,
+  byHand: describeLaunch,
   judge(context) {
-    const { imds, id } = context.instance;
+    const { imds, instance } = context;
     if (imds === null) return notChecked('EC2 does not show the metadata options.');
     if (!imds.enabled) {
       const detail =
         'The metadata endpoint is turned off, so the machine can read neither its user data nor its credentials.';
       const isKarpenters = KARPENTER_TAGS.some((key) => key in context.tags);
       const where = isKarpenters ? "the NodeClass's metadataOptions" : 'the launch template';
-      const turnOn = context.aws`ec2 modify-instance-metadata-options --instance-id ${id} --http-endpoint enabled`;
-      return fail('imds-unreachable', needsAwsIdentity(context), detail, `Turn it on, in ${where} too: ${turnOn}`);
+      const advice = instance
+        ? `Turn it on, in ${where} too: ${context.aws`ec2 modify-instance-metadata-options --instance-id ${instance.id} --http-endpoint enabled`}`
+        : `Turn it on in ${where}.`;
+      return fail('imds-unreachable', needsAwsIdentity(context), detail, advice);
     }
     const hostOnly = imds.tokensRequired && imds.hopLimit < 2;
     const note = hostOnly ? ' With a hop limit of 1, only the host and host-network pods reach it.' : '';

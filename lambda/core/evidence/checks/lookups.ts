@@ -7,7 +7,7 @@ import type { Instance } from '../../model/ec2.js';
 import type { Cluster, Compute } from '../../model/ports.js';
 import { attempt, ClusterError, ServiceError } from '../../util/errors.js';
 import { SECOND } from '../../util/time.js';
-import { summariseUserData, type UserDataSummary } from './user-data-summary.js';
+import { summariseUserData, type UserDataSummary } from './user-data/summary.js';
 
 /** The launch and the interface's attachment are stamped a moment apart. */
 const SAME_LAUNCH = 10 * SECOND;

@@ -42,7 +42,8 @@ function connection(subnetId: string, side: Flow['side'], cidr: string, port: nu
 
 const sourcePorts = ({ windows }: LaunchContext): PortRange => (windows ? WINDOWS_EPHEMERAL : LINUX_EPHEMERAL);
 
-const ownCidr = ({ addresses }: LaunchContext): string => `${onlyIpv4(addresses)[0]}/32`;
+/** Before a launch, its address is its subnet's CIDR. */
+const ownCidr = ({ addresses }: LaunchContext): string => `${onlyIpv4(addresses)[0]}`.replace(/^[^/]*$/, '$&/32');
 
 function allow({ aws }: LaunchContext, acl: NetworkAcl, { side, cidr, ports }: Flow, before: number): string {
   const taken = new Set(acl[side].map(({ number }) => number));

@@ -2,16 +2,21 @@
 import type { Image } from '../../model/inspector.js';
 import { fail, notChecked, type LaunchContext, type Verdict } from './check.js';
 import { optional } from './lookups.js';
+import type { OperatingSystem } from './user-data/findings.js';
 
-const SYSTEMS = [
-  ['eks-al2023', /^amazon-eks-node-al2023-/],
-  ['eks-al2', /^amazon-eks-(?:arm64-|gpu-)?node-\d/],
+const SYSTEMS: [OperatingSystem, RegExp][] = [
+  ['al2023', /^amazon-eks-node-al2023-/],
+  ['al2', /^amazon-eks-(?:arm64-|gpu-)?node-\d/],
   ['bottlerocket', /^bottlerocket-/i],
-  ['flatcar', /^flatcar-/i],
-] as const;
-export type System = (typeof SYSTEMS)[number][0];
+  ['flatcar', /^(?:capa-ami-)?flatcar-/i],
+  ['talos', /^talos-/i],
+  ['windows', /^Windows_Server-/],
+  // Of these, only that they run cloud-init is known.
+  ['ubuntu', /^(?:ubuntu|debian-\d|al2023-ami-|amzn2-ami-|RHEL-|Rocky-|capa-ami-(?:ubuntu|amazon|centos))/],
+];
 
-export const systemOf = ({ name }: Image): System | undefined => SYSTEMS.find(([, pattern]) => pattern.test(name))?.[0];
+export const systemOf = ({ name }: Image): OperatingSystem | undefined =>
+  SYSTEMS.find(([, pattern]) => pattern.test(name))?.[0];
 
 export const isAutoMode = ({ tags }: LaunchContext): boolean => 'eks:kubernetes-node-pool-name' in tags;
 

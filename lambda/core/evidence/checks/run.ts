@@ -5,7 +5,7 @@ import type { ObserverPorts } from '../../model/ports.js';
 import { attempt, ClusterError, type ServiceError } from '../../util/errors.js';
 import { publicAccess } from './api-endpoint.js';
 import { applyRbac, awsCommand, notChecked } from './check.js';
-import type { Check, CheckSubject, InstanceContext, RunningContext, Verdict } from './check.js';
+import type { Check, CheckSubject, ClusterContext, InstanceContext, RunningContext, Verdict } from './check.js';
 import { instanceProfile, roleMapping } from './identity.js';
 import { clusterTag, imageVersion, imdsOptions, instanceState, stateSources, statusChecks } from './instance.js';
 import { KARPENTER_CHECKS } from './karpenter.js';
@@ -76,7 +76,7 @@ function againstCluster(verdict: Verdict, context: InstanceContext): Verdict {
   return notChecked(`${detail} Yet the machine reached the cluster, so this did not stop it.`, advice);
 }
 
-function unanswered(error: LookupError, byHand: string, context: InstanceContext): Verdict {
+function unanswered(error: LookupError, byHand: string, context: ClusterContext): Verdict {
   if (error instanceof ClusterError) {
     const grant = `Grant the access with ${applyRbac(context)}, or look`;
     const advice = `${error.fault === 'forbidden' ? grant : 'Look'} by hand: ${byHand}`;
@@ -84,6 +84,16 @@ function unanswered(error: LookupError, byHand: string, context: InstanceContext
   }
   const grant = error.fault === 'denied' ? `Allow ${error.action}, or look` : 'Look';
   return notChecked(`AWS gave no answer (${error.fault}): ${error.message}`, `${grant} by hand: ${byHand}`);
+}
+
+export function resultOf<Needs extends ClusterContext>(
+  check: Check<Needs>,
+  answer: Verdict | LookupError,
+  needs: Needs,
+): CheckResult {
+  const verdict = answer instanceof Error ? unanswered(answer, check.byHand(needs), needs) : answer;
+  if (verdict.status === 'not-checked') verdict.advice ??= `Look by hand: ${check.byHand(needs)}`;
+  return { id: check.id, title: check.title, ...verdict };
 }
 
 /** A cluster that was unreadable from the start is reported as such, and is no news here. */
@@ -114,14 +124,11 @@ async function runChecks(context: InstanceContext): Promise<Checked> {
   const { instance, lookups } = context;
   const interruptions = new Map<string, LookupError>();
 
-  async function run<Needs>(check: Check<Needs>, needs: Needs): Promise<CheckResult | null> {
+  async function run<Needs extends ClusterContext>(check: Check<Needs>, needs: Needs): Promise<CheckResult | null> {
     const answer = await attempt((async () => check.judge(needs))());
     if (answer === null) return null;
     if (answer instanceof Error && isTransient(answer, context)) interruptions.set(check.id, answer);
-    const verdict =
-      answer instanceof Error ? unanswered(answer, check.byHand(needs), context) : againstCluster(answer, context);
-    if (verdict.status === 'not-checked') verdict.advice ??= `Look by hand: ${check.byHand(needs)}`;
-    return { id: check.id, title: check.title, ...verdict };
+    return resultOf(check, answer instanceof Error ? answer : againstCluster(answer, context), needs);
   }
 
   const running = withLaunch(context);

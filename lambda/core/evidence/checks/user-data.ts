@@ -1,55 +1,39 @@
 // User data against the operating system that has to read it.
-import type { Image } from '../../model/inspector.js';
 import { fail, notChecked, pass, type Check, type LaunchContext, type Verdict } from './check.js';
 import { optional } from './lookups.js';
-import { isAutoMode, needsAwsIdentity, systemOf, type System } from './platform.js';
-import type { UserDataSummary } from './user-data-summary.js';
+import { isAutoMode, needsAwsIdentity, systemOf } from './platform.js';
+import { isMerged, type Consumer, type Finding } from './user-data/findings.js';
+import type { UserDataSummary } from './user-data/summary.js';
+import { FORMAT_NAMES } from './user-data/text.js';
 
-/** Before this release, Ignition stops the boot on MIME. The first stable one after it is 3760. */
-const FLATCAR_FIRST_WITH_MIME = 3637;
 const [INVALID, NO_BOOTSTRAP] = ['userdata-invalid', 'bootstrap-never-ran'];
+const MOST_TOLD = 3;
 
-const FORMAT_NAMES: Record<UserDataSummary['format'], string> = {
-  none: 'empty',
-  mime: 'a MIME multipart message',
-  script: 'a script',
-  'cloud-config': 'a cloud-init document',
-  json: 'JSON',
-  windows: 'a Windows script',
-  base64: 'base64-encoded twice',
-  other: 'text',
-};
+export interface Review {
+  verdict: Verdict;
+  findings: Finding[];
+}
 
-/** Each gives the fault on the image as it was published, with a detail that continues "The user data". */
-const RULES: Record<System, (data: UserDataSummary, image: Image) => Verdict | undefined> = {
-  flatcar({ format }, { name }) {
-    const release = Number(/-(\d{3,4})\.\d+\.\d+/.exec(name)?.[1]);
-    if (format !== 'mime' || !(release < FLATCAR_FIRST_WITH_MIME)) return undefined;
-    const detail = 'is MIME multipart, which Ignition in this Flatcar release cannot parse';
-    return fail(INVALID, true, detail, 'Use Flatcar 3760 or later, or give it a single script');
-  },
-  bottlerocket({ format, tomlFaultLine, bottlerocketCluster }) {
-    const fix = 'Give it TOML with cluster-name, api-server and cluster-certificate under [settings.kubernetes]';
-    const what = format === 'other' ? `has a syntax error on line ${tomlFaultLine}` : `is ${FORMAT_NAMES[format]}`;
-    if (tomlFaultLine !== null) return fail(INVALID, true, `${what}, and Bottlerocket reads only TOML`, fix);
-    return bottlerocketCluster
-      ? undefined
-      : fail(NO_BOOTSTRAP, false, 'does not set settings.kubernetes.api-server', fix);
-  },
-  'eks-al2023'({ nodeadm, bootstrapScript, runsCode, downloads }) {
-    const fix = 'Give it a NodeConfig (node.eks.aws/v1alpha1) with the name, endpoint, CA and CIDR of the cluster';
-    if (nodeadm) return undefined;
-    if (bootstrapScript)
-      return fail(INVALID, true, 'runs /etc/eks/bootstrap.sh, which AL2023 replaced with nodeadm', fix);
-    return downloads ? undefined : fail(NO_BOOTSTRAP, !runsCode, 'holds no NodeConfig', fix);
-  },
-  'eks-al2'({ nodeadm, bootstrapScript, runsCode, downloads }) {
-    const fix = 'Run /etc/eks/bootstrap.sh in it, or use an AL2023 image';
-    if (bootstrapScript || downloads) return undefined;
-    if (nodeadm) return fail(INVALID, !runsCode, 'is for nodeadm, which Amazon Linux 2 does not have', fix);
-    return fail(NO_BOOTSTRAP, !runsCode, 'does not run /etc/eks/bootstrap.sh', fix);
-  },
-};
+const without = (verdict: Verdict): Review => ({ verdict, findings: [] });
+
+/** `system` is what to call the consumer. */
+export function judgeUserData(data: UserDataSummary, consumer: Consumer, system: string): Review {
+  if (data.format === 'none' && !isMerged(consumer))
+    return without(fail(NO_BOOTSTRAP, true, 'The user data is empty.', 'Give it user data that starts the join.'));
+  const findings = data.review(consumer);
+  const faults = ['stops', 'suspect'].flatMap((wanted) => findings.filter(({ weight }) => weight === wanted));
+  const [worst] = faults;
+  if (worst === undefined) {
+    const verdict = data.partial
+      ? notChecked('The user data is compressed, and cannot be unpacked in full.')
+      : pass(`The user data is ${FORMAT_NAMES[data.format]}, with no known conflict with ${system}.`);
+    return { verdict, findings };
+  }
+  const told = faults.slice(0, MOST_TOLD).map(({ line, detail }) => `on line ${line}, ${detail}`);
+  const more = faults.length > MOST_TOLD ? `; and ${faults.length - MOST_TOLD} more` : '';
+  const detail = `In the user data for ${system}, ${told.join('; ')}${more}.`;
+  return { verdict: fail(worst.cause ?? INVALID, worst.weight === 'stops', detail, `${worst.advice}.`), findings };
+}
 
 async function judgeEmpty(context: LaunchContext): Promise<Verdict> {
   const { aws, lookups, imageId, tags, showUserData } = context;
@@ -66,33 +50,44 @@ async function judgeEmpty(context: LaunchContext): Promise<Verdict> {
   return fail(NO_BOOTSTRAP, proves, detail + rest, advice);
 }
 
+export async function reviewUserData(context: LaunchContext): Promise<Review> {
+  const { lookups, imageId, readUserData, showUserData, consumer: stated = {} } = context;
+  if (isAutoMode(context)) {
+    const advice = 'Read what it says of the launch: `kubectl describe nodeclaims`';
+    return without(notChecked('EKS Auto Mode writes the user data itself.', advice));
+  }
+  const { mergedBy = 'none' } = stated;
+  const data = await readUserData();
+  if (data.format === 'none' && mergedBy === 'none') return without(await judgeEmpty(context));
+  const image = await (stated.os ? optional(lookups.image(imageId)) : lookups.image(imageId));
+  const named = image ? systemOf(image) : undefined;
+  if (mergedBy === 'karpenter' && named && stated.os !== named) {
+    const detail = `Karpenter writes user data for ${stated.os}, which ${image?.name} does not read.`;
+    return without(fail(INVALID, image?.public === true, detail, "Set the NodeClass's amiFamily to that of its AMI."));
+  }
+  const known = stated.os ?? named;
+  const os = known ?? data.intendedFor;
+  const why = image ? `what ${image.name} expects is unknown` : 'its image is not known, or is no longer shared';
+  const unsure = notChecked(`The user data is ${FORMAT_NAMES[data.format]}; ${why}.`);
+  if (os === undefined) return without(unsure);
+
+  // An image of another name is taken to read what it is given, so that a broken document still shows.
+  const release = stated.release ?? (Number(/-(\d{3,4})\.\d+\.\d+/.exec(image?.name ?? '')?.[1]) || undefined);
+  const consumer = { os, release, mergedBy: known || mergedBy !== 'none' ? mergedBy : undefined };
+  const { verdict, findings } = judgeUserData(data, consumer, image?.name ?? os);
+  if (verdict.status !== 'fail') return { verdict: known ? verdict : unsure, findings };
+  // A private image may have been changed, and on a general-purpose one an installer may work over SSH.
+  const isCertain = image?.public === true && named !== undefined && (named !== 'ubuntu' || needsAwsIdentity(context));
+  const proves = verdict.proves && isCertain;
+  return {
+    verdict: { ...verdict, proves, advice: `${verdict.advice} Read it, secrets and all: ${showUserData}` },
+    findings,
+  };
+}
+
 export const userData: Check = {
   id: 'user-data',
   title: 'User data against the operating system',
   byHand: ({ showUserData }) => showUserData,
-  async judge(context) {
-    const { lookups, imageId, readUserData, showUserData } = context;
-    if (isAutoMode(context)) {
-      const advice = 'Read what it says of the launch: `kubectl describe nodeclaims`';
-      return notChecked('EKS Auto Mode writes the user data itself.', advice);
-    }
-    const data = await readUserData();
-    if (data.format === 'none') return judgeEmpty(context);
-    if (data.partial) return notChecked('The user data is compressed, and cannot be unpacked in full.');
-    const image = await lookups.image(imageId);
-    const is = `The user data is ${data.format === 'other' && data.tomlFaultLine === null ? 'TOML' : FORMAT_NAMES[data.format]}`;
-    if (image === null) return notChecked(`${is}, but ${imageId} is deregistered or no longer shared.`);
-    const system = systemOf(image);
-    if (system === undefined) return notChecked(`${is}; what ${image.name} expects is unknown.`);
-    const fault = RULES[system](data, image);
-    if (fault === undefined) return pass(`${is}, with no known conflict with ${image.name}.`);
-    const advice = `${fault.advice}. Read it, secrets and all: ${showUserData}`;
-    // A private image of that name may have been changed.
-    return {
-      ...fault,
-      proves: fault.proves && image.public,
-      detail: `The user data ${fault.detail} (${image.name}).`,
-      advice,
-    };
-  },
+  judge: async (context) => (await reviewUserData(context)).verdict,
 };
