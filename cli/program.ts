@@ -84,9 +84,16 @@ const COMMANDS: CommandSpec[] = [
   {
     usage: 'check <instance-id>',
     summary: 'Investigate one instance, Node or NodeClaim now, and say what joinwatch would do. Needs nothing deployed',
-    options: [['--cluster <name>', 'the cluster that it should join (default: by its tags)'], REPORT, ...INVESTIGATION],
+    options: [
+      ['--cluster <name>', 'the cluster that it should join (default: by its tags)'],
+      ['--wait', 'follow it until it is usable or has failed'],
+      ['--timeout <duration>', 'with --wait, give up after this long (default: 1h)'],
+      REPORT,
+      ...INVESTIGATION,
+    ],
     examples: [
       'joinwatch check i-0123456789abcdef0',
+      'joinwatch check i-0123456789abcdef0 --wait',
       'joinwatch check i-0123456789abcdef0 --ssm --context prod --html report.html',
       'joinwatch check nodes-nova-k2x9fq --provider openstack --ssh core',
     ],

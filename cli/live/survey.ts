@@ -15,7 +15,8 @@ import { progress } from '../terminal.js';
 import type { Account } from './account.js';
 import type { Note, Target, TargetOptions } from './target.js';
 
-export type SurveyOptions = TargetOptions & LocalOptions;
+/** `quiet` is for whoever surveys again and again. */
+export type SurveyOptions = TargetOptions & LocalOptions & { quiet?: boolean };
 
 export interface Survey {
   target: Target;
@@ -50,7 +51,7 @@ export async function survey(
   const [error] = inspected.errors;
   if (error) note(`Lifecycle hooks and warm pools may be unknown: ${error.message}`);
 
-  progress(`Reading the Nodes of ${target.cluster.name}…`);
+  if (!options.quiet) progress(`Reading the Nodes of ${target.cluster.name}…`);
   const { api, nodes } = await readNodes(account, target, inspected.snapshot, options, note);
   if (nodes instanceof Error)
     return { target, api, snapshot: classify(inspected.snapshot), clusterError: redact(nodes.message) };
