@@ -100,6 +100,26 @@ const COMMANDS: CommandSpec[] = [
     load: () => import('./commands/check.js'),
   },
   {
+    usage: 'preflight',
+    summary: 'Say whether a machine would join, before any is launched. Needs nothing deployed',
+    options: [
+      ['--group <name>', 'check this Auto Scaling group'],
+      ['--template <id[:version]>', 'check this launch template (default version, unless :3 or :latest)'],
+      ['--node-pool <name>', 'check this NodePool of Karpenter or Auto Mode'],
+      ['--user-data <file>', 'check only this file, or - for standard input, with no account'],
+      ['--os <name>', 'who reads the user data: al2, al2023, bottlerocket, flatcar, ubuntu, talos or windows'],
+      ['--merged-by <who>', "who adds the cluster's settings to the user data: karpenter, eks or none"],
+      ['--cluster <name>', 'the cluster that it should join (default: by its tags, or the only one)'],
+      ...INVESTIGATION.filter(([flags]) => !/ssm|ssh|provider/.test(flags)),
+    ],
+    examples: [
+      'joinwatch preflight --group workers',
+      'joinwatch preflight --template lt-0123456789abcdef0:7 --cluster prod',
+      'joinwatch preflight --user-data user-data.txt --os al2023',
+    ],
+    load: () => import('./commands/preflight.js'),
+  },
+  {
     usage: 'scan',
     summary: 'List every instance that is no Ready Node, and every Node without an instance, with causes',
     requiredOptions: [['--cluster <name>', "the name in the instances' cluster tag"]],

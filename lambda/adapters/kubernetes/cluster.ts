@@ -1,4 +1,4 @@
-// The Cluster port over a direct connection. rbac.ts grants exactly what is asked for here.
+// The Cluster port over a direct connection. rbac.ts grants exactly what is asked for here, but for NodeClasses.
 import { sortBy } from 'es-toolkit';
 import * as z from 'zod';
 import type { NodeEvent } from '../../core/model/kubernetes.js';
@@ -7,6 +7,7 @@ import { bodyOf, READ_TIMEOUT, statusOf, withApi, type Get, type Write } from '.
 import type { ApiServer } from './connection.js';
 import { canDeleteClaims, deleteClaim, listClaimEvents, listClaims, listPools } from './karpenter.js';
 import { list } from './list.js';
+import { readNodeClass } from './node-class.js';
 import { eventSummary, needsNode, nodeSummary, podSummary, signingRequestSummary } from './summaries.js';
 
 /** Events have no index, so each query scans them all. Past a few names, one list of every Node's is cheaper. */
@@ -66,6 +67,7 @@ export function createCluster(connect: () => ApiServer | Promise<ApiServer>, tim
 
     nodeClaims: () => ask(listClaims),
     nodePools: () => ask(listPools),
+    nodeClass: (ref) => ask((get) => readNodeClass(get, ref)),
     claimEvents: () => ask(listClaimEvents),
     deleteNodeClaim: (claim) => ask((_, write) => deleteClaim(write, claim)),
     canDeleteNodeClaims: () => ask((_, write) => canDeleteClaims(write)),

@@ -5,6 +5,7 @@ import type { Inspector } from './inspector.js';
 import type { ClaimEvent, NodeClaim, NodePool } from './karpenter.js';
 import type { FailedActivity, Group, GroupMember, Instance } from './ec2.js';
 import type { ClusterNode, NodeEvent, SigningRequest, SystemPod } from './kubernetes.js';
+import type { NodeClass } from './launch.js';
 
 export type { Inspector };
 
@@ -75,6 +76,8 @@ export interface Cluster {
   nodeClaims(): Promise<NodeClaim[] | null>;
   nodePools(): Promise<NodePool[]>;
   claimEvents(): Promise<ClaimEvent[]>;
+  /** Null if there is none. It holds user data, so the reader has no such method. */
+  nodeClass?(ref: NodePool['nodeClass']): Promise<NodeClass | null>;
   /** Only if it is still at this uid and version. Sent once, never retried. */
   deleteNodeClaim(
     claim: Pick<NodeClaim, 'name' | 'uid' | 'resourceVersion'>,

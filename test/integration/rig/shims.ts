@@ -27,6 +27,8 @@ export interface EksCluster {
   >;
   /** Each managed node group's status, by name. */
   nodegroups?: Record<string, string>;
+  /** The id of the launch template that each of them was given. */
+  nodegroupTemplates?: Record<string, string>;
 }
 
 export class ShimState {
@@ -164,7 +166,10 @@ export const SHIMS: Record<string, (context: Context) => Answer | Promise<Answer
 
   'eks:DescribeNodegroup'(context) {
     const status = clusterOf(context)?.nodegroups?.[context.call.parameters.nodegroupName];
-    return status ? json({ nodegroup: { ...context.call.parameters, status } }) : eksMissing('node group');
+    const launchTemplate = { id: clusterOf(context)?.nodegroupTemplates?.[context.call.parameters.nodegroupName] };
+    return status
+      ? json({ nodegroup: { ...context.call.parameters, status, launchTemplate } })
+      : eksMissing('node group');
   },
 
   'eks:ListAccessEntries'(context) {
