@@ -5,6 +5,7 @@ export function terraformModule(stack: string, prefix: string, zips: string[]): 
   return `# Written by \`joinwatch template\`. To change it, change the configuration and run that again.
 
 terraform {
+  required_version = ">= 1.2"
   required_providers {
     aws = {
       source  = "hashicorp/aws"
@@ -58,6 +59,15 @@ resource "aws_cloudformation_stack" "joinwatch" {
   parameters   = { AssetBucket = var.asset_bucket }
   capabilities = ["CAPABILITY_IAM"]
   iam_role_arn = var.cloudformation_role_arn
+
+  # Another name would mean a new stack with an empty table and bucket, so it stops the plan instead.
+  lifecycle {
+    ignore_changes = [name]
+    postcondition {
+      condition     = self.name == "${stack}"
+      error_message = "These files are for the stack ${stack}. Write them again with --stack \${self.name}, or destroy that stack first."
+    }
+  }
 }
 
 locals {

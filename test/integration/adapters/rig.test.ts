@@ -1,6 +1,6 @@
 import { spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdtempSync, rmSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, readdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { request } from '../../support/http.js';
@@ -22,6 +22,17 @@ test('without micromamba the installer says what to do', () => {
   const result = install({ JOINWATCH_RIG: empty, PATH: empty });
   rmSync(empty, { recursive: true });
   expect(result).toMatchObject({ status: 2, stdout: '', stderr: expect.stringContaining('Install micromamba') });
+});
+
+test('the installer notices a package that is absent or of another version, though every program is there', () => {
+  const old = mkdtempSync(join(tmpdir(), 'joinwatch-old-rig-'));
+  symlinkSync(rigProgram('.'), join(old, 'bin'));
+  mkdirSync(join(old, 'conda-meta'));
+  for (const file of readdirSync(rigProgram('../conda-meta')).filter((name) => !name.startsWith('terraform-')))
+    writeFileSync(join(old, 'conda-meta', file.replace(/^moto-/, 'moto-0.')), '');
+  const { stderr } = install({ JOINWATCH_RIG: old, PATH: old });
+  rmSync(old, { recursive: true });
+  expect(stderr).toMatch(/needs moto=[\d.]+, terraform-provider-aws=[\d.]+, and micromamba/);
 });
 
 test('a server does not outlive a test run that is killed', async () => {

@@ -1,6 +1,6 @@
 // Installs the rig's programs if they are missing. Run as a script, it prints the folder that holds them.
 import { spawnSync } from 'node:child_process';
-import { existsSync, realpathSync } from 'node:fs';
+import { existsSync, readdirSync, realpathSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -19,11 +19,20 @@ const PACKAGES = [
 ];
 const PROGRAMS = ['python', 'moto_server', 'kube-apiserver', 'etcd', 'openssl', 'cfn-lint', 'shellcheck', 'tofu'];
 
+/** A folder that micromamba made lists its packages as NAME-VERSION-BUILD.json. Of any other, only bin/ can be seen. */
+function missingFrom(prefix) {
+  const programs = PROGRAMS.filter((program) => !existsSync(join(prefix, 'bin', program)));
+  if (!existsSync(join(prefix, 'conda-meta'))) return programs;
+  const installed = readdirSync(join(prefix, 'conda-meta'));
+  const has = (spec) => installed.some((file) => new RegExp(`^${spec.replace('=', '-')}[-.]`).test(file));
+  return [...programs, ...PACKAGES.filter((spec) => !has(spec))];
+}
+
 /** Returns the rig's bin folder. */
 export function installRig() {
   const prefix = resolve(process.env.JOINWATCH_RIG || join(homedir(), '.cache', 'joinwatch', 'rig'));
   const bin = join(prefix, 'bin');
-  const missing = () => PROGRAMS.filter((program) => !existsSync(join(bin, program)));
+  const missing = () => missingFrom(prefix);
   if (missing().length === 0) return bin;
 
   const verb = existsSync(join(prefix, 'conda-meta')) ? 'install' : 'create';
