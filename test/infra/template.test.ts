@@ -1,7 +1,9 @@
 import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { ManagedPolicy } from 'aws-cdk-lib/aws-iam';
+import { omit } from 'es-toolkit';
 import { unzipSync } from 'fflate';
+import { writeGenerated } from '../../cli/live/generated-folder.js';
 import { joinwatch } from '../support/cli.js';
 import { ACCOUNT, resolveTemplate } from '../support/template.js';
 import { scratch, synth } from './support.js';
@@ -27,14 +29,33 @@ const template = (config: object, out: string, ...more: string[]) =>
   joinwatch(['template', '--config', configFile(config), '--out', out, ...more]);
 
 describe('joinwatch template', () => {
-  it("needs nothing but a bucket, and keeps the ready app's table and bucket", async () => {
+  it("needs nothing but a bucket, and would replace neither the first release's table nor its bucket", async () => {
     const out = join(newFolder(), 'new', 'folder');
-    expect((await template(PROD, out)).code).toBe(0);
+    const changed = { ...PROD, retention: '7d', tags: { team: 'platform' }, permissionsBoundary: 'Boundary' };
+    expect((await template(changed, out, '--stack', 'Blue')).code).toBe(0);
     const { Parameters, Rules, Resources } = JSON.parse(read(out, 'template.json'));
     expect([Object.keys(Parameters), Rules]).toEqual([['AssetBucket'], undefined]);
-    expect(Object.keys(Resources)).toEqual(
-      expect.arrayContaining(['JoinWatchTableE9A8D3B9', 'JoinWatchEvidenceF8D79D0D']),
-    );
+
+    // The lists are of what CloudFormation changes in place. Look a property up before you add it to one.
+    const fixed = (id: string, inPlace: string[]) => omit(Resources[id].Properties, ['Tags', ...inPlace]);
+    const keys = (range: string) => [
+      { AttributeName: 'pk', KeyType: 'HASH' },
+      { AttributeName: range, KeyType: 'RANGE' },
+    ];
+    expect(
+      fixed('JoinWatchTableE9A8D3B9', ['BillingMode', 'PointInTimeRecoverySpecification', 'TimeToLiveSpecification']),
+    ).toEqual({
+      AttributeDefinitions: ['pk', 'sk', 'open'].map((AttributeName) => ({ AttributeName, AttributeType: 'S' })),
+      KeySchema: keys('sk'),
+      LocalSecondaryIndexes: [{ IndexName: 'open', KeySchema: keys('open'), Projection: { ProjectionType: 'ALL' } }],
+    });
+    expect(
+      fixed('JoinWatchEvidenceF8D79D0D', [
+        'BucketEncryption',
+        'LifecycleConfiguration',
+        'PublicAccessBlockConfiguration',
+      ]),
+    ).toEqual({});
   });
 
   it('gives each function the zip with its code and its settings', async () => {
@@ -79,35 +100,17 @@ describe('joinwatch template', () => {
     expect(mine.map((name) => read(out, name))).toEqual(['precious', 'precious']);
   });
 
-  it.each(['main.tf', 'template.json', 'joinwatch.sha256', 'assets'])(
-    "writes nothing if a %s of the user's is in the way",
-    async (name) => {
-      const out = newFolder();
-      writeFileSync(join(out, name), 'precious');
-      expect(await template(PROD, out)).toEqual({ code: 2, stdout: '', stderr: expect.stringContaining(name) });
-      expect([readdirSync(out), read(out, name)]).toEqual([[name], 'precious']);
-    },
-  );
-
   it('keeps a file of its own that the user has edited', async () => {
     const out = newFolder();
     await template(PROD, out);
     const before = read(out, 'template.json');
     writeFileSync(join(out, 'main.tf'), '# mine', { flag: 'a' });
-    expect((await template({ ...PROD, retention: '7d' }, out)).stderr).toContain(
-      'main.tf is not as joinwatch wrote it',
-    );
+    expect(await template({ ...PROD, retention: '7d' }, out)).toEqual({
+      code: 2,
+      stdout: '',
+      stderr: expect.stringContaining('main.tf is not as joinwatch wrote it'),
+    });
     expect([read(out, 'main.tf').endsWith('# mine'), read(out, 'template.json')]).toEqual([true, before]);
-  });
-
-  it.each([
-    ['a folder', (path) => mkdirSync(path)],
-    ['a broken link', (path) => symlinkSync('elsewhere', path)],
-  ])('writes nothing if main.tf is %s', async (_, make) => {
-    const out = newFolder();
-    make(join(out, 'main.tf'));
-    expect(await template(PROD, out)).toMatchObject({ code: 2, stderr: expect.stringContaining('main.tf') });
-    expect(readdirSync(out)).toEqual(['main.tf']);
   });
 
   const privateApi = { vpcId: 'vpc-0a', subnetIds: ['subnet-0b'] };
@@ -123,6 +126,30 @@ describe('joinwatch template', () => {
       stderr: expect.stringMatching(message),
     });
     expect(existsSync(out)).toBe(false);
+  });
+});
+
+describe('a generated folder', () => {
+  const files = new Map(['template.json', 'main.tf', 'assets/a.zip'].map((name) => [name, Buffer.from('generated')]));
+
+  it.each(['main.tf', 'template.json', 'joinwatch.sha256', 'assets'])(
+    "gets nothing if a %s of the user's is in the way",
+    (name) => {
+      const out = newFolder();
+      writeFileSync(join(out, name), 'precious');
+      expect(() => writeGenerated(out, files)).toThrow(name);
+      expect([readdirSync(out), read(out, name)]).toEqual([[name], 'precious']);
+    },
+  );
+
+  it.each([
+    ['a folder', (path) => mkdirSync(path)],
+    ['a broken link', (path) => symlinkSync('elsewhere', path)],
+  ])('gets nothing if main.tf is %s', (_, make) => {
+    const out = newFolder();
+    make(join(out, 'main.tf'));
+    expect(() => writeGenerated(out, files)).toThrow('main.tf');
+    expect(readdirSync(out)).toEqual(['main.tf']);
   });
 });
 

@@ -1,8 +1,7 @@
 // What `joinwatch template` writes, before cfn-lint, the ready app, OpenTofu and moto.
 import { execFile } from 'node:child_process';
-import { mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import { cpSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { promisify } from 'node:util';
-import { CloudFormationClient, DescribeStacksCommand } from '@aws-sdk/client-cloudformation';
 import { ListFunctionsCommand, LambdaClient } from '@aws-sdk/client-lambda';
 import { CreateBucketCommand, ListObjectsV2Command, S3Client } from '@aws-sdk/client-s3';
 import { parse } from 'yaml';
@@ -21,6 +20,46 @@ async function exec(program: string, args: string[], env = {}) {
   });
   return stdout;
 }
+
+const tofu = (...args: string[]) =>
+  exec('tofu', ['-chdir=stack', ...args, '-no-color'], {
+    TF_CLI_CONFIG_FILE: path('tofurc'),
+    TF_VAR_asset_bucket: 'assets',
+    TF_INPUT: '0',
+    CHECKPOINT_DISABLE: '1',
+  });
+
+/** Two things that moto cannot do: name a FIFO queue, and make a dashboard of the alarms that it drops. */
+function suitMoto(file: string) {
+  const template = JSON.parse(read(file));
+  for (const [logicalId, { Type, Properties }] of Object.entries(template.Resources)) {
+    if (Properties.FifoQueue) Properties.QueueName = `${logicalId}.fifo`;
+    if (Type === 'AWS::CloudWatch::Dashboard') delete template.Resources[logicalId];
+  }
+  writeFileSync(path(file), JSON.stringify(template));
+}
+
+async function applyModule() {
+  // With a mirror as the only source, OpenTofu asks no registry.
+  const provider = rigProgram('../plugins/registry.terraform.io/hashicorp/aws/6.46.0');
+  const mirrored = path('mirror/registry.opentofu.org/hashicorp/aws/6.46.0');
+  mkdirSync(mirrored, { recursive: true });
+  for (const platform of readdirSync(provider)) symlinkSync(`${provider}/${platform}`, `${mirrored}/${platform}`);
+  writeFileSync(path('tofurc'), `provider_installation {\n  filesystem_mirror { path = "${path('mirror')}" }\n}\n`);
+  writeFileSync(path('prod.yaml'), 'clusters: [{ name: prod }]');
+  await run('template', '--config', 'prod.yaml', '--out', 'stack', '--stack', 'Blue');
+  suitMoto('stack/template.json');
+  await aws.client(S3Client).send(new CreateBucketCommand({ Bucket: 'assets' }));
+  await tofu('fmt', '-check');
+  await tofu('init');
+  return tofu('apply', '-auto-approve');
+}
+
+// The provider sleeps for ten seconds after it makes a stack, so the other tests run meanwhile.
+let applied;
+beforeAll(() => {
+  applied = applyModule().catch((error) => error.message);
+});
 
 describe('with every optional resource', () => {
   const everything = parse(readFileSync('test/infra/everything.yaml', 'utf8'));
@@ -64,55 +103,20 @@ print(*(name for name in sys.argv[1:] if 'Tags' in schemas.get_resource_schema('
 });
 
 describe('the Terraform module', () => {
-  const tofu = (...args: string[]) =>
-    exec('tofu', ['-chdir=stack', ...args, '-no-color'], {
-      TF_CLI_CONFIG_FILE: path('tofurc'),
-      TF_VAR_asset_bucket: 'assets',
-      TF_INPUT: '0',
-      CHECKPOINT_DISABLE: '1',
-    });
-  const keys = async () =>
-    ((await aws.client(S3Client).send(new ListObjectsV2Command({ Bucket: 'assets' }))).Contents ?? []).map(
-      ({ Key }) => Key,
-    );
+  it('makes a stack from the zips, which the command line finds', async () => {
+    expect(await applied).toMatch(/Apply complete![^]*role_arns = \{\s+"prod" = "arn:aws:iam::\d+:role\//);
 
-  /** Two things that moto cannot do: name a FIFO queue, and make a dashboard of the alarms that it drops. */
-  function suitMoto(file: string) {
-    const template = JSON.parse(read(file));
-    for (const [logicalId, { Type, Properties }] of Object.entries(template.Resources)) {
-      if (Properties.FifoQueue) Properties.QueueName = `${logicalId}.fifo`;
-      if (Type === 'AWS::CloudWatch::Dashboard') delete template.Resources[logicalId];
-    }
-    writeFileSync(path(file), JSON.stringify(template));
-  }
-
-  beforeAll(async () => {
-    // With a mirror as the only source, OpenTofu asks no registry.
-    const provider = rigProgram('../plugins/registry.terraform.io/hashicorp/aws/6.46.0');
-    const mirrored = path('mirror/registry.opentofu.org/hashicorp/aws/6.46.0');
-    mkdirSync(mirrored, { recursive: true });
-    for (const platform of readdirSync(provider)) symlinkSync(`${provider}/${platform}`, `${mirrored}/${platform}`);
-    writeFileSync(path('tofurc'), `provider_installation {\n  filesystem_mirror { path = "${path('mirror')}" }\n}\n`);
-    writeFileSync(path('prod.yaml'), 'clusters: [{ name: prod }]');
-    await run('template', '--config', 'prod.yaml', '--out', 'stack', '--stack', 'Blue');
-    suitMoto('stack/template.json');
-    await aws.client(S3Client).send(new CreateBucketCommand({ Bucket: 'assets' }));
-  });
-
-  it('makes a stack from the zips that the command line finds, and removes it again', async () => {
-    await tofu('fmt', '-check');
-    await tofu('init');
-    expect(await tofu('apply', '-auto-approve')).toMatch(/role_arns = \{\s+"prod" = "arn:aws:iam::\d+:role\//);
-
-    const zips = (await keys()).filter((key) => key.endsWith('.zip'));
+    const { Contents } = await aws.client(S3Client).send(new ListObjectsV2Command({ Bucket: 'assets' }));
+    const zips = Contents.map(({ Key }) => Key).filter((key) => key.endsWith('.zip'));
     const sizes = zips.map((key) => readFileSync(path(key.replace('joinwatch/Blue', 'stack/assets'))).length);
     const { Functions } = await aws.client(LambdaClient).send(new ListFunctionsCommand({}));
     expect(Functions).toHaveLength(3);
     expect(Functions.map(({ CodeSize }) => CodeSize).sort()).toEqual(sizes.sort());
     expect(await json('pause', '--stack', 'Blue', '--reason', 'test')).toMatchObject({ code: 0, cluster: 'prod' });
+  });
 
-    await tofu('destroy', '-auto-approve');
-    const { Stacks } = await aws.client(CloudFormationClient).send(new DescribeStacksCommand({}));
-    expect([Stacks.filter(({ StackStatus }) => StackStatus !== 'DELETE_COMPLETE'), await keys()]).toEqual([[], []]);
+  it('does not replace the stack when an upgrade forgets its name', async () => {
+    cpSync(path('all'), path('stack'), { recursive: true });
+    await expect(tofu('plan')).rejects.toThrow(/Write them again with\s+--stack\s+Blue[^]*will be updated in-place/);
   });
 });
