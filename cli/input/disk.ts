@@ -42,8 +42,14 @@ export function* readChunks(path: string): Generator<Buffer> {
       }
     });
     if (length === 0) return;
-    position += length;
-    for (let at = 0; at < length; at += CHUNK_BYTES) yield buffer.subarray(at, Math.min(at + CHUNK_BYTES, length));
+    // A chunk that ends with a line need not be joined to the next, which would copy both.
+    for (let at = 0; at === 0 || at + CHUNK_BYTES <= length;) {
+      const chunk = buffer.subarray(at, Math.min(at + CHUNK_BYTES, length));
+      const size = chunk.lastIndexOf('\n') + 1 || chunk.length;
+      yield chunk.subarray(0, size);
+      at += size;
+      position += size;
+    }
   }
 }
 

@@ -2,6 +2,7 @@ import { DEFINITIONS } from '../../lambda/core/diagnosis/catalogue.js';
 import { startDiagnosis } from '../../lambda/core/diagnosis/diagnose.js';
 import { indexKeywords } from '../../lambda/core/diagnosis/reading/keywords.js';
 import { requiredLiterals } from '../../lambda/core/diagnosis/reading/literals.js';
+import { withoutIds } from '../../lambda/core/diagnosis/reading/normalise.js';
 import { fc } from '../support/fuzz.js';
 import { diagnoseText, FIXTURES } from './fixtures.js';
 import { at, download, log, TIMEOUT } from './lines.js';
@@ -107,4 +108,11 @@ describe('repeats', () => {
       'node-name-mismatch',
     );
   });
+});
+
+test('the pods of one workload read alike, and keep the workload’s name', () => {
+  const read = (name) => withoutIds(`"Probe failed" pod="kube-system/${name}"`);
+  expect(read('coredns-7db6d8ff4d-x7k2p')).toBe(read('coredns-5c98d7d4d8-tfs4q'));
+  expect(read('aws-node-x7k2p')).toBe('"Probe failed" pod="kube-system/aws-node-"');
+  expect(read('kube-apiserver-alpha')).toContain('kube-apiserver-alpha');
 });

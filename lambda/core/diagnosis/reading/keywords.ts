@@ -12,7 +12,8 @@ const SLOTS = 2 ** 14;
 /** No keyword is indexed under a piece of these, if it has another: nearly every line would have to be looked at. */
 const EVERYDAY_TEXT =
   'kubelet[ kubelet.go kubelet_ kubernetes.io/ kube-system containerd container systemd-networkd k8s.io namespace volume ' +
-  'level=info msg= ec2.internal compute.internal .service .mount successfully Started Starting for pod from kernel: node ';
+  'level=info msg= ec2.internal compute.internal .service .mount successfully Started Starting for pod from kernel: node ' +
+  'SyncLoop reconciler operationExecutor remote_runtime Status returns disconnected Deactivated ADDRCONF(NETDEV_CHANGE) ready';
 const EVERYDAY_COUNT = 1000;
 
 export interface KeywordIndex<Item> {

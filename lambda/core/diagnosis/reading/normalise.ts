@@ -4,13 +4,14 @@
 // eslint-disable-next-line no-control-regex -- colour codes start with a control character
 const COLOUR = /(?:\x1b|\^\[|#033|\\x1b|\\u001b)\[[\d;?]{0,24}[a-zA-Z]|\[[01](?:;\d{1,3}){0,5}m/g;
 
-const SYSLOG_TIME = String.raw`[A-Z][a-z]{2} +\d{1,2} (?:\d\d:\d\d:\d\d(?:\.\d+)? )?`;
+// V8 runs + and * twice as fast as a counted repeat. These are anchored and lines are short, so they need no bound.
+const SYSLOG_TIME = String.raw`[A-Z][a-z][a-z] +\d\d? (?:\d\d:\d\d:\d\d(?:\.\d+)? )?`;
 const ISO_TIME = String.raw`\d{4}[-/]\d\d[-/]\d\d[T ]\d\d:\d\d:\d\d[\d.,]{0,10}(?:Z|[+-]\d\d:?\d\d)? `;
 const UPTIME = String.raw`\[ {0,8}\+?\d{1,8}\.\d{1,9}\] `;
-const PROGRAM = String.raw`(?:[\w.*<>-]{0,80} )?([a-zA-Z/(][\w.@/()-]{0,59})(?:\[\d{1,8}\])?: `;
+const PROGRAM = String.raw`(?:[\w.*<>-]* )?([a-zA-Z/(][\w.@/()-]{0,59})(?:\[\d+\])?: `;
 const BARE_PROGRAM = String.raw`([\w.@-]{1,60})\[\d{1,8}\]: `;
-const KLOG = String.raw`[IWEF]\d{4} [\d:.]{8,15} +\d{1,8} `;
-const LOGRUS = String.raw`time="[^"]{1,40}" `;
+const KLOG = String.raw`[IWEF]\d{4} \d\d:[\d:.]+ +\d+ `;
+const LOGRUS = String.raw`time="[^"]+" `;
 const JSON_TIME = String.raw`\{"level":"\w{1,8}","ts":"[^"]{1,40}",`;
 /** Vagrant and Packer put the machine's name first, Docker's log files wrap each line in JSON, and a console prompts. */
 const RELAY = String.raw`(?:(?:==> | {4})([a-z][\w.-]{0,40}): |\{"log":"|[\w.-]{1,64} login: (?=\[))?`;
@@ -93,8 +94,9 @@ export function shapeOf(message: string): string {
   return message.slice(0, 400).replace(/\d[\da-f]*/g, '0');
 }
 
-/** The ids of containers, pods and volumes. */
-const GENERATED_ID = /(ID="|projected\/|kube-api-access-)[\w-]+/g;
+/** The ids of containers, pods and volumes, and what a controller puts at the end of a pod's name. */
+const GENERATED_ID =
+  /(ID="|projected\/|kube-api-access-|pod="[^"]{1,320}?-(?=(?:[\da-f]{8,10}-)?[b-df-hj-np-tv-xz2-9]{5}"))[\w-]+/g;
 const CLIENT_PORT = /\d{5}->/g;
 
 /** No pattern reads these ids, and without them most of a busy journal's lines are repeats. */

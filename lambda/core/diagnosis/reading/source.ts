@@ -60,7 +60,7 @@ export class SourceReader implements LineReader {
   }
 
   take(line: string, fileLine: number, hasKeyword?: boolean): void {
-    const folded = line.startsWith('[') ? COLLECTOR_FOLD.exec(line) : null;
+    const folded = line[0] === '[' ? COLLECTOR_FOLD.exec(line) : null;
     if (folded) {
       const above = this.lineAt(this.number);
       this.record(above, this.read(above), Math.max(0, Number(folded[1]) - FOLD_KEEPS));

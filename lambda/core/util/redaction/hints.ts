@@ -6,7 +6,7 @@ import { SECRET_WORDS } from './assignments.js';
 const HINT_WORDS = [...SECRET_WORDS, 'bearer', 'cookie', 'login', 'securestring'];
 /** A line without this names no secret. */
 export const HINT = new RegExp(`${HINT_WORDS.join('|')}| -[a-z]|@`, 'i');
-const HINT_HERE = new RegExp(HINT, 'iy');
+const LONGEST_WORD = Math.max(...HINT_WORDS.map(({ length }) => length));
 
 // HINT is too slow for all of a large log, so it is tried only where two pairs of characters in a row fit a word.
 // The table has 16 bits that say which words a pair may start, and 16 more for which it may continue.
@@ -55,11 +55,11 @@ export function findHints(text: string): number[] {
   loadBytes(text);
   const end = (text.length >> 2) + 1;
   for (let word = 0, from = 0; (word = nextCandidate(word, end)) < end; word = Math.max(word + 1, from >> 2)) {
-    for (let at = Math.max(from, 4 * word - 3); at < 4 * word + 2; at = Math.max(from, at + 1)) {
-      HINT_HERE.lastIndex = at;
-      if (!HINT_HERE.test(text)) continue;
-      places.push(at);
-      from = endOfLine(text, at);
+    for (let at = Math.max(from, 4 * word - 3); at < 4 * word + 2; at = from) {
+      const offset = text.slice(at, 4 * word + 1 + LONGEST_WORD).search(HINT);
+      if (offset < 0) break;
+      places.push(at + offset);
+      from = endOfLine(text, at + offset);
     }
   }
   return places;
