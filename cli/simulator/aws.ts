@@ -1,4 +1,5 @@
 // EC2, Auto Scaling and SSM, answered from the simulated world.
+import { compact } from 'es-toolkit';
 import type { ClusterConfig } from '../../lambda/core/config/config.js';
 import { ServiceError } from '../../lambda/core/util/errors.js';
 import type { Group } from '../../lambda/core/model/ec2.js';
@@ -26,7 +27,7 @@ async function known(world: World, action: string, id: string): Promise<Machine>
 
 export function simulatedCompute(world: World): Compute {
   const action = 'ec2:DescribeInstances';
-  const described = (machines: (Machine | undefined)[]) => machines.flatMap((each) => each?.describe(world.time) ?? []);
+  const described = (machines: (Machine | undefined)[]) => compact(machines.map((each) => each?.describe(world.time)));
   const disrupted = () => new ServiceError(action, 'unavailable', 'an Availability Zone is disrupted');
   const pagesFor = (live: Machine[]) =>
     Math.max(1, Math.ceil((live.length + world.scenario.unrelatedInstances) / PAGE_SIZE));
@@ -89,10 +90,8 @@ export function simulatedScaling(world: World, cluster: ClusterConfig): Scaling 
         : [],
     );
   function describe(name: string): Group {
-    const members = world
-      .inGroup(name)
-      .flatMap((machine) => machine.membership(world.time) ?? [])
-      .filter(({ lifecycle }) => !lifecycle.startsWith('Warmed'));
+    const all = compact(world.inGroup(name).map((machine) => machine.membership(world.time)));
+    const members = all.filter(({ lifecycle }) => !lifecycle.startsWith('Warmed'));
     return {
       name,
       tags: world.groupTags(name, cluster),

@@ -1,3 +1,4 @@
+import { compact } from 'es-toolkit';
 import type { ClusterConfig } from '../../lambda/core/config/config.js';
 import type { ClusterNode } from '../../lambda/core/model/kubernetes.js';
 import type { Cluster } from '../../lambda/core/model/ports.js';
@@ -34,7 +35,7 @@ export function simulatedCluster(world: World, cluster: ClusterConfig): Cluster 
     nodes() {
       const nodes = world.outage('foreign-cluster')
         ? FOREIGN_NODES
-        : members().flatMap((machine) => machine.node(world.time) ?? []);
+        : compact(members().map((machine) => machine.node(world.time)));
       return answer('ListNodes', nodes, inPagesOf(PAGE_SIZE, nodes));
     },
     nodeEvents(names) {

@@ -58,7 +58,10 @@ export class Simulation {
   constructor(readonly scenario: Scenario) {
     const world = (this.world = new World(scenario));
     this.table = new MemoryTable(world.request);
-    this.table.onPut = (item) => item.sk.startsWith(WATCH.prefix) && this.noteWatch(decode(WATCH, item));
+    this.table.onPut = (item) => {
+      if (item.sk.startsWith(WATCH.prefix))
+        this.noteWatch(item.format === 2 ? (item.body as Watch) : decode(WATCH, item));
+    };
     this.bucket = new MemoryBucket(world.request);
     this.reconcilers = scenario.config.clusters.map((cluster) => this.wire(cluster));
     this.notifier = {

@@ -1,4 +1,5 @@
 // DynamoDB and S3 in memory. `joinwatch replay` runs on these, under the same port tests as the real ones.
+import { once } from 'es-toolkit';
 import { ConflictError, ServiceError } from '../../lambda/core/util/errors.js';
 import type { EvidenceStore, ItemKey, ItemQuery, NewItem, StoredItem, Table } from '../../lambda/core/model/ports.js';
 
@@ -11,7 +12,11 @@ const WRITE_UNIT = 1024;
 const READ_UNIT = 4096;
 
 interface Entry {
-  item: StoredItem;
+  sk: string;
+  revision: number;
+  isOpen: boolean;
+  /** A copy of what was written, made only if it is read. */
+  item: () => StoredItem;
   /** Of its JSON, which is a little more than DynamoDB counts. */
   bytes: number;
 }
@@ -25,7 +30,7 @@ export class MemoryTable implements Table {
   constructor(private readonly request: Request) {}
 
   get items(): StoredItem[] {
-    return [...this.partitions.values()].flatMap((partition) => [...partition.values()].map(({ item }) => item));
+    return [...this.partitions.values()].flatMap((partition) => [...partition.values()].map(({ item }) => item()));
   }
 
   async get(key: ItemKey): Promise<StoredItem | undefined> {
@@ -39,23 +44,24 @@ export class MemoryTable implements Table {
   }
 
   async query({ pk, prefix = '', from = '', openOnly }: ItemQuery): Promise<StoredItem[]> {
-    const matches = ({ item }: Entry) =>
-      (!openOnly || item.open !== undefined) && item.sk >= from && item.sk.startsWith(prefix);
+    const matches = ({ sk, isOpen }: Entry) => (isOpen || !openOnly) && sk.startsWith(prefix) && sk >= from;
     const entries = [...this.partition(pk).values()].filter(matches);
     const bytes = entries.reduce((sum, entry) => sum + entry.bytes, 0);
     await this.request('dynamodb:Query', Math.max(1, Math.ceil(bytes / PAGE_BYTES)));
     this.usage.readUnits += Math.max(1, Math.ceil(bytes / READ_UNIT));
-    return entries.map(({ item }) => item).sort((a, b) => (a.sk < b.sk ? -1 : 1));
+    return entries.sort((a, b) => (a.sk < b.sk ? -1 : 1)).map(({ item }) => item());
   }
 
   async put(item: NewItem, expected: number | 'any'): Promise<void> {
     await this.request('dynamodb:PutItem');
     const json = JSON.stringify(item);
-    const entry = { item: JSON.parse(json) as NewItem, bytes: Buffer.byteLength(json) };
+    const { sk, revision, open } = item;
+    const copy = once(() => JSON.parse(json) as StoredItem);
+    const entry = { sk, revision, isOpen: open !== undefined, item: copy, bytes: Buffer.byteLength(json) };
     if (entry.bytes > MAX_ITEM_BYTES)
       throw new ServiceError('dynamodb:PutItem', 'refused', 'Item size has exceeded the maximum allowed size');
     this.write(item, expected, entry);
-    this.onPut(entry.item);
+    this.onPut(item);
   }
 
   async delete(key: ItemKey, expected: number): Promise<void> {
@@ -66,19 +72,19 @@ export class MemoryTable implements Table {
   private read({ pk, sk }: ItemKey): StoredItem | undefined {
     const entry = this.partition(pk).get(sk);
     this.usage.readUnits += Math.ceil((entry?.bytes ?? 1) / READ_UNIT);
-    return entry?.item;
+    return entry?.item();
   }
 
   private write({ pk, sk }: ItemKey, expected: number | 'any', entry: Entry | undefined): void {
     const partition = this.partition(pk);
     const old = partition.get(sk);
-    const holds = expected === 'any' || (expected === 0 ? old === undefined : old?.item.revision === expected);
+    const holds = expected === 'any' || (expected === 0 ? old === undefined : old?.revision === expected);
     if (!holds) throw new ConflictError(`item ${pk} / ${sk} has changed`);
     if (entry) partition.set(sk, entry);
     else partition.delete(sk);
 
     const bytes = Math.max(old?.bytes ?? 0, entry?.bytes ?? 0);
-    const isIndexed = old?.item.open !== undefined || entry?.item.open !== undefined;
+    const isIndexed = old?.isOpen || entry?.isOpen;
     this.usage.writeUnits += Math.ceil(bytes / WRITE_UNIT) * (isIndexed ? 2 : 1);
     this.usage.largestItemBytes = Math.max(this.usage.largestItemBytes, bytes);
   }

@@ -119,9 +119,9 @@ export class Gatherer {
         },
         events,
         clusterReadable: nodes !== undefined,
-        controlPlaneInstances: watches.flatMap((each) =>
-          each.controlPlane && each.leftAt === undefined ? each.instance : [],
-        ),
+        controlPlaneInstances: watches
+          .filter((each) => each.controlPlane && each.leftAt === undefined)
+          .map((each) => each.instance),
       }),
       running && attempt(this.ports.compute.terminationProtected(instance.id)),
     ]);

@@ -1,5 +1,6 @@
 // Which Node, and which Events, are an instance's.
 import { group as groupBy } from 'd3-array';
+import { compact } from 'es-toolkit';
 import type { Failure } from '../diagnosis/types.js';
 import type { Instance } from './ec2.js';
 import type { ClusterNode, NodeEvent } from './kubernetes.js';
@@ -49,7 +50,7 @@ export function possibleNames({ instance, nodeName, finding }: Watch): string[] 
     instance.id + domain,
     ...(finding?.diagnosis.nodeNames ?? []),
   ];
-  return [...new Set(names.flatMap((name) => name || []))];
+  return [...new Set(compact(names))];
 }
 
 export class NodeIndex {

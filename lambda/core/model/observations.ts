@@ -1,5 +1,6 @@
 // What EC2 and Auto Scaling say of an instance, put on its watch. None of it changes the status, except a restart.
 import type { ClusterConfig } from '../config/config.js';
+import { withChanges } from '../util/json.js';
 import { MINUTE } from '../util/time.js';
 import { isHeld } from './deadlines.js';
 import type { FleetEvent } from './events.js';
@@ -21,10 +22,10 @@ export function withInstance(watch: Watch, instance: Instance, cluster: ClusterC
     return stateReason?.startsWith('Server.Spot') ? withExit(ended, { planned: true }) : ended;
   }
   const current = instance.launchedAt > known.launchedAt ? restart(watch) : watch;
-  const exit = { ...current.exit, missingSince: undefined };
+  const machine = machineOf(instance, cluster, watch);
   // A kept instance has lost its group's tag, and is still that group's failure.
-  const kept = watch.keptUntil !== undefined && { group: watch.group };
-  return { ...current, ...machineOf(instance, cluster, watch), ...kept, exit };
+  if (watch.keptUntil !== undefined) machine.group = watch.group;
+  return withExit(withChanges(current, machine), { missingSince: undefined });
 }
 
 /** EC2 answered, and did not list it. */
@@ -77,9 +78,8 @@ export function withGroup(watch: Watch, group: Group | undefined, cluster: Clust
 const hold = (watch: Watch, state: string, heldAt: number) =>
   withLifecycle(watch, { state, heldAt, seenInServiceAt: undefined });
 
-const withLifecycle = (watch: Watch, change: Watch['lifecycle']): Watch => ({
-  ...watch,
-  lifecycle: { ...watch.lifecycle, ...change },
-});
+const withLifecycle = (watch: Watch, change: Watch['lifecycle']): Watch =>
+  withChanges(watch, { lifecycle: withChanges(watch.lifecycle, change) });
 
-const withExit = (watch: Watch, change: Watch['exit']): Watch => ({ ...watch, exit: { ...watch.exit, ...change } });
+const withExit = (watch: Watch, change: Watch['exit']): Watch =>
+  withChanges(watch, { exit: withChanges(watch.exit, change) });

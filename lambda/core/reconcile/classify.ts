@@ -8,6 +8,7 @@ import type { Snapshot } from '../model/snapshot.js';
 import { depart, expectNode, ignore, join, reopen, restore } from '../model/transitions.js';
 import { isUsable, whyUnusable } from '../model/usable.js';
 import { idOf, isWarm, whyIgnored, type Watch } from '../model/watch.js';
+import { withChanges } from '../util/json.js';
 import { MINUTE } from '../util/time.js';
 import { hasClaim } from './observe/karpenter.js';
 
@@ -38,8 +39,8 @@ function classifyWatch(before: Watch, snapshot: Snapshot): Watch {
 
   const node = nodes?.nodeOf(before);
   const claim = snapshot.karpenter?.claims.get(before.instance.id);
-  const seen = node ? { ...before, registered: true, nodeName: node.name } : before;
-  const watch = claim ? { ...seen, claim: pick(claim, ['startupTaints', 'requests']) } : seen;
+  const seen = node ? withChanges(before, { registered: true, nodeName: node.name }) : before;
+  const watch = claim ? withChanges(seen, { claim: pick(claim, ['startupTaints', 'requests']) }) : seen;
   const usable = isUsable(watch, node, snapshot);
 
   if (hasLeft) {
@@ -59,16 +60,12 @@ function classifyWatch(before: Watch, snapshot: Snapshot): Watch {
     };
   // Not before the first check, so that a Node deleted within seconds is never taken for a join.
   if (!usable || !isPastFirstCheck(expected, now)) return expected;
-  const unclaimed = { ...expected, claimMissedAt: expected.claimMissedAt ?? now };
-  return awaitsClaim(unclaimed, snapshot) ? unclaimed : join(expected, now);
+  const { claimMissedAt = now } = expected;
+  return awaitsClaim(expected, snapshot, claimMissedAt) ? { ...expected, claimMissedAt } : join(expected, now);
 }
 
 /** Its claim may name a taint or a resource. One that RBAC hides is not waited for. */
-function awaitsClaim(watch: Watch, { claimsError, now }: Snapshot): boolean {
+function awaitsClaim(watch: Watch, { claimsError, now }: Snapshot, since = watch.claimMissedAt): boolean {
   const isUnread = claimsError !== undefined && claimsError.fault !== 'forbidden' && !watch.claim && hasClaim(watch);
-  return (
-    isUnread &&
-    watch.claimMissedAt !== undefined &&
-    now < Math.max(graceEnd(watch), watch.claimMissedAt + WAIT_FOR_CLAIM)
-  );
+  return isUnread && since !== undefined && now < Math.max(graceEnd(watch), since + WAIT_FOR_CLAIM);
 }

@@ -2,7 +2,7 @@
 import type { ReconcilerSettings } from '../config/config.js';
 import { noteOutcomes } from '../model/outcome.js';
 import type { ReconcilerPorts } from '../model/ports.js';
-import { idOf, isFailing } from '../model/watch.js';
+import { isFailing } from '../model/watch.js';
 import { ClusterRecord } from '../store/cluster-record.js';
 import { ClusterStore, reportUnreadable } from '../store/cluster-store.js';
 import { UnreadableItemError } from '../store/records.js';
@@ -51,7 +51,6 @@ async function runPass(
   hasTime: HasTime,
 ): Promise<PassSummary> {
   const observed = await observe(ports, store, settings, now, hasTime);
-  const before = new Map(observed.snapshot.watches.map(idOf).map((id) => [id, store.watches.saved(id)]));
   const classified = classify(observed.snapshot);
   const investigated = await investigate(ports, store, classified, hasTime);
   const decided = noteOutcomes(decide(investigated));
@@ -59,7 +58,7 @@ async function runPass(
   const saved = await store.watches.saveAll(snapshot.watches, () => hasTime('saving'));
   const announced = await announce(ports, store, snapshot, { holds, failedLaunches: observed.failedLaunches }, hasTime);
 
-  emitMetrics(ports.telemetry, before, snapshot);
+  emitMetrics(ports.telemetry, snapshot, (id) => store.watches.asRead(id));
   const uncountedErrors = await recordStatistics(ports.telemetry, store, snapshot, observed.failedLaunches, hasTime);
   // No heartbeat after a failure that lets launches go unseen or alerts unsent.
   const healthy = observed.complete && saved && announced;

@@ -1,7 +1,7 @@
 // Typed, versioned and validated access to the table. Nothing else reads an item's body.
 import pMap from 'p-map';
 import * as z from 'zod';
-import type { ItemKey, ItemQuery, StoredItem, Table } from '../model/ports.js';
+import type { ItemKey, ItemQuery, NewItem, StoredItem, Table } from '../model/ports.js';
 import { isSameJson } from '../util/json.js';
 import { SECOND } from '../util/time.js';
 
@@ -29,25 +29,30 @@ export class UnreadableItemError extends Error {
   }
 }
 
-/** An in-memory table gives back the same item until it is rewritten, and a replay reads thousands at every pass. */
-const decoded = new WeakMap<StoredItem, unknown>();
-
 export function decode<T>({ schema, fromFormat1 }: RecordKind<T>, item: StoredItem): T | UnreadableItemError {
   const { format, revision, body } = item;
-  if (decoded.has(item)) return decoded.get(item) as T;
   if (format !== 1 && (format !== 2 || !fromFormat1))
     return new UnreadableItemError(item, `this release does not read its format, ${JSON.stringify(format)}`);
   if (typeof revision !== 'number') return new UnreadableItemError(item, 'it has no revision');
   const { data, error } = schema.safeParse(format === 1 && fromFormat1 ? fromFormat1({ ...(body as object) }) : body);
-  if (error) return new UnreadableItemError(item, z.prettifyError(error).replace(/\s+/g, ' '));
-  decoded.set(item, data);
-  return data;
+  return error ? new UnreadableItemError(item, z.prettifyError(error).replace(/\s+/g, ' ')) : data;
 }
+
+interface Known<T> {
+  id: string;
+  revision: number;
+  /** As last read or written. */
+  value: T;
+  asRead?: T;
+}
+
+/** An in-memory table gives back the same item until it is rewritten, and a replay reads thousands at every pass. */
+const decoded = new WeakMap<StoredItem, Known<unknown>>();
 
 /** The records of one kind in one partition. It remembers what it has read, and each write is conditional on that. */
 export class Records<T> {
   private readonly pk: string;
-  private readonly stored = new Map<string, { value: T; revision: number }>();
+  private readonly stored = new Map<string, Known<T>>();
   private readonly unreadable = new Set<string>();
 
   /** An unreadable item is left out and left alone, unless `onUnreadable` throws. */
@@ -65,7 +70,9 @@ export class Records<T> {
   /** Reads it again even if it was read before. */
   async get(id: string): Promise<T | undefined> {
     const item = await this.table.get(this.keyOf(id));
-    return item && this.remember(id, item)[0];
+    const known = item && this.read(item);
+    if (known) this.stored.set(id, known);
+    return known?.value;
   }
 
   /** These two return only the records that were not read before. */
@@ -88,6 +95,11 @@ export class Records<T> {
     return this.stored.get(id)?.value;
   }
 
+  /** Before any write of ours. */
+  asRead(id: string): T | undefined {
+    return this.stored.get(id)?.asRead;
+  }
+
   isSaved(value: T): boolean {
     return isSameJson(this.saved(this.kind.id(value)), value);
   }
@@ -96,9 +108,9 @@ export class Records<T> {
   async save(value: T, keepUntil?: number): Promise<void> {
     const id = this.kind.id(value);
     if (this.isSaved(value) || this.unreadable.has(id)) return;
-    const revision = this.stored.get(id)?.revision ?? 0;
+    const { revision = 0, asRead } = this.stored.get(id) ?? {};
     await this.put(value, revision, keepUntil);
-    this.stored.set(id, { value, revision: revision + 1 });
+    this.stored.set(id, { id, revision: revision + 1, value, asRead });
   }
 
   /** In order, while there is time. Says whether all are saved. */
@@ -128,33 +140,39 @@ export class Records<T> {
   }
 
   private put(value: T, expected: number | 'any', keepUntil?: number): Promise<void> {
-    const key = this.keyOf(this.kind.id(value));
-    const item = {
-      ...key,
-      format: this.kind.fromFormat1 ? 2 : 1,
-      revision: expected === 'any' ? 1 : expected + 1,
-      ...(this.kind.isOpen?.(value) && { open: key.sk }),
-      ...(keepUntil !== undefined && { expiresAt: Math.ceil(keepUntil / SECOND) }),
-      body: value,
-    };
+    const { pk, sk } = this.keyOf(this.kind.id(value));
+    const format = this.kind.fromFormat1 ? 2 : 1;
+    const item: NewItem = { pk, sk, format, revision: expected === 'any' ? 1 : expected + 1, body: value };
+    if (this.kind.isOpen?.(value)) item.open = sk;
+    if (keepUntil !== undefined) item.expiresAt = Math.ceil(keepUntil / SECOND);
     return this.table.put(item, expected);
   }
 
   private admit(items: StoredItem[]): T[] {
-    return items.flatMap((item) => {
-      const id = item.sk.slice(this.kind.prefix.length);
-      return this.has(id) ? [] : this.remember(id, item);
-    });
+    const values: T[] = [];
+    for (const item of items) {
+      const known = decoded.get(item) as Known<T> | undefined;
+      const fresh = !this.has(known?.id ?? this.idOf(item)) && (known ?? this.read(item));
+      if (!fresh) continue;
+      this.stored.set(fresh.id, fresh);
+      values.push(fresh.value);
+    }
+    return values;
   }
 
-  private remember(id: string, item: StoredItem): T[] {
+  private idOf({ sk }: ItemKey): string {
+    return sk.slice(this.kind.prefix.length);
+  }
+
+  private read(item: StoredItem): Known<T> | undefined {
     const value = decode(this.kind, item);
     if (value instanceof UnreadableItemError) {
-      this.unreadable.add(id);
+      this.unreadable.add(this.idOf(item));
       this.onUnreadable(value);
-      return [];
+      return undefined;
     }
-    this.stored.set(id, { value, revision: item.revision as number });
-    return [value];
+    const known = { id: this.kind.id(value), revision: item.revision as number, value, asRead: value };
+    decoded.set(item, known);
+    return known;
   }
 }

@@ -16,3 +16,9 @@ export function isSameJson(a: unknown, b: unknown): boolean {
   for (const key in right) if (left[key] === undefined && right[key] !== undefined) return false;
   return true;
 }
+
+/** `value` itself if the change would leave it as it is, which spares a copy now and every comparison later. */
+export function withChanges<T extends object>(value: T, change: Partial<T>): T {
+  for (const key in change) if (!isSameJson(value[key], change[key])) return { ...value, ...change };
+  return value;
+}

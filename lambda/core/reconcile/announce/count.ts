@@ -80,9 +80,9 @@ export async function countOutboxes(
   incidents: OpenIncidents,
   hasTime: HasTime,
 ): Promise<boolean> {
-  const { watches } = snapshot;
+  const watches = snapshot.watches.filter(({ outbox }) => outbox.length > 0);
   const outstanding = new Set(watches.flatMap(({ outbox }) => outbox.map(({ id }) => id)));
-  const saved = watches.filter((watch) => watch.outbox.length > 0 && store.watches.isSaved(watch));
+  const saved = watches.filter((watch) => store.watches.isSaved(watch));
   for (const batch of chunk(saved, WATCHES_PER_WRITE)) {
     const updates = batch.flatMap((watch) => watch.outbox.map((update) => ({ watch, update })));
     for (const [topic, ofTopic] of groupBy(updates, ({ update }) => update.topic)) {

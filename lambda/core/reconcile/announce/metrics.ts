@@ -10,14 +10,11 @@ import { formatInstant, SECOND } from '../../util/time.js';
 const hasFailed = (watch?: Watch) =>
   watch?.status === 'failed' || (watch?.review === 'suspicious' && watch.topic !== undefined);
 
-/** `before` has each watch that the pass began with, as it was stored then, if it was. */
-export function emitMetrics(
-  telemetry: Telemetry,
-  before: ReadonlyMap<string, Watch | undefined>,
-  snapshot: Snapshot,
-): void {
-  for (const watch of snapshot.watches.filter((each) => before.has(idOf(each)))) {
-    const was = before.get(idOf(watch));
+/** `before` gives a watch as it was stored when the pass began, if it was. */
+export function emitMetrics(telemetry: Telemetry, snapshot: Snapshot, before: (id: string) => Watch | undefined): void {
+  for (const watch of snapshot.watches) {
+    const was = before(idOf(watch));
+    if (was === watch) continue;
     if (hasFailed(watch) && !hasFailed(was)) telemetry.metric('Failed', 1, watch.cause);
     if (!isFinished(watch) || (was && (isFinished(was) || was.reopenedFrom)) || bootedUnseen(watch)) continue;
 

@@ -1,6 +1,6 @@
 // Brings an incident up to date with its members.
 import { index } from 'd3-array';
-import { union } from 'es-toolkit';
+import { compact, union } from 'es-toolkit';
 import { isAtLeast } from '../../config/config.js';
 import { isApiDown, isBlindSpell } from '../../model/cluster-item.js';
 import { withExample } from '../../model/incident-members.js';
@@ -27,7 +27,7 @@ export interface Situation {
 }
 
 export const holdsOn = ({ failing, holds }: Situation): Hold[] =>
-  failing.flatMap((watch) => holds.get(idOf(watch)) ?? []);
+  compact(failing.map((watch) => holds.get(idOf(watch))));
 
 export function refresh(before: Incident, situation: Situation): Incident {
   const {
@@ -50,10 +50,7 @@ export function refresh(before: Incident, situation: Situation): Incident {
     ...failing.reduce(withExample, before),
     quietSince: isActive ? null : (before.quietSince ?? now),
     expectsReplacement: held.some(({ reason }) => reason === null),
-    brakes: union(
-      before.brakes,
-      held.flatMap(({ brake, reason }) => (brake && reason) || []),
-    ),
+    brakes: union(before.brakes, compact(held.map(({ brake, reason }) => brake && reason))),
     listed: before.listed.map((entry) => {
       const watch = members.get(entry.id);
       return watch

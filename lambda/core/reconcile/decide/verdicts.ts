@@ -17,6 +17,7 @@ import {
   type Unjoined,
   type Watch,
 } from '../../model/watch.js';
+import { withChanges } from '../../util/json.js';
 import { MINUTE } from '../../util/time.js';
 
 /** How long a verdict waits for evidence that is on its way. After that, an alert without a cause beats none. */
@@ -56,7 +57,7 @@ function judge(watch: Unjoined, cause: Cause | undefined, snapshot: Snapshot): U
     // Whatever kept it from becoming Ready is over, so it is investigated again.
     const isOutdated = failure === 'not-usable' && watch.failure !== failure;
     const finding = watch.finding && isOutdated ? { ...watch.finding, attempts: 1, complete: false } : watch.finding;
-    return { ...watch, ...cause, finding, failure: failure ?? watch.failure };
+    return withChanges(watch, { finding, failure: failure ?? watch.failure, ...cause });
   }
   if (!failure) return goBlind(watch, cause && hasNamedCause(cause) ? cause : undefined);
   if (cause && (watch.blindSpells >= MAX_BLIND_SPELLS || isDue(watch, cause, snapshot)))

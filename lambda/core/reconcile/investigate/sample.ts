@@ -109,6 +109,6 @@ export function inTurn<Each extends Watch>(queues: Iterable<Each[]>): Each[] {
 function spreadOut<Each extends Watch>(watches: Each[]): Each[] {
   if (watches.length <= 2) return watches;
   const half = Math.ceil(watches.length / 2);
-  const second = spreadOut(watches.slice(half));
-  return spreadOut(watches.slice(0, half)).flatMap((watch, index) => [watch, ...second.slice(index, index + 1)]);
+  const halves = [spreadOut(watches.slice(0, half)), spreadOut(watches.slice(half))];
+  return watches.map((watch, index) => halves[index % 2]?.[index >> 1] ?? watch);
 }

@@ -64,13 +64,13 @@ export async function observe(
 
   const errors = [...found.errors, ...machines.errors];
   for (const { message } of errors) ports.telemetry.log('warn', message);
-  const watched = new Set(snapshot.watches.map(idOf));
+  const isWatched = ({ instanceId }: FailedLaunch) => snapshot.watches.some((watch) => idOf(watch) === instanceId);
   const isOurs = ({ group }: FailedLaunch) => belongsTo(settings.cluster, snapshot.groups.get(group)?.tags ?? {});
   return {
     snapshot: { ...snapshot, history: new Map(history.map((each) => [each.group, each])) },
     failedLaunches: events
       .filter((event) => event.kind === 'launch-failed')
-      .filter((launch) => !watched.has(launch.instanceId ?? '') && isOurs(launch)),
+      .filter((launch) => isOurs(launch) && !(launch.instanceId && isWatched(launch))),
     complete: errors.length === 0,
     progress: { listing, ...(swept && { sweptAt: now }), ...(machines.eventsHandled && eventsRead(item, now)) },
   };

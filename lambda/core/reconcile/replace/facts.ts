@@ -138,8 +138,8 @@ export function instanceFacts(watch: Watch, snapshot: Snapshot): InstanceFacts {
   };
 }
 
-/** `item` is given anew, because each replacement changes it. */
-export type FactsAbout = (watch: Watch, item?: ClusterItem) => Facts;
+/** `item` is given anew, because each replacement changes it. `own` saves working those out again, and is added to. */
+export type FactsAbout = (watch: Watch, item?: ClusterItem, own?: InstanceFacts) => Facts;
 
 /** Works out once what all of a pass's decisions share. The snapshot must have every watch of the cluster. */
 export function factsIn(snapshot: Snapshot): FactsAbout {
@@ -157,7 +157,7 @@ export function factsIn(snapshot: Snapshot): FactsAbout {
     launchesInGroup: countLaunches(watches, now, ({ group }) => group),
     launchesInCluster: countLaunches(watches, now, () => null),
   }));
-  return (watch, item = snapshot.item) => {
+  return (watch, item = snapshot.item, own = instanceFacts(watch, snapshot)) => {
     const { instance, finding, template, group, cause = 'unknown', confidence = 'low' } = watch;
     const { doubt, overdue, launchesInGroup, launchesInCluster } = shared();
     const isRunning = instances.get(instance.id)?.state === 'running';
@@ -182,7 +182,7 @@ export function factsIn(snapshot: Snapshot): FactsAbout {
       ),
     };
     // Spreading an object of this size takes ten times as long, and a burst has thousands.
-    return Object.assign(instanceFacts(watch, snapshot), {
+    return Object.assign(own, {
       pause: activePause(item, now),
       doubt: doubt ?? (isRunning ? null : 'EC2 did not confirm in this pass that the instance runs.'),
       freshGraceEndsAt: freshGraceEndsAt > graceEnd(watch) ? freshGraceEndsAt : null,

@@ -1,4 +1,5 @@
 // Step 5: put each failing instance before the guards, oldest first, and replace those that pass.
+import { partition } from 'es-toolkit';
 import pMap from 'p-map';
 import type { Hold } from '../../model/reasons.js';
 import { activeWatches, withWatches, type Snapshot } from '../../model/snapshot.js';
@@ -35,21 +36,21 @@ export async function replace(
   let snapshot = await followUp(ports, store, decided);
   const isDone = ({ action }: Watch) => action === 'would-replace' && snapshot.settings.cluster.mode === 'dry-run';
   const results: Result[] = [];
-  const candidates: Failing[] = [];
+  const candidates = new Map<Failing, InstanceFacts>();
   for (const watch of activeWatches(snapshot)
     .filter(isFailing)
     .filter((each) => !isDone(each))) {
     const facts = instanceFacts(watch, snapshot);
     const hold = watch.action === 'kept' ? undefined : runInstanceGuards(facts);
     if (hold) results.push({ watch, facts, hold });
-    else candidates.push(watch);
+    else candidates.set(watch, facts);
   }
 
-  if (candidates.length > 0) snapshot = { ...snapshot, watches: await store.allWatches(snapshot.watches) };
+  if (candidates.size > 0) snapshot = { ...snapshot, watches: await store.allWatches(snapshot.watches) };
   const factsAbout = factsIn(snapshot);
   const refused = snapshot.watches.filter(({ refusal }) => refusal && snapshot.now - refusal.at < RETRY_REFUSED_AFTER);
-  for (const watch of candidates) {
-    const facts = factsAbout(watch, store.cluster.item);
+  for (const [watch, own] of candidates) {
+    const facts = factsAbout(watch, store.cluster.item, own);
     const whileKept = (kept: Watch) =>
       holdOnKept(kept, factsAbout(kept, store.cluster.item), snapshot.settings.installation.region);
     const refusal = refused.find(({ group }) => group === watch.group)?.refusal;
@@ -77,11 +78,15 @@ export async function replace(
 
   // A watch takes a new reason only once its record is written, so none is skipped when time runs out.
   const record = async ({ watch, facts, hold }: Result): Promise<Watch> => {
-    if (!hold || hold.reason === (watch.reason ?? null) || !isFailing(watch) || !hasTime('replacing')) return watch;
+    if (!hold || !isFailing(watch) || !hasTime('replacing')) return watch;
     await recordDecision(store, snapshot, 'hold', hold, facts);
     return { ...watch, reason: hold.reason ?? undefined };
   };
-  const changed = await pMap(results, record, { concurrency: CONCURRENT_WRITES });
+  const [same, different] = partition(results, ({ watch, hold }) => hold?.reason === (watch.reason ?? null));
+  const changed = [
+    ...same.map(({ watch }) => watch),
+    ...(await pMap(different, record, { concurrency: CONCURRENT_WRITES })),
+  ];
 
   const holds = new Map(results.flatMap(({ watch, hold }) => (hold ? [[idOf(watch), hold] as const] : [])));
   for (const [id, checkedInItsPlace] of snapshot.skipped) {
