@@ -6,7 +6,7 @@ import {
   type SendCommandRequest,
 } from '@aws-sdk/client-ssm';
 import type { CollectorResult, Commands } from '../../core/model/ports.js';
-import { call, errorCode, required } from './call.js';
+import { errorCode, required, send } from './call.js';
 import type { AwsClients } from './clients.js';
 import { allPages, inChunks } from './paging.js';
 
@@ -44,7 +44,7 @@ export function createCommands({ ssm }: Pick<AwsClients, 'ssm'>, document: Colle
       return await allPages(action, async (NextToken) => {
         const Filters = [{ Key: 'InstanceIds', Values: ids }];
         const command = new DescribeInstanceInformationCommand({ Filters, MaxResults: MAX_IDS, NextToken });
-        const page = await call(action, (options) => ssm.send(command, options));
+        const page = await send(ssm, action, command);
         const items = required(action, 'instances', page.InstanceInformationList)
           .filter(({ PingStatus }) => PingStatus === 'Online')
           .flatMap(({ InstanceId }) => InstanceId ?? []);
@@ -72,14 +72,14 @@ export function createCommands({ ssm }: Pick<AwsClients, 'ssm'>, document: Colle
         Comment: 'joinwatch: read-only log collection',
       });
       // There is no idempotency token, so a retry may run the collector twice. It only reads.
-      const { Command } = await call(action, (options) => ssm.send(command, options));
+      const { Command } = await send(ssm, action, command);
       return required(action, 'command id', Command?.CommandId);
     },
 
     async collectorResult(commandId, id) {
       const command = new GetCommandInvocationCommand({ CommandId: commandId, InstanceId: id });
       try {
-        return toResult(await call('ssm:GetCommandInvocation', (options) => ssm.send(command, options)));
+        return toResult(await send(ssm, 'ssm:GetCommandInvocation', command));
       } catch (error) {
         // An invocation takes a moment to appear.
         if (errorCode(error) === 'InvocationDoesNotExist') return { status: 'running' };

@@ -11,7 +11,7 @@ import {
 import { ServiceError } from '../../core/util/errors.js';
 import type { Instance } from '../../core/model/ec2.js';
 import type { Compute } from '../../core/model/ports.js';
-import { call, errorCode, required, send, withoutRetry } from './call.js';
+import { errorCode, required, send, withoutRetry } from './call.js';
 import type { AwsClients } from './clients.js';
 import { EC2_CALL_TIMEOUT } from './ec2-client.js';
 import { toInstance } from './instance.js';
@@ -32,7 +32,7 @@ export function createCompute({ ec2 }: Pick<AwsClients, 'ec2'>): Compute {
       ...(includesManaged && { IncludeManagedResources: true }),
     });
     try {
-      const page = await call(action, (options) => ec2.send(command, options), EC2_CALL_TIMEOUT);
+      const page = await send(ec2, action, command, EC2_CALL_TIMEOUT);
       const reservations = required(action, 'reservations', page.Reservations);
       return { items: reservations.flatMap(({ Instances = [] }) => Instances.map(toInstance)), next: page.NextToken };
     } catch (error) {
@@ -48,14 +48,14 @@ export function createCompute({ ec2 }: Pick<AwsClients, 'ec2'>): Compute {
 
   async function readConsole(id: string, latest: boolean): Promise<string> {
     const command = new GetConsoleOutputCommand({ InstanceId: id, ...(latest && { Latest: true }) });
-    const { Output = '' } = await call('ec2:GetConsoleOutput', (options) => ec2.send(command, options));
+    const { Output = '' } = await send(ec2, 'ec2:GetConsoleOutput', command);
     // Unlike the AWS CLI, the SDK leaves it encoded.
     return Buffer.from(Output, 'base64').toString();
   }
 
   function attribute(id: string, name: InstanceAttributeName) {
     const command = new DescribeInstanceAttributeCommand({ InstanceId: id, Attribute: name });
-    return call('ec2:DescribeInstanceAttribute', (options) => ec2.send(command, options));
+    return send(ec2, 'ec2:DescribeInstanceAttribute', command);
   }
 
   return {

@@ -14,7 +14,7 @@ import { uniqBy } from 'es-toolkit';
 import { ServiceError } from '../../core/util/errors.js';
 import type { FailedActivity, Group, GroupMember } from '../../core/model/ec2.js';
 import type { Scaling } from '../../core/model/ports.js';
-import { call, required, send, withoutRetry } from './call.js';
+import { required, send, withoutRetry } from './call.js';
 import type { AwsClients } from './clients.js';
 import { allPages, inChunks } from './paging.js';
 import { tagsOf } from './tags.js';
@@ -57,7 +57,7 @@ export function createScaling({ autoScaling, eks }: Pick<AwsClients, 'autoScalin
     const action = 'autoscaling:DescribeAutoScalingGroups';
     return allPages(action, async (NextToken) => {
       const command = new DescribeAutoScalingGroupsCommand({ ...input, NextToken });
-      const page = await call(action, (options) => autoScaling.send(command, options));
+      const page = await send(autoScaling, action, command);
       return { items: required(action, 'groups', page.AutoScalingGroups).map(toGroup), next: page.NextToken };
     });
   }
@@ -66,7 +66,7 @@ export function createScaling({ autoScaling, eks }: Pick<AwsClients, 'autoScalin
     const action = 'autoscaling:DescribeAutoScalingInstances';
     return allPages(action, async (NextToken) => {
       const command = new DescribeAutoScalingInstancesCommand({ InstanceIds, NextToken });
-      const page = await call(action, (options) => autoScaling.send(command, options));
+      const page = await send(autoScaling, action, command);
       return { items: required(action, 'instances', page.AutoScalingInstances).map(toMember), next: page.NextToken };
     });
   }
@@ -75,7 +75,7 @@ export function createScaling({ autoScaling, eks }: Pick<AwsClients, 'autoScalin
     const action = 'autoscaling:DescribeInstanceRefreshes';
     // The newest come first, and a group has one refresh at a time, so the first page is enough.
     const command = new DescribeInstanceRefreshesCommand({ AutoScalingGroupName: name });
-    const { InstanceRefreshes } = await call(action, (options) => autoScaling.send(command, options));
+    const { InstanceRefreshes } = await send(autoScaling, action, command);
     return required(action, 'refreshes', InstanceRefreshes).some(({ Status }) => !FINISHED_REFRESH.has(Status ?? ''));
   }
 
@@ -85,7 +85,7 @@ export function createScaling({ autoScaling, eks }: Pick<AwsClients, 'autoScalin
     if (!clusterName || !nodegroupName) return false;
     const command = new DescribeNodegroupCommand({ clusterName, nodegroupName });
     try {
-      const { nodegroup } = await call(action, (options) => eks.send(command, options));
+      const { nodegroup } = await send(eks, action, command);
       return required(action, 'status', nodegroup?.status) === 'UPDATING';
     } catch (error) {
       // A self-managed group may carry copies of these tags.
@@ -106,7 +106,7 @@ export function createScaling({ autoScaling, eks }: Pick<AwsClients, 'autoScalin
       const action = 'autoscaling:DescribeScalingActivities';
       // The newest come first.
       const command = new DescribeScalingActivitiesCommand({ AutoScalingGroupName });
-      const { Activities } = await call(action, (options) => autoScaling.send(command, options));
+      const { Activities } = await send(autoScaling, action, command);
       return required(action, 'activities', Activities).flatMap(toFailedLaunch);
     },
 
@@ -122,7 +122,7 @@ export function createScaling({ autoScaling, eks }: Pick<AwsClients, 'autoScalin
       });
       // A retry would act on a Node check that has gone stale, and its answer would hide what the first try did.
       withoutRetry(action, command);
-      const { Activity } = await call(action, (options) => autoScaling.send(command, options));
+      const { Activity } = await send(autoScaling, action, command);
       required(action, 'activity', Activity);
     },
 
