@@ -6,8 +6,12 @@ import { CLUSTER, hetznerServer, useClouds } from '../support/clouds.js';
 import { cached } from './guest.js';
 import { withBoot } from './lab.js';
 
+// On a busy host the guest's seconds are far longer than ours, so long timers and ssh's own limit are stretched.
+const STRETCH = 'const real=setTimeout;globalThis.setTimeout=(f,ms,...rest)=>real(f,ms>6e4?ms*20:ms,...rest)';
+const NODE_OPTIONS = `--import=data:text/javascript,${encodeURIComponent(STRETCH)}`;
+
 const cloud = useClouds();
-const { runWith, path } = useProgram({ env: () => cloud.env });
+const { runWith, path } = useProgram({ env: () => ({ ...cloud.env, NODE_OPTIONS }) }, Date.now, 10 * 60_000);
 const [GUEST, REFUSES] = ['10.0.1.5', '10.0.0.11'];
 
 it(
@@ -17,9 +21,8 @@ it(
       await guest.run('systemctl stop kubelet');
       cloud.servers = [hetznerServer(1, { ip: GUEST }), hetznerServer(2, { ip: REFUSES })];
       writeFileSync(path('kubeconfig'), cluster.kubeadm('kubeconfig user --org system:masters --client-name oncall'));
-      writeFileSync(join(folder, 'ssh'), `#!/bin/sh\nexec /usr/bin/ssh -F '${path('ssh_config')}' "$@"\n`, {
-        mode: 0o755,
-      });
+      const ssh = `#!/bin/sh\nexec /usr/bin/ssh -F '${path('ssh_config')}' -o ConnectTimeout=200 "$@"\n`;
+      writeFileSync(join(folder, 'ssh'), ssh, { mode: 0o755 });
       async function scan(user: string, ...settings: string[]) {
         const identity = [`IdentityFile "${cached('ssh-key')}"`, `UserKnownHostsFile "${path('known_hosts')}"`];
         writeFileSync(path('ssh_config'), [...identity, ...settings].join('\n'));

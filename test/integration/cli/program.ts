@@ -11,8 +11,8 @@ const BIN = fileURLToPath(new URL('../../../dist/cli/main.js', import.meta.url))
 /** The access key of the person at the keyboard. */
 export const USER = 'oncall';
 
-/** `now` is the time that it sees. */
-export function useProgram(aws: { env(accessKey: string): object }, now = Date.now) {
+/** `now` is the time that it sees. It is killed after `timeout`. */
+export function useProgram(aws: { env(accessKey: string): object }, now = Date.now, timeout = 120_000) {
   const home = mkdtempSync(join(tmpdir(), 'joinwatch-home-'));
   afterAll(() => rmSync(home, { recursive: true }));
 
@@ -24,7 +24,7 @@ export function useProgram(aws: { env(accessKey: string): object }, now = Date.n
       execFile(
         process.execPath,
         ['--import', clock, BIN, ...args],
-        { env, cwd: home, timeout: 120_000 },
+        { env, cwd: home, timeout },
         (error, stdout, stderr) => resolve({ code: error ? error.code : 0, stdout, stderr }),
       );
     });
