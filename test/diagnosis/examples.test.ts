@@ -11,6 +11,7 @@ const SHOWING = {
   'instance-gone': 'State: terminated',
   k0s: 'Started k0sworker.service',
   'tls-bootstrap': '[kubelet-start] Waiting for the kubelet to perform the TLS Bootstrap',
+  'kubeadm-exited': 'To see the stack trace of this error execute with --v=5 or higher',
   'kubelet-not-serving': 'no serving certificate available for the kubelet',
   'kubelet-unit': '$ systemctl status kubelet',
   'node-initialising': 'Initializing node worker-1 with cloud provider',

@@ -63,6 +63,57 @@ describe('a survived error', () => {
   });
 });
 
+describe('what a healthy machine goes through', () => {
+  const kernel = (seconds, message) => `[${seconds.toFixed(6).padStart(12)}] ${message}`;
+  const POLLED = 'nvme nvme0: I/O 7 QID 1 timeout, completion polled';
+  const pullFor = (pod) =>
+    `"Error syncing pod, skipping" err="failed to \\"StartContainer\\" for \\"app\\" with ErrImagePull: \\"failed to pull and unpack image registry.example.org/app:1: not found\\"" pod="${pod}"`;
+
+  test.each([
+    POLLED,
+    'nvme nvme0: controller is down; will reset: CSTS=0x3, PCI_STATUS=0x10',
+    'watchdog: BUG: soft lockup - CPU#0 stuck for 22s! [swapper/0:1]',
+    'INFO: task jbd2/nvme0n1p1-:300 blocked for more than 122 seconds.',
+  ])('is no cause once the boot has gone on: %s', (message) => {
+    const [error, joining] = [kernel(20, message), log(STARTED, PREFLIGHT)];
+    expect(diagnoseText(log(error, joining, BAD_TOKEN))).toMatchObject({
+      cause: 'join-token-invalid',
+      alternatives: [],
+    });
+    expect(diagnoseText(log(error, at(0, REGISTERED), at(9, READY))).cause).toBe('none');
+    expect(allowsReplacement(diagnoseText(error))).toBe(false);
+  });
+
+  test('is a fault of the device if it keeps on', () => {
+    const text = log(...[20, 120, 260].map((seconds) => kernel(seconds, POLLED)));
+    expect(diagnoseText(text, FAILED)).toMatchObject({ cause: 'instance-impaired', confidence: 'high' });
+  });
+
+  test('includes a workload whose image is wrong, but not a network plugin’s', () => {
+    const failing = (pod) => [at(60, pullFor(pod)), at(400, pullFor(pod))];
+    expect(diagnoseText(log(at(0, REGISTERED), at(9, READY), ...failing('shop/web-1'))).cause).toBe('none');
+    expect(diagnoseText(log(at(0, REGISTERED), ...failing('kube-system/aws-node-x'))).cause).toBe('image-pull-failed');
+  });
+
+  test.each([
+    `"Probe failed" probeType="Readiness" pod="shop/web-1" output="write /data/x: no space left on device"`,
+    `MountVolume.SetUp failed for volume "data" : rpc error: NoCredentialProviders: no valid providers in chain`,
+  ])('includes a workload’s own trouble: %s', (line) => {
+    expect(diagnoseText(log(at(0, REGISTERED), at(9, READY), at(60, line), at(400, line))).cause).toBe('none');
+  });
+
+  test('includes one mirror of several that is down', () => {
+    const mirror = `level=info msg="trying next host" error="failed to do request: Head \\"https://mirror.example.org/v2/pause/manifests/3.9\\": dial tcp 192.0.2.9:443: i/o timeout"`;
+    expect(diagnoseText(log(at(0, REGISTERED), at(9, READY), at(60, mirror), at(400, mirror))).cause).toBe('none');
+  });
+
+  test('includes a script that waits for the API server before it joins', () => {
+    const waiting = 'curl: (7) Failed to connect to 10.0.0.5 port 6443: Connection refused';
+    const text = log(STARTED, waiting, waiting, PREFLIGHT, BAD_TOKEN, SCRIPT_FAILED);
+    expect(diagnoseText(text)).toMatchObject({ cause: 'join-token-invalid', alternatives: [] });
+  });
+});
+
 describe('a standing error', () => {
   test('is one that outlasts another, whatever their stages', () => {
     const text = log(at(0, download(503)), at(10, TIMEOUT), at(20, download(503)), at(400, TIMEOUT));
@@ -177,7 +228,7 @@ describe('fatal', () => {
   test.each([
     ['kubeadm ended the user’s script', log(PREFLIGHT, BAD_TOKEN, SCRIPT_FAILED)],
     ['the console shows only that the unit failed', log(PREFLIGHT, BAD_TOKEN, UNIT_FAILED)],
-    ['a download ended it', log(curlSays(403), SCRIPT_FAILED)],
+    ['a download ended it', log(curlSays(404), SCRIPT_FAILED)],
     [
       'nodeadm’s unit failed',
       log(

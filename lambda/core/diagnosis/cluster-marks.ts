@@ -44,9 +44,21 @@ export const CLUSTER_MARKS = {
     examples: ['"Removed taint(s) from local node" node="a"'],
     cancels: ['startup-taint-stuck'],
   },
+  /** A new Node has no spare address for its first pods. */
+  'pod-started': {
+    patterns: [/Observed pod startup duration" pod="(?!kube-system\/)/],
+    examples: ['"Observed pod startup duration" pod="shop/web-1"'],
+    doubts: ['ip-exhausted'],
+  },
   'accelerator-wanted': {
-    patterns: [/Insufficient nvidia\.com\/|^"?nvidia\.com\/gpu(?:\.present"?[=:] ?"?true|"?: "?\d)/],
-    examples: ['0/3 nodes are available: 3 Insufficient nvidia.com/gpu.'],
+    patterns: [
+      /Insufficient nvidia\.com\/|^"?nvidia\.com\/gpu(?:\.present"?[=:] ?"?true|"?: "?\d)/,
+      /Insufficient aws\.amazon\.com\/neuron|NVRM: loading NVIDIA UNIX/,
+    ],
+    examples: [
+      '0/3 nodes are available: 3 Insufficient nvidia.com/gpu.',
+      'NVRM: loading NVIDIA UNIX x86_64 Kernel Module',
+    ],
   },
   'accelerator-advertised': {
     patterns: [

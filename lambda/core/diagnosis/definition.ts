@@ -27,6 +27,8 @@ export interface Conditions {
   settles?: boolean;
   /** Normal in the first seconds of a boot, before the network is up. */
   earlyBoot?: boolean;
+  /** The kernel tries again or resets the device, and mostly that works. */
+  recoverable?: boolean;
   /** Normal on a Node that has no accelerator, or of which none is wanted. */
   withoutAccelerator?: boolean;
   /** Nothing else is read into the same line. */

@@ -96,6 +96,10 @@ const DEFINED = {
     patterns: [/\[kubelet-start\] Starting the kubelet|systemd: Starting (?:k3s|rke2)/],
     examples: ['[kubelet-start] Starting the kubelet'],
   },
+  'kubeadm-exited': {
+    patterns: [/To see the stack trace of this error execute/],
+    examples: ['To see the stack trace of this error execute with --v=5 or higher'],
+  },
   'tls-bootstrap': {
     patterns: [/Waiting for the kubelet to perform the TLS Bootstrap|will bootstrap in background/],
     examples: ['Client rotation is on, will bootstrap in background'],

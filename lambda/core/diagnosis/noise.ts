@@ -20,6 +20,12 @@ export function isOutsideJoin(line: string): boolean {
   return program !== '' && !JOIN_PROGRAM.test(program) && !/: [IWEF]\d{4} \d|: .*(?:kube|k8s)/.test(line);
 }
 
+/** A pod of a namespace that holds nothing which a Node needs, or a pod's volume. */
+export const OF_A_WORKLOAD =
+  /\bpod=\\?"(?![\w-]*(?:kube-|calico|cilium|tigera|flannel|gpu|nvidia))[\w-]+\/|\b(?:Mount|Unmount|Attach)Volume\./;
+/** One of several mirrors or servers failed. If all do, other lines say so. */
+export const ONE_OF_SEVERAL = /trying next host|Remotedialer proxy error|Failed to connect to proxy\. Empty dialer/;
+
 /** What healthy machines print while they start. */
 export const HARMLESS = anyOf(
   /^(?:\S+ ){0,2}(?:\[WARNING [\w-]+\]|\[preflight\] WARNING)|Command line: /,

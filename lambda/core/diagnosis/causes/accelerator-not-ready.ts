@@ -89,6 +89,11 @@ export const acceleratorNotReady: CauseDefinition = {
         'ERROR: An error occurred while performing the step: "Building kernel modules".',
       ],
     ),
+    // The plugin's pod does not start, as is normal until an operator has installed the driver.
+    ...sign({ unless: ['accelerator-advertised'], withoutAccelerator: true, lasts: 180 }, [
+      /failed to "(?:StartContainer|CreatePodSandbox)" for "[\w-]{0,40}(?:nvidia|neuron|amdgpu|efa-k8s)-device-plugin/,
+      'Error syncing pod: failed to "StartContainer" for "neuron-device-plugin" with CrashLoopBackOff',
+    ]),
     ...sign(
       { unless: ['accelerator-advertised'], withoutAccelerator: true },
       [
@@ -103,7 +108,6 @@ export const acceleratorNotReady: CauseDefinition = {
         /NVIDIA-SMI has failed|nvidia-container-cli(?:\.real)?: initialization error|NVRM: No NVIDIA GPU found/,
         "NVIDIA-SMI has failed because it couldn't communicate with the NVIDIA driver.",
         'nvidia-container-cli.real: initialization error: driver rpc error: timed out',
-
         'NVRM: No NVIDIA GPU found.',
       ],
       [

@@ -35,6 +35,10 @@ export const apiUnreachable: CauseDefinition = {
       { wrapper: true },
       [/failed to get CA certs/, 'level=error msg="failed to get CA certs"'],
       [/no kops-controller server responded/, 'no kops-controller server responded, retrying all 3 servers'],
+      [
+        /timed out waiting for a successful response from kops-controller/,
+        'timed out waiting for a successful response from kops-controller',
+      ],
     ),
     ...hint({ except: /JWS|token/i }, [
       /couldn't validate the identity of the API Server: .{0,160}(?:abort connecting|deadline|timed out)/,

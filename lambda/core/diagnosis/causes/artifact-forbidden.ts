@@ -29,7 +29,7 @@ export const artifactForbidden: CauseDefinition = {
       'download https://files.example.com/cni.tgz: HTTP 403',
     ]),
     ...sign({ wrapper: true }, [
-      /<Code>(?:AccessDenied|SecurityPolicyViolated|AllAccessDisabled|UserProjectAccountProblem)<\/Code>|Your client does not have permission to get URL/,
+      /<Code>(?:AccessDenied|SecurityPolicyViolated|AllAccessDisabled)<\/Code>|Your client does not have permission to get URL/,
       '<Error><Code>AccessDenied</Code><Message>Access denied.</Message></Error>',
       '<h2>Your client does not have permission to get URL <code>/release/kubelet</code> from this server.</h2>',
     ]),

@@ -45,7 +45,8 @@ export const bootstrapConfigMismatch: CauseDefinition = {
     ...sign(
       { wrapper: true },
       [
-        /error building loader|error loading (?:NodeupConfig|InstanceGroup|Cluster|configuration) "|error parsing (?:Cluster|InstanceGroup|configuration) "|ConfigBase (?:or ConfigServer )?is required/,
+        /error building loader|error loading (?:NodeupConfig|InstanceGroup|Cluster|configuration) "|error parsing (?:Cluster|InstanceGroup|configuration) "|ConfigBase (?:or ConfigServer )?is required|cannot parse ConfigBase "/,
+        'cannot parse ConfigBase "s4://state/demo": unknown / unhandled path type',
         'error building loader: error finding containerd version',
         'error loading NodeupConfig "s3://state/demo/igconfig/node/nodes/nodeupconfig.yaml": file does not exist',
         'error parsing Cluster "s3://state/demo/cluster-completed.spec": unknown field',

@@ -1,3 +1,4 @@
+import { KUBELETS_OWN } from '../common.js';
 import { hint, proof, sign, type CauseDefinition } from '../definition.js';
 import { BOOTSTRAP_LOG, USER_DATA } from '../steps.js';
 
@@ -46,6 +47,11 @@ export const bootstrapScriptFailed: CauseDefinition = {
     },
   ],
   signatures: [
+    // kubeadm refuses its own command line.
+    ...sign({ needs: ['kubeadm-exited'], except: KUBELETS_OWN }, [
+      /^(?:unknown (?:shorthand )?flag: |can not mix '--config' with arguments|accepts at most \d arg)/,
+      'unknown flag: --experimental-control-plane',
+    ]),
     ...proof(
       { wrapper: true, except: SYSTEM_SCRIPTS },
       [
@@ -78,7 +84,7 @@ export const bootstrapScriptFailed: CauseDefinition = {
         'part-001: line 7: [: null: integer expression expected',
       ],
       [
-        /Boothooks script .{0,120}execution error|Bootstrap command .{0,60}failed|Failed to start .{0,50}bootstrap container/,
+        /Boothooks script .{0,120}execution error|Bootstrap command .{0,60}failed|Failed to start .{0,50}bootstrap (?:container|commands)/,
         'util.py[WARNING]: Boothooks script /var/lib/cloud/instance/boothooks/part-001 execution error',
         "Bootstrap command 'set-labels' failed.",
         '[FAILED] Failed to start bootstrap container setup.',

@@ -68,10 +68,6 @@ export const diskFull: CauseDefinition = {
       '"Disk usage on image filesystem is over the high threshold, trying to free bytes down to the low threshold" usage=96',
     ]),
     // What a short write looks like to a program that does not say why.
-    ...hint([
-      /Wrote only \d+ of \d+ bytes|curl: \(23\) Fail/,
-      'tar: kubelet: Wrote only 4096 of 10240 bytes',
-      'curl: (23) Failure writing output to destination',
-    ]),
+    ...hint([/Wrote only \d+ of \d+ bytes/, 'tar: kubelet: Wrote only 4096 of 10240 bytes']),
   ],
 };

@@ -133,7 +133,8 @@ export const hostPreflightFailed: CauseDefinition = {
       'Total memory: 400.0 MiB (rejected: 500.0 MiB required)',
     ]),
     ...sign([
-      /failed to disable swap|credential provider binary was not found|Failed to check br_netfilter/,
+      /failed to disable swap|credential provider binary was not found|Failed to check br_netfilter|getting credentials: exec: executable \S+ not found/,
+      'getting credentials: exec: executable aws-iam-authenticator not found',
       '[talos] failed to disable swap on "/dev/nvme1n1": invalid argument',
       'image credential provider binary was not found on path /etc/eks/image-credential-provider/ecr-credential-provider',
       'Failed to check br_netfilter: stat /proc/sys/net/bridge: no such file or directory',

@@ -86,7 +86,8 @@ export const imagePullFailed: CauseDefinition = {
       'systemd[1]: kubelet.service: start-pre operation timed out. Terminating.',
     ]),
     ...sign([
-      /Failed to start .{0,40}(?:pull sandbox image|sandbox-image)|sandbox-image\.service: (?:Failed|Main process exited.{0,30}FAILURE)/,
+      /Failed to start .{0,40}(?:pull sandbox image|sandbox-image)|sandbox-image\.service: (?:Failed|Main process exited.{0,30}FAILURE)|Job for sandbox-image\.service failed/,
+      'Job for sandbox-image.service failed because the control process exited with error code.',
       'systemd[1]: Failed to start pull sandbox image defined in containerd config.toml.',
       "systemd[1]: sandbox-image.service: Failed with result 'exit-code'.",
     ]),

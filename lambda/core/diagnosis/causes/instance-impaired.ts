@@ -1,4 +1,11 @@
-import { hint, proof, sign, type CauseDefinition } from '../definition.js';
+import { hint, proof, sign, type CauseDefinition, type Wording } from '../definition.js';
+
+/** Healthy machines print these now and then. */
+const LATE_COMPLETION: Wording = [
+  /nvme nvme\d+: I\/O .{0,50}QID \d+ timeout, completion polled|ena \S+(?: \w+)?: (?:Found a Tx that wasn't completed on time|TX hasn't completed, qid)/,
+  'nvme nvme1: I/O 13 QID 0 timeout, completion polled',
+  "ena 0000:00:05.0 ens5: TX hasn't completed, qid: 1, index: 7, 5001 msecs since interrupt",
+];
 
 export const instanceImpaired: CauseDefinition = {
   id: 'instance-impaired',
@@ -25,11 +32,24 @@ export const instanceImpaired: CauseDefinition = {
     },
   ],
   signatures: [
+    ...proof({ lasts: 180 }, LATE_COMPLETION),
+    ...hint({ recoverable: true }, LATE_COMPLETION),
     ...proof(
+      { recoverable: true },
       [
-        /ena \S+(?: \w+)?: (?:Keep alive watchdog timeout|Found a Tx that wasn't completed on time|Trigger reset is on|The number of lost tx completions is above)/,
+        /ena \S+(?: \w+)?: (?:Keep alive watchdog timeout|Trigger reset is on|The number of lost tx completions is above)/,
         'ena 0000:00:05.0 ens5: Keep alive watchdog timeout.',
       ],
+      [
+        /NETDEV WATCHDOG: .{0,60}transmit queue \d+ timed out/,
+        'ena 0000:00:05.0 ens5: NETDEV WATCHDOG: CPU: 1: transmit queue 0 timed out 5120 ms',
+      ],
+      [
+        /nvme nvme\d+: (?:I\/O .{0,50}QID \d+ timeout(?!, completion polled)|controller is down; will reset)/,
+        'nvme nvme0: controller is down; will reset: CSTS=0x3, PCI_STATUS=0x10',
+      ],
+    ),
+    ...proof(
       [
         /ena \S+(?: \w+)?: (?:Reset attempt failed|Device reset failed|Can ?not reset device|ENA admin queue is not in running state)/,
         'ena 0000:00:05.0 ens5: ENA admin queue is not in running state!',
@@ -40,12 +60,8 @@ export const instanceImpaired: CauseDefinition = {
         'ena 0000:00:05.0: ENA device init failed',
       ],
       [
-        /NETDEV WATCHDOG: .{0,60}transmit queue \d+ timed out/,
-        'ena 0000:00:05.0 ens5: NETDEV WATCHDOG: CPU: 1: transmit queue 0 timed out 5120 ms',
-      ],
-      [
-        /nvme nvme\d+: (?:I\/O .{0,50}QID \d+ timeout|controller is down; will reset|Removing after probe failure|Device not ready; aborting)/,
-        'nvme nvme0: controller is down; will reset: CSTS=0x3, PCI_STATUS=0x10',
+        /nvme nvme\d+: (?:Removing after probe failure|Device not ready; aborting)/,
+        'nvme nvme0: Removing after probe failure status: -19',
       ],
       [
         /not syncing: Fatal (?:local )?machine check|Uncorrected hardware memory error in user-access|CPU \d+: Machine Check Exception: /,
@@ -60,18 +76,17 @@ export const instanceImpaired: CauseDefinition = {
       'Buffer I/O error on dev nvme1n1, logical block 0, async page read',
       'sd 0:0:0:0: rejecting I/O to offline device',
     ]),
+    ...sign({ recoverable: true }, [
+      /BUG: soft lockup - CPU#\d|Watchdog detected hard LOCKUP on cpu \d/,
+      'watchdog: BUG: soft lockup - CPU#1 stuck for 26s! [kworker/1:2:140]',
+      'NMI watchdog: Watchdog detected hard LOCKUP on cpu 3',
+    ]),
     ...sign(
       [
-        /BUG: soft lockup - CPU#\d|Watchdog detected hard LOCKUP on cpu \d/,
-        'watchdog: BUG: soft lockup - CPU#1 stuck for 26s! [kworker/1:2:140]',
-        'NMI watchdog: Watchdog detected hard LOCKUP on cpu 3',
-      ],
-      [
-        /\[Hardware Error\]: CPU \d+: Machine Check|Killing \S+:\d+ due to hardware memory corruption|Reading reg failed for timeout\. expected|TX hasn't completed, qid:? \d/,
+        /\[Hardware Error\]: CPU \d+: Machine Check|Killing \S+:\d+ due to hardware memory corruption|Reading reg failed for timeout\. expected/,
         'mce: [Hardware Error]: CPU 0: Machine Check: 0 Bank 5: be00000000800400',
         'MCE: Killing kubelet:912 due to hardware memory corruption fault at 7f3a1c00',
         'ena 0000:00:05.0 ens5: Reading reg failed for timeout. expected: req id[4] offset[88] actual: req id[0] offset[0]',
-        "ena 0000:00:05.0 ens5: TX hasn't completed, qid: 1, index: 7, 5001 msecs since interrupt",
       ],
       [
         /NVRM: .{0,80}GPU has fallen off the bus/,
@@ -82,7 +97,6 @@ export const instanceImpaired: CauseDefinition = {
     ...sign(
       [
         /^"Status": "impaired"|^(?:System|Instance|AttachedEbs)Status impaired$/,
-
         '"Status": "impaired"',
         'SYSTEMSTATUS impaired',
       ],
@@ -92,7 +106,7 @@ export const instanceImpaired: CauseDefinition = {
         '"Description": "The instance is running on degraded hardware"',
       ],
     ),
-    ...hint([
+    ...hint({ recoverable: true }, [
       /INFO: task .{1,40} blocked for more than \d+ seconds|EXT4-fs .{0,100}: (?:Detected aborted journal|Remounting filesystem read-only)/,
       'INFO: task jbd2/nvme0n1p1-:300 blocked for more than 122 seconds.',
       'EXT4-fs error (device nvme0n1p1): ext4_journal_check_start:83: Detected aborted journal',

@@ -57,8 +57,9 @@ export const joinTokenInvalid: CauseDefinition = {
         'level=fatal msg="token must not be empty"',
       ],
       [
-        /failed to (?:decode|load kubeconfig from) (?:join )?token|wrong token type|no join.token given|invalid token format|failed to normalize (?:server )?token/,
+        /failed to (?:decode|load kubeconfig from) (?:join )?token|failed to read token file|wrong token type|no join.token given|invalid token format|failed to normalize (?:server )?token/,
         'Error: failed to decode join token: illegal base64 data at input byte 8',
+        'Error: failed to read token file: open /etc/k0s/token: no such file or directory',
         'Error: wrong token type controller-bootstrap, expected type: kubelet-bootstrap',
         'neither regular nor bootstrap kubeconfig files exist and no join token given',
         'level=fatal msg="invalid token format"',

@@ -122,7 +122,7 @@ export const kubeletConfigInvalid: CauseDefinition = {
     ),
     ...hint(
       { except: NOT_WRITTEN_YET, wrapper: true },
-      [/failed to run Kubelet: (?!could not init cloud)\w/, 'failed to run Kubelet: could not detect clock speed'],
+      [/failed to run Kubelet: (?!could not init cloud)[\w[]/, 'failed to run Kubelet: could not detect clock speed'],
       [
         /^kubelet: .{0,40}"command failed" err="(?!failed to (?:run|load)).{24}/,
         'kubelet[900]: "command failed" err="the provided reserved CPUs are not online"',

@@ -47,7 +47,7 @@ export const nodeForbidden: CauseDefinition = {
     ...proof(
       { except: PASSING_REFUSALS },
       [
-        /Unable to register node.{0,300}(?:is forbidden|cannot create (?:resource "?)?nodes|denied the request)/,
+        /Unable to register node.{0,300}(?:is forbidden|cannot create (?:resource "?)?nodes|denied the request|failed calling webhook)/,
         '"Unable to register node with API server" err="nodes is forbidden: User \\"nodes\\" cannot create resource \\"nodes\\""',
       ],
       [

@@ -106,6 +106,11 @@ export const runtimeUnavailable: CauseDefinition = {
         '"Container runtime sanity check failed" err="rpc error: code = Unavailable"',
       ],
       [
+        /failed to (?:ping|connect to|communicate with) containerd: |failed to setup containerd config: /,
+        'Error: failed to start worker components: failed to ping containerd: context deadline exceeded',
+        'Error: failed to setup containerd config: failed to parse TOML',
+      ],
+      [
         /containerd exited: exit status|no runtime for "\w+" is configured|snapshotter cannot be enabled for/,
         'level=error msg="containerd exited: exit status 1"',
         'failed to get sandbox runtime: no runtime for "nvidia" is configured',

@@ -111,7 +111,7 @@ export const userdataInvalid: CauseDefinition = {
         'validating NodeConfig: Name is required',
       ],
       [
-        /nodeadm.{0,160}(?:error converting YAML|yaml: (?:line|unmarshal)|cannot unmarshal|illegal base64|strict decoding|multipart: |no kind ")/,
+        /nodeadm(?!\.conf).{0,160}(?:error converting YAML|yaml: (?:line|unmarshal)|cannot unmarshal|illegal base64|strict decoding|multipart: |no kind ")/,
         'nodeadm[1500]: error converting YAML to JSON: yaml: line 4: did not find expected key',
       ],
       [

@@ -33,7 +33,7 @@ export const FAILURES = [
     kind: 'tls',
     pattern: anyOf(
       /x509: (?:certificate (?:sig|is valid for|is not valid for|relies on|specifies an inc)|cannot validate)/,
-      /certificate signed by unk|failed to verify certificate|tls: (?:bad certificate|unknown certificate|certificate required)/,
+      /certificate signed by unk|failed to verify certificate|tls: (?:bad certificate|unknown certificate|certificate required|handshake failure)/,
       /SSL certificate problem|certificate.verify.failed|certificate verification failed/,
       /no alternative certificate subject|cannot verify \S+ certificate|(?:crypto\/rsa: |ECDSA )verification (?:error|failure)/,
     ),

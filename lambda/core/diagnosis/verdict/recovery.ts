@@ -60,8 +60,10 @@ function followsInLine(mark: Mark, { pattern }: Signal, { text }: Sighting): boo
 
 function hasRecovered(signal: Signal, { last }: Tally, progress: Progress): boolean {
   const outlives = findDefinition(signal.cause)?.outlives;
+  // systemd runs nodeadm once, so it is no help that another program got what nodeadm did not.
+  const isFinal = progress.has('nodeadm-failed') && /nodeadm.*Command failed/.test(last.text);
   return [...progress.marks].some(([mark, anywhere]) => {
-    if (!cancels(mark, signal, progress)) return false;
+    if (!cancels(mark, signal, progress) || (isFinal && !mark.passes)) return false;
     const here = last.source.marks.get(mark);
     if (here && (isAfter(here.last, last) || isAfter(here.first, last))) return true;
     if (here?.last.order === last.order && mark.passes && followsInLine(mark, signal, last)) return true;

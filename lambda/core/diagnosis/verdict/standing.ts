@@ -2,7 +2,7 @@
 import { findDefinition } from '../catalogue.js';
 import { HINT, SIGN } from '../definition.js';
 import type { Mark } from '../marks.js';
-import { isOutsideJoin } from '../noise.js';
+import { isOutsideJoin, OF_A_WORKLOAD, ONE_OF_SEVERAL } from '../noise.js';
 import { isMachineFault, isSetUpFault, isTransient } from '../phases.js';
 import type { Ledger, SignalTally, Suspect } from '../reading/ledger.js';
 import { parseEntry, shapeOf, textOf } from '../reading/normalise.js';
@@ -30,6 +30,8 @@ const EXIT =
 const PROBE = /^download https?:/;
 
 const messageOf = ({ tally }: Observation): string => textOf(parseEntry(tally.last.text)).message;
+const isOfScript = (program: string): boolean => /^(?:cloud-init)?$/.test(program);
+const isLasting = (tally: SignalTally): boolean => (secondsOf(tally) ?? 0) >= LASTING_SECONDS;
 const hasEnded = ({ signal, tally }: Observation): boolean =>
   signal.fatal === true || tally.outcome === 'ended' || EXIT.test(tally.last.text);
 
@@ -41,23 +43,45 @@ function isBystander({ signal, tally }: Observation, progress: Progress): boolea
     const isExcerpt = !progress.hasAny(['kernel-started', 'booted', 'scripts-finished', 'kubelet-running']);
     return !isExcerpt || tally.outcome === 'went-on';
   }
-  if (/^(?:cloud-init)?$/.test(program) || signal.fatal || isMachineFault(signal.cause)) return false;
+  if (isOfScript(program) || signal.fatal || isMachineFault(signal.cause)) return false;
   if (findDefinition(signal.cause)?.stage === 'boot' && !isSetUpFault(signal)) return false;
   // cloud-init ended well on a machine that shows no trace of Kubernetes.
   const mayBeNode = progress.showsInstaller || progress.hasAny(['kubelet-unit', 'kubelet-running', 'registering']);
   return progress.scriptsEndedWell && !mayBeNode && !progress.facts.failure && !/kube|k8s/i.test(tally.last.text);
 }
 
+/** Whether the error is part of a Node's daily work, and no fault of the Node. */
+function isRoutine({ signal: { cause }, tally: { first, last } }: Observation, progress: Progress): boolean {
+  if (!progress.has('registered') || findDefinition(cause)?.stage === 'ready') return false;
+  // A pod fails on a full disk too, but a probe's output is the pod's own.
+  const isOfPod = (text: string): boolean =>
+    OF_A_WORKLOAD.test(text) && (!isMachineFault(cause) || text.includes('Probe failed'));
+  return [first, last].every(({ text }) => (progress.healthy && isOfPod(text)) || ONE_OF_SEVERAL.test(text));
+}
+
+/** Whether the boot got further in a way that this error would have prevented, had it lasted. */
+function isLeftBehind({ signal, tally }: Observation, progress: Progress): boolean {
+  const later = progress.firstsAfter(tally.last);
+  if (signal.recoverable && !isLasting(tally))
+    return progress.healthy || later.some(({ passes, endsSetUp }) => passes ?? endsSetUp);
+  const { program } = parseEntry(tally.last.text);
+  const success = progress.find('bootstrapped')?.last;
+  if (success && program === 'nodeup' && isAfter(success, tally.last)) return true;
+  // A script that waits for the API server or the runtime fails until they answer.
+  if (isTransient(signal.cause) && isOfScript(program) && later.some(({ name }) => name === 'join-started'))
+    return true;
+  return isSetUpFault(signal) && !findDefinition(signal.cause)?.outlives && later.some(({ endsSetUp }) => endsSetUp);
+}
+
 function isSurvived(observation: Observation, progress: Progress): boolean {
   const { signal, tally } = observation;
   if (tally.outcome === 'recovered' || !stillStands(signal, tally, progress)) return true;
-  if (isBystander(observation, progress)) return true;
+  if (isBystander(observation, progress) || isRoutine(observation, progress)) return true;
   if (progress.has('registered') && isTransient(signal.cause) && !progress.facts.failure && !hasEnded(observation)) {
     const latest = tally.last.source.lastLines.get(parseEntry(tally.last.text).program) ?? '';
     if ((secondsBetween(tally.last.text, latest) ?? 0) > QUIET_SECONDS) return true;
   }
-  if (!isSetUpFault(signal) || findDefinition(signal.cause)?.outlives) return false;
-  return progress.firstsAfter(tally.last).some(({ endsSetUp }) => endsSetUp);
+  return isLeftBehind(observation, progress);
 }
 
 /** The console, the journal and cloud-init's log hold the same lines, and one of them may stop short. */
@@ -92,15 +116,15 @@ export function observe(progress: Progress): Observation[] {
 export function isWhereItStopped(observation: Observation, progress: Progress): boolean {
   const { signal, tally, wentOn } = observation;
   if (wentOn || tally.last.source.earlier) return false;
-  if (signal.fatal || tally.outcome === 'ended' || (secondsOf(tally) ?? 0) >= LASTING_SECONDS) return true;
+  if (signal.fatal || tally.outcome === 'ended' || isLasting(tally)) return true;
   if (isSetUpFault(signal) && isOutsideJoin(tally.last.text)) return false;
   const { program, structured } = parseEntry(tally.last.text);
-  const isScripts = !structured && (isSetUpFault(signal) || /^(?:cloud-init)?$/.test(program));
+  const isScripts = !structured && (isSetUpFault(signal) || isOfScript(program));
   const isScriptRunning = progress.has('scripts-started') && !progress.hasAny(['scripts-finished', 'scripts-failed']);
   // A script may run a command again, even one that has exited, and the second attempt may be silent.
   if (isScripts && isScriptRunning && isTransient(signal.cause)) return false;
   if (hasEnded(observation) || progress.facts.failure) return true;
-  return !isTransient(signal.cause) && !(isScriptRunning && isScripts && isSetUpFault(signal));
+  return !signal.recoverable && !isTransient(signal.cause) && !(isScriptRunning && isScripts && isSetUpFault(signal));
 }
 
 /** A boot that finished, and in which nothing shows that a join was begun. */
