@@ -10,6 +10,7 @@ import { openInputs } from '../input/inputs.js';
 import { conclude, unchecked, type Preflight } from './verdict.js';
 
 const SHORTEST_BASE64 = 12;
+const SAY_WHO_MERGES = 'If Karpenter or a managed node group adds the rest, say so with --merged-by karpenter or eks.';
 
 /** EC2's API takes user data in base64 and gives it back so, in JSON's quotes unless told otherwise. */
 function withoutBase64(bytes: Buffer): Buffer {
@@ -30,12 +31,15 @@ export async function checkFile(path: string, consumer: Consumer): Promise<Prefl
   // Only reading on shows an error that the look ahead met.
   await drain(chunks);
   const data = summariseUserData(withoutBase64(Buffer.concat(head)));
-  const { verdict, findings } = judgeUserData(data, consumer, consumer.os);
+  const { verdict, findings } = judgeUserData(data, { ...consumer, planned: true }, consumer.os);
   const rest =
     'What its commands do, whether its values are those of your cluster, the image, the role and the network.';
   const checks = [
     { id: userData.id, title: userData.title, ...verdict },
     unchecked('launch', 'The rest of the launch', rest, 'Run `joinwatch preflight --group NAME` for the last three.'),
   ];
-  return conclude({ subject: input.label, source: input.name, checks, findings, changes: [] });
+  const result = conclude({ subject: input.label, source: input.name, checks, findings, changes: [] });
+  const mightBeMerged = verdict.status === 'fail' && consumer.mergedBy === undefined;
+  const isSoundAsPart = () => data.review({ ...consumer, mergedBy: 'karpenter', planned: true }).length === 0;
+  return mightBeMerged && isSoundAsPart() ? { ...result, nextSteps: [...result.nextSteps, SAY_WHO_MERGES] } : result;
 }

@@ -57,19 +57,13 @@ async function findTarget(
 
 async function planOf(
   launches: Launches,
-  { consumer, groupNames = [], ...launch }: Source['launches'][0],
+  { consumer, ...launch }: Source['launches'][0],
   stated: Partial<Consumer>,
 ): Promise<Plan> {
   const subnets = launch.subnetIds.length > 0 ? await optional(launches.subnets(launch.subnetIds)) : [];
-  const vpcId = subnets?.[0]?.vpcId;
-  const named = vpcId && groupNames.length > 0 ? await optional(launches.securityGroupIds(vpcId, groupNames)) : [];
   return {
     // Subnets that could not be read are not missing ones.
-    launch: {
-      ...launch,
-      subnetIds: subnets ? launch.subnetIds : [],
-      securityGroupIds: [...launch.securityGroupIds, ...(named ?? [])],
-    },
+    launch: { ...launch, subnetIds: subnets ? launch.subnetIds : [] },
     subnets: subnets ?? [],
     consumer: { ...consumer, ...stated },
   };

@@ -14,7 +14,7 @@ const NODE_GROUP_TAG = 'eks:nodegroup-name';
 export interface Source {
   /** The groups or the pool whose earlier launches it is compared with. */
   groups: string[];
-  launches: (Launch & { consumer?: Partial<Consumer>; groupNames?: string[] })[];
+  launches: (Launch & { consumer?: Partial<Consumer> })[];
   /** What was found on the way. */
   checks: CheckResult[];
 }
@@ -49,7 +49,6 @@ function inGroup(launch: Source['launches'][0], { name, tags, subnetIds, types }
     allTagsKnown: true,
     subnetIds: subnetIds.length > 0 ? subnetIds : launch.subnetIds,
     types: types.length > 0 ? types : launch.types,
-    groupNames: launch.groupNames?.length || launch.securityGroupIds.length > 0 ? launch.groupNames : ['default'],
   };
 }
 

@@ -4,11 +4,9 @@ import { runbookFor } from '../../lambda/core/diagnosis/catalogue.js';
 import { diagnose } from '../../lambda/core/diagnosis/diagnose.js';
 import { STAGES, type DiagnoseOptions, type Diagnosis, type Difference } from '../../lambda/core/diagnosis/types.js';
 import type { LaunchResult } from '../../lambda/core/evidence/checks/launch.js';
-import type { Finding } from '../../lambda/core/evidence/checks/user-data/findings.js';
+import { MOST_FINDINGS, type Finding } from '../../lambda/core/evidence/checks/user-data/findings.js';
 import { redact } from '../../lambda/core/util/redact.js';
 import { plural } from '../../lambda/core/util/strings.js';
-
-const MOST_FINDINGS = 20;
 
 export interface Preflight extends Diagnosis {
   /** What was checked, such as `group workers`. */
@@ -76,8 +74,10 @@ export function conclude(
     ...ranked.flatMap(({ advice }) => advice ?? []),
     ...(failed.some(({ id }) => id === 'user-data') ? faults : []).map(({ advice }) => `${advice}.`),
   ];
+  const outcome = diagnosis.confidence === 'high' ? 'would' : 'might';
   return {
     ...result,
+    summary: `A fault was found in ${subject}, and a machine ${outcome} not join. ${ranked[0]?.detail}`,
     evidence: uniqBy(evidence, ({ line, text }) => `${line} ${text}`),
     nextSteps: advice.filter((step, index) => !advice.slice(0, index).some((earlier) => earlier.startsWith(step))),
   };

@@ -63,6 +63,7 @@ const SOUND = [
 const BROKEN = [
   ['bootstrap.sh', 'al2023', BOOTSTRAP, 3, 'nodeadm'],
   ['bootstrap.sh in a later part', 'al2023', mime(config(KUBELET_ONLY), script(BOOTSTRAP)), 17, 'nodeadm'],
+  ['bootstrap.sh beside a whole NodeConfig', 'al2023', mime(config(NODE_CONFIG), script(BOOTSTRAP)), 20, 'nodeadm'],
   ['bootstrap.sh in an encoded file', 'al2023', `#cloud-config\nwrite_files:\n- path: /a\n  encoding: b64\n  content: ${btoa(BOOTSTRAP)}\n`, 5, 'nodeadm'],
   ['a NodeConfig without a CIDR', 'al2023', mime(config(NO_CIDR)), 10, 'lacks spec.cluster.cidr'],
   ['a key in the wrong case', 'al2023', NODE_CONFIG.replace('apiServer', 'apiserver'), 4, 'apiServerEndpoint'],
@@ -170,6 +171,11 @@ describe('preflight --user-data', () => {
 
   it('fails empty user data, which is more often a broken pipeline', async () => {
     expect(await json('', 'al2023')).toMatchObject({ code: 1, cause: 'bootstrap-never-ran' });
+  });
+
+  it('points to --merged-by only where that would make the file sound', async () => {
+    expect((await run(NO_CIDR, 'al2023')).stdout).toMatch(/a machine would not join[^]*2\. .*--merged-by/);
+    expect((await run(BOOTSTRAP, 'al2023')).stdout).not.toContain('--merged-by');
   });
 
   it('claims no stage as passed', async () => {

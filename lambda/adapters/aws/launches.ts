@@ -73,8 +73,10 @@ export function createLaunches({ ec2, autoScaling, eks }: Pick<AwsClients, 'ec2'
         template: { id: found.LaunchTemplateId ?? '', version: String(found.VersionNumber) },
         tags: tagsOf(data.TagSpecifications?.find(({ ResourceType }) => ResourceType === 'instance')?.Tags),
         profileArn: data.IamInstanceProfile?.Arn || data.IamInstanceProfile?.Name || null,
-        securityGroupIds: uniq([...(data.SecurityGroupIds ?? []), ...(primary?.Groups ?? [])]),
-        groupNames: data.SecurityGroups ?? [],
+        // Groups that it gives by name are settled only at the launch, and some of the groups prove nothing.
+        securityGroupIds: data.SecurityGroups?.length
+          ? []
+          : uniq([...(data.SecurityGroupIds ?? []), ...(primary?.Groups ?? [])]),
         subnetIds: compact([primary?.SubnetId]),
         publicAddress: primary?.AssociatePublicIpAddress,
       };
@@ -120,16 +122,6 @@ export function createLaunches({ ec2, autoScaling, eks }: Pick<AwsClients, 'ec2'
         ]),
         publicAddress: subnet.MapPublicIpOnLaunch ?? false,
       }));
-    },
-
-    async securityGroupIds(vpcId, Values) {
-      const action = 'ec2:DescribeSecurityGroups';
-      const Filters = [
-        { Name: 'vpc-id', Values: [vpcId] },
-        { Name: 'group-name', Values },
-      ];
-      const reply = await send(ec2, action, new EC2.DescribeSecurityGroupsCommand({ Filters }));
-      return compact(required(action, 'groups', reply.SecurityGroups).map(({ GroupId }) => GroupId));
     },
   };
 }

@@ -49,14 +49,13 @@ export interface LaunchGroup {
 export interface Launches {
   /** All of the region's, without a name. */
   groups(name?: string): Promise<LaunchGroup[]>;
-  /** Null if there is no such template or version. `groupNames` are security groups that it gives by name. */
-  template(ref: TemplateRef): Promise<(Launch & { name: string; groupNames: string[] }) | null>;
+  /** Null if there is no such template or version. */
+  template(ref: TemplateRef): Promise<(Launch & { name: string }) | null>;
   configuration(name: string): Promise<Launch | null>;
   /** The id of the template that a managed node group was given, if any. */
   templateOfNodeGroup(cluster: string, nodeGroup: string): Promise<string | undefined>;
   /** Unknown ids are left out. */
   subnets(ids: string[]): Promise<LaunchSubnet[]>;
-  securityGroupIds(vpcId: string, names: string[]): Promise<string[]>;
 }
 
 /** An EC2NodeClass, or Auto Mode's NodeClass, as its controller has resolved it. */

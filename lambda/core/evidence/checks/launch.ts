@@ -1,5 +1,5 @@
 // The checks from outside, for a machine that has not been launched yet.
-import { groupBy, uniq, uniqBy } from 'es-toolkit';
+import { groupBy, memoize, uniq, uniqBy } from 'es-toolkit';
 import type { ClusterConfig, Installation } from '../../config/config.js';
 import type { CheckResult } from '../../diagnosis/types.js';
 import type { Launch, LaunchSubnet } from '../../model/launch.js';
@@ -99,15 +99,17 @@ export async function checkLaunches(
     lookups,
   };
 
+  const summarise = memoize(summariseUserData);
+
   function contextOf({ launch, consumer }: Plan, subnet: LaunchSubnet | undefined): LaunchContext {
     const { tags, template, nodeClass } = launch;
-    const data = summariseUserData(launch.userData);
+    const data = summarise(launch.userData);
     const decoded = awsCommand(region, ' | base64 -d | gzip -dcf');
     const query = 'LaunchTemplateVersions[0].LaunchTemplateData.UserData';
     return {
       ...scope,
       ...launch,
-      consumer,
+      consumer: { ...consumer, planned: true },
       imageId: launch.imageId ?? '',
       profileArn: launch.profileArn ?? null,
       windows: (consumer.os ?? data.intendedFor) === 'windows',

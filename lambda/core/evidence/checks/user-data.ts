@@ -24,9 +24,10 @@ export function judgeUserData(data: UserDataSummary, consumer: Consumer, system:
   const faults = ['stops', 'suspect'].flatMap((wanted) => findings.filter(({ weight }) => weight === wanted));
   const [worst] = faults;
   if (worst === undefined) {
+    const extent = findings.length > 0 ? ' in what could be checked' : '';
     const verdict = data.partial
       ? notChecked('The user data is compressed, and cannot be unpacked in full.')
-      : pass(`The user data is ${FORMAT_NAMES[data.format]}, with no known conflict with ${system}.`);
+      : pass(`The user data is ${FORMAT_NAMES[data.format]}, with no known conflict with ${system}${extent}.`);
     return { verdict, findings };
   }
   const told = faults.slice(0, MOST_TOLD).map(({ line, detail }) => `on line ${line}, ${detail}`);
@@ -73,7 +74,7 @@ export async function reviewUserData(context: LaunchContext): Promise<Review> {
 
   // An image of another name is taken to read what it is given, so that a broken document still shows.
   const release = stated.release ?? (Number(/-(\d{3,4})\.\d+\.\d+/.exec(image?.name ?? '')?.[1]) || undefined);
-  const consumer = { os, release, mergedBy: known || mergedBy !== 'none' ? mergedBy : undefined };
+  const consumer = { ...stated, os, release, mergedBy: known || mergedBy !== 'none' ? mergedBy : undefined };
   const { verdict, findings } = judgeUserData(data, consumer, image?.name ?? os);
   if (verdict.status !== 'fail') return { verdict: known ? verdict : unsure, findings };
   // A private image may have been changed, and on a general-purpose one an installer may work over SSH.

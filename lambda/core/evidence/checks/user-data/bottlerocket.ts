@@ -7,6 +7,7 @@ import {
   isMerged,
   keysAt,
   misspeltKeys,
+  MOST_FINDINGS,
   namesNoCluster,
   schemaFaults,
   slipFor,
@@ -88,7 +89,7 @@ function strangeKeys(document: Document, path: string[], known: string[]): Findi
   const strangers = keysAt(document.value, path).filter((key) => !known.includes(key) && !slipFor(key, known));
   return [
     ...misspeltKeys(document, path, known),
-    ...strangers.map((key) => {
+    ...strangers.slice(0, MOST_FINDINGS).map((key) => {
       const at = [document.part, document.lineOf([...path, key])] as const;
       return SETTINGS.includes(key)
         ? stops(...at, `${key} is not under [settings.kubernetes]`, 'Move it there')

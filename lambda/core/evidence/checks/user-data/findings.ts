@@ -13,7 +13,12 @@ export interface Consumer {
   mergedBy?: (typeof MERGERS)[number];
   /** Flatcar's, such as 3760. */
   release?: number;
+  /** Before a launch, a fault counts even if the join would survive it. After one, it would explain nothing. */
+  planned?: boolean;
 }
+
+/** Finding a line takes a pass over the text, so a document's faults are not followed to their end. */
+export const MOST_FINDINGS = 20;
 
 export const isMerged = ({ mergedBy = 'none' }: Partial<Consumer>): boolean => mergedBy !== 'none';
 
@@ -84,11 +89,13 @@ const KINDS: Record<string, string> = {
 export function schemaFaults(document: Document, what: string, schema: z.ZodType): Finding[] {
   const error = (issue: z.core.$ZodRawIssue) =>
     issue.code === 'invalid_type' ? (KINDS[issue.expected] ?? issue.expected) : undefined;
-  return (schema.safeParse(document.value, { error }).error?.issues ?? []).map(({ path, message }) => {
-    const name = ownPath(schema, path) || 'its top level';
-    const detail = `in ${what}, ${name} must be ${message}`;
-    return stops(document.part, document.lineOf(path), detail, `Make ${name} ${message}`);
-  });
+  return (schema.safeParse(document.value, { error }).error?.issues ?? [])
+    .slice(0, MOST_FINDINGS)
+    .map(({ path, message }) => {
+      const name = ownPath(schema, path) || 'its top level';
+      const detail = `in ${what}, ${name} must be ${message}`;
+      return stops(document.part, document.lineOf(path), detail, `Make ${name} ${message}`);
+    });
 }
 
 /** The path as far as the schema itself spells it: the keys of a record are the user's. */
@@ -114,9 +121,9 @@ export function keysAt(value: unknown, path: string[] = []): string[] {
 }
 
 export function misspeltKeys(document: Document, path: string[], known: readonly string[]): Finding[] {
-  return keysAt(document.value, path).flatMap((key) => {
+  const slips = keysAt(document.value, path).filter((key) => slipFor(key, known));
+  return slips.slice(0, MOST_FINDINGS).map((key) => {
     const meant = slipFor(key, known);
-    if (meant === undefined) return [];
     const detail = `this key is not known, and looks like ${[...path, meant].join('.')} misspelt`;
     return suspect(document.part, document.lineOf([...path, key]), detail, `Spell it ${meant}`);
   });

@@ -71,14 +71,8 @@ function reviewAl2023(data: UserData, consumer: Consumer, configs: Part[], other
     return cluster === 'all' ? [] : [unknown(data.whole, 1, detail, 'Check that NodeConfig on its own')];
   }
   const calls = others.flatMap(bootstrapCall);
-  if (cluster === 'all')
-    return calls.map((call) => ({
-      ...call,
-      weight: 'unknown',
-      detail: `${call.detail}; the join may not need that script`,
-      advice: 'Remove the call',
-    }));
-  if (isMerged(consumer)) return calls.map(asSuspect);
+  // nodeadm goes on after a script has failed, but without the settings that the script was to make.
+  if (cluster === 'all' || isMerged(consumer)) return consumer.planned ? calls.map(asSuspect) : [];
   if (missing || calls.length > 0) return [...(missing ? [missing] : []), ...calls];
   return noJoin(
     data,

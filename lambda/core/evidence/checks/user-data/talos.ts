@@ -3,6 +3,7 @@ import * as z from 'zod';
 import {
   keysAt,
   misspeltKeys,
+  MOST_FINDINGS,
   schemaFaults,
   stops,
   unknown,
@@ -36,7 +37,9 @@ export function reviewTalos(whole: Part): Finding[] {
   const schema = /^kind: ["']?KubeClusterConfig/m.test(whole.text) ? base : withEndpoint;
   const strangers = keysAt(main.value).filter((key) => !TOP_LEVEL.includes(key));
   return [
-    ...strangers.map((key) => stops(whole, main.lineOf([key]), 'Talos knows no such key at the top level', VALIDATE)),
+    ...strangers
+      .slice(0, MOST_FINDINGS)
+      .map((key) => stops(whole, main.lineOf([key]), 'Talos knows no such key at the top level', VALIDATE)),
     ...misspeltKeys(main, ['machine'], ['type', 'token', 'kubelet', 'network', 'install', 'certSANs', 'features']),
     ...misspeltKeys(main, ['cluster'], ['controlPlane', 'clusterName', 'network', 'token', 'secret', 'discovery']),
     ...schemaFaults(main, WHAT, schema),
