@@ -73,7 +73,7 @@ export interface Check<Context = LaunchContext> {
   /** Null where there is nothing to check, such as pods without a Node. */
   judge(context: Context): Verdict | null | Promise<Verdict | null>;
   /** A command that gets a person the answer when we cannot. */
-  byHand(context: Context): string;
+  byHand: (context: Context) => string;
 }
 
 export const pass = (detail: string): Verdict => ({ status: 'pass', detail });

@@ -25,7 +25,7 @@ const command = z.union(
 );
 const file = z.object({
   path: z.string().optional(),
-  content: z.union([z.string(), z.custom(ArrayBuffer.isView)], 'text').nullish(),
+  content: z.union([z.string(), z.custom((value) => ArrayBuffer.isView(value))], 'text').nullish(),
   encoding: z.string().nullish(),
 });
 const schema = z

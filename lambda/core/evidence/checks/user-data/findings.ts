@@ -72,7 +72,7 @@ export interface Document {
   part: Part;
   value: unknown;
   /** The line of that key, or else of the nearest key above it. */
-  lineOf(path: Path): number;
+  lineOf: (path: Path) => number;
 }
 
 const KINDS: Record<string, string> = {
