@@ -20,7 +20,8 @@ beforeAll(() => installKarpenter(kube));
 async function forbiddenMethods(token: string): Promise<string[]> {
   const cluster = createCluster(() => apiServerOf({ server: kube.url, caData: kube.caData, token }));
   const forbidden = [];
-  for (const [name, method] of Object.entries(cluster)) {
+  // Only `preflight` reads a NodeClass, with its user's own rights.
+  for (const [name, method] of Object.entries(cluster).filter(([name]) => name !== 'nodeClass')) {
     await method(ARGUMENTS[name]).catch((error) => {
       if (error.fault !== 'forbidden') throw error;
       forbidden.push(name);
