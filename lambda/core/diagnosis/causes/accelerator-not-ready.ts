@@ -91,7 +91,7 @@ export const acceleratorNotReady: CauseDefinition = {
     ),
     // The plugin's pod does not start, as is normal until an operator has installed the driver.
     ...sign({ unless: ['accelerator-advertised'], withoutAccelerator: true, lasts: 180 }, [
-      /failed to "(?:StartContainer|CreatePodSandbox)" for "[\w-]{0,40}(?:nvidia|neuron|amdgpu|efa-k8s)-device-plugin/,
+      /failed to "\w+" for "[\w-]{0,40}(?:nvidia|neuron|amdgpu|efa-k8s)-device-plugin/,
       'Error syncing pod: failed to "StartContainer" for "neuron-device-plugin" with CrashLoopBackOff',
     ]),
     ...sign(

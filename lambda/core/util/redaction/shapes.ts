@@ -24,7 +24,7 @@ const SHAPES: readonly RegExp[] = [
   // k3s and RKE2: the hash of the CA is public, and so is a bootstrap token's id.
   /(K10[0-9a-f]{64}::(?:[a-z]{1,16}:|[a-z0-9]{6}\.)?)[\w+/=.~!#$%*@^-]+/g,
   // Their short flag for a token, and each of a Secret's values, however many arguments come first.
-  /([ \t"]'?-t(?<=(?:(?:k3s|rke2)['\s\\]{1,12}(?:agent|server)|sh -s -|_EXEC=)(?:[^\n|;&]|\\\n){0,400})'?(?:=| (?:\\\n\s{0,16})?)["']?)(?![$-])[^\s"'\\]+/g,
+  /((?:(?:k3s|rke2)['\s\\]{1,12}(?:agent|server)|sh -s -|_EXEC=)(?:[^\n|;&]|\\\n){0,400}?[ \t"]'?-t'?(?:=| (?:\\\n\s{0,16})?)["']?)(?![$-])[^\s"'\\]+/g,
   /(--from-literal(?<=create secret [^\n]{0,400})[= ]["']?[\w.-]{1,64}=["']?)(?![$-])[^\s"'\\]+/g,
   // A bootstrap token that is refused for a slip of the keys, and Rancher's API tokens.
   /(token \\?["'][a-z0-9]{5,7}\.|\b(?:token|kubeconfig-u)-[a-z0-9]{5,16}:(?=[a-z0-9]{32}))[a-z0-9]{12,128}(?![\w./-])/g,
