@@ -61,13 +61,10 @@ export function addUp(all: readonly Totals[]): Totals {
     const known = failures.get(cause) ?? { count: 0, ran: 0 };
     failures.set(cause, { cause, count: known.count + count, ran: known.ran + ran });
   }
-  const merged = (phase: (typeof JOIN_PHASES)[number]) => {
-    const joined = all.map((each) => each[phase]).join(' ');
-    if (all.length === 1) return joined;
-    return binsOf(joined)
-      .map(([seconds, count]) => `${seconds}:${count}`)
+  const merged = (phase: (typeof JOIN_PHASES)[number]) =>
+    binsOf(all.map((each) => each[phase]).join(' '))
+      .map((bin) => bin.join(':'))
       .join(' ');
-  };
   return {
     firstAt: all.reduce((first, { firstAt }) => Math.min(first, firstAt), Infinity),
     joined: sumBy(all, ({ joined }) => joined),

@@ -35,11 +35,14 @@ function percentilesOf(histogram: string) {
   return { p50: at(50), p95: at(95) };
 }
 
+/** Most images are of one group, and merging a histogram takes as long as reading it. */
+const totalOf = (parts: readonly Totals[]): Totals => (parts.length === 1 && parts[0]) || addUp(parts);
+
 const hours = (duration: number) => round(duration / HOUR, 2);
 
 /** What was not recorded is null, never zero. */
 function figuresOf(parts: readonly Totals[], isRecorded = true) {
-  const { joined, joinedLate, left, pending, launchErrors, failures, registered, ready, usable } = addUp(parts);
+  const { joined, joinedLate, left, pending, launchErrors, failures, registered, ready, usable } = totalOf(parts);
   const failed = sumBy(failures, ({ count }) => count);
   const launches = joined + failed + left + pending;
   const wastedHours = hours(sumBy(failures, ({ ran }) => ran));
@@ -62,7 +65,7 @@ function figuresOf(parts: readonly Totals[], isRecorded = true) {
 /** Oldest first. */
 function imagesOf(tallies: Tally[]) {
   const images = [...groupBy(tallies, ({ image }) => image)].flatMap(([name, parts]) =>
-    name === null ? [] : { name, totals: addUp(parts) },
+    name === null ? [] : { name, totals: totalOf(parts) },
   );
   return sortBy(images, [({ totals }) => totals.firstAt, 'name']).map(({ name, totals }) => ({
     name,
