@@ -77,7 +77,7 @@ const COMMANDS: CommandSpec[] = [
   },
   {
     usage: 'demo',
-    summary: 'Replay a fleet in which two instances fail to join',
+    summary: 'Replay a fleet in which some instances fail to join',
     examples: ['joinwatch demo'],
     load: () => import('./commands/demo.js'),
   },
@@ -121,7 +121,7 @@ const COMMANDS: CommandSpec[] = [
   },
   {
     usage: 'scan',
-    summary: 'List every instance that is no Ready Node, and every Node without an instance, with causes',
+    summary: 'List every instance that is not a usable Node, and every Node without an instance, with causes',
     requiredOptions: [['--cluster <name>', "the name in the instances' cluster tag"]],
     options: INVESTIGATION,
     examples: [

@@ -1,3 +1,4 @@
+import { reportOf } from '../../cli/simulator/result.js';
 import { ServiceError } from '../../lambda/core/util/errors.js';
 import { beforePass, failing, geoBlocked, healthy, outcomeOf, replay, simulate } from '../support/replay.js';
 
@@ -98,6 +99,13 @@ test('one that joins just after a detachment whose reply is lost is told of', as
     detach(...args).then(() => Promise.reject(new ServiceError('detach', 'unavailable', 'lost')));
   const { instance, messages } = await outcomeOf(simulation);
   expect([instance('kept').action, messages.at(-1).news]).toEqual(['kept', expect.stringContaining('is in no group')]);
+});
+
+test('one that joins after all stays a launch of its group', async () => {
+  const simulation = simulate(scenario({ until: '30m' }, { readyAt: '12m' }));
+  const { instance } = await outcomeOf(simulation);
+  const { groups } = await reportOf(simulation);
+  expect([instance('kept').action, groups.map(({ name }) => name)]).toEqual(['kept', ['workers']]);
 });
 
 test('a pass that has outlasted its lease while tagging detaches nothing', async () => {

@@ -36,8 +36,8 @@ export async function checkReport(truth) {
     // A restart before the verdict starts the clock again, and an end whose event was lost is dated when it is noticed.
     const hoursSince = (start) =>
       sumBy(failed, ({ spec, endsAt }) => Math.max(0, Math.min(endsAt, world.time) - start(spec))) / HOUR;
-    // A replacement is dated to the start of its pass.
-    const early = (failed.filter(({ replacedAt }) => replacedAt).length * PASS_TIME) / HOUR;
+    // An end that falls within a pass, as a replacement does, is dated to the pass's start.
+    const early = (failed.filter(({ endsAt }) => endsAt < Infinity).length * PASS_TIME) / HOUR;
     const least = hoursSince(({ launchAt, restartAt }) => restartAt ?? launchAt) - early;
     const most = truth.isUndisturbedUntil(world.time) ? hoursSince(({ launchAt }) => launchAt) : Infinity;
     const isSettled = failed.every(({ endsAt }) => endsAt === Infinity || endsAt <= truth.simulation.scenario.until);

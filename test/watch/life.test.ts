@@ -182,6 +182,15 @@ describe('discovery', () => {
     expect([keys.includes('watch#i-short'), keys.includes('watch#i-long')]).toEqual([false, true]);
   });
 
+  test.each([
+    ['is tagged to be ignored', { tags: { ...TAGS, 'joinwatch:ignore': 'true' } }, {}],
+    ['needs no Node', {}, { groups: { workers: { expectNode: false } } }],
+  ])('says nothing of an instance that %s, though it was gone before any pass saw it', async (_name, more, cluster) => {
+    const instances = [geoBlocked({ count: 3, launchAt: '10s', terminateAt: '50s', ...more })];
+    const { first, told } = await replay({ cluster, instances });
+    expect([first.state, told]).toEqual(['ignored', []]);
+  });
+
   test('lets go of a failed instance that someone tags to be ignored', async () => {
     const simulation = simulate({ instances: [worker({ tags: { ...TAGS } })] });
     const { first, told } = await outcomeOf(

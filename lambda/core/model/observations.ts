@@ -23,8 +23,8 @@ export function withInstance(watch: Watch, instance: Instance, cluster: ClusterC
   }
   const current = instance.launchedAt > known.launchedAt ? restart(watch) : watch;
   const machine = machineOf(instance, cluster, watch);
-  // A kept instance has lost its group's tag, and is still that group's failure.
-  if (watch.keptUntil !== undefined) machine.group = watch.group;
+  // A detached instance has lost its group's tag, and is still that group's failure or join.
+  if (watch.keptUntil !== undefined || watch.status === 'joined') machine.group = watch.group ?? machine.group;
   return withExit(withChanges(current, machine), { missingSince: undefined });
 }
 

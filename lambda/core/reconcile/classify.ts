@@ -45,6 +45,8 @@ function classifyWatch(before: Watch, snapshot: Snapshot): Watch {
 
   if (hasLeft) {
     if (watch.status !== 'waiting' && watch.status !== 'blind') return watch;
+    // It may have left before any pass saw it running.
+    if (watch.exemption !== undefined) return ignore(watch);
     if (usable) return join(watch, now);
     // Only a fresh grace put its verdict off. One that left while we were blind is in that incident.
     const missedDeadline = (watch.finding?.at ?? 0) >= graceEnd(watch) && (watch.status === 'waiting' || !watch.topic);
