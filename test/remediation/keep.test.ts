@@ -101,11 +101,12 @@ test('one that joins just after a detachment whose reply is lost is told of', as
   expect([instance('kept').action, messages.at(-1).news]).toEqual(['kept', expect.stringContaining('is in no group')]);
 });
 
-test('one that joins after all stays a launch of its group', async () => {
-  const simulation = simulate(scenario({ until: '30m' }, { readyAt: '12m' }));
-  const { instance } = await outcomeOf(simulation);
+test.each([{ readyAt: '12m' }, { restartAt: '12m' }])('one stays a launch of its group after %j', async (later) => {
+  const simulation = simulate(scenario({ until: '30m' }, later));
+  const { calls, terminatedAt } = await outcomeOf(simulation);
   const { groups } = await reportOf(simulation);
-  expect([instance('kept').action, groups.map(({ name }) => name)]).toEqual(['kept', ['workers']]);
+  expect([calls['autoscaling:DetachInstances'], terminatedAt]).toEqual([1, []]);
+  expect(groups.map(({ name }) => name)).toEqual(['workers']);
 });
 
 test('a pass that has outlasted its lease while tagging detaches nothing', async () => {

@@ -6,6 +6,7 @@ import { isHeld } from './deadlines.js';
 import type { FleetEvent } from './events.js';
 import { hasEnded, type Group, type Instance } from './ec2.js';
 import { machineOf, taggedGrace } from './machine.js';
+import { autoScalingGroupOf } from './tags.js';
 import { restart } from './transitions.js';
 import { isWarm, type Watch } from './watch.js';
 
@@ -23,8 +24,8 @@ export function withInstance(watch: Watch, instance: Instance, cluster: ClusterC
   }
   const current = instance.launchedAt > known.launchedAt ? restart(watch) : watch;
   const machine = machineOf(instance, cluster, watch);
-  // A detached instance has lost its group's tag, and is still that group's failure or join.
-  if (watch.keptUntil !== undefined || watch.status === 'joined') machine.group = watch.group ?? machine.group;
+  // A detached instance has lost its group's tag, and is still that group's launch. Its owner is read from its tags.
+  if (autoScalingGroupOf(instance) === undefined) machine.group = watch.group ?? machine.group;
   return withExit(withChanges(current, machine), { missingSince: undefined });
 }
 
