@@ -53,7 +53,8 @@ export function startGuest(folder: string, stops: (() => unknown)[], start: Star
 
   async function until(what: string, condition: () => boolean) {
     for (const deadline = Date.now() + PATIENCE_MINUTES * 60_000; !condition(); await sleep(500)) {
-      if (qemu.exitCode === null && Date.now() < deadline) continue;
+      const isAlive = qemu.exitCode === null && !readConsole().includes('end Kernel panic');
+      if ((isAlive && Date.now() < deadline) || condition()) continue;
       throw new Error(`The guest did not ${what}. Its console ends:\n${readConsole().slice(-3000)}`);
     }
   }
@@ -65,7 +66,7 @@ export function startGuest(folder: string, stops: (() => unknown)[], start: Star
       await until('start', () => existsSync(monitor));
       let status = '';
       const socket = connect(monitor).on('data', (text) => (status += text));
-      await until('resume', () => status.includes('status: running') || void socket.write('info status\n'));
+      await until('resume', () => status.includes('status: running') || void socket.write('cont\ninfo status\n'));
       socket.destroy();
     },
     untilConsoleShows: (line: RegExp) => until(`print ${line}`, () => line.test(readConsole())),
@@ -79,10 +80,11 @@ export function startGuest(folder: string, stops: (() => unknown)[], start: Star
     },
     /** Ends the guest, and keeps its memory and its console in a folder. */
     async save(to: string) {
+      // A guest that was saved while running has panicked on resuming, so it is stopped first.
       // The monitor reads its next command once the migration is over.
       connect(monitor)
         .resume()
-        .write(`migrate_set_parameter max-bandwidth 10G\nmigrate "exec:cat >'${to}/memory'"\nquit\n`);
+        .write(`stop\nmigrate_set_parameter max-bandwidth 10G\nmigrate "exec:cat >'${to}/memory'"\nquit\n`);
       await exited;
       writeFileSync(join(to, 'console.log'), readConsole());
     },
