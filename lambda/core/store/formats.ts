@@ -48,6 +48,7 @@ export const OPEN_INCIDENT = kind({
   partition: clusterPartition,
   prefix: 'incident#',
   id: ({ topic, slot }) => `${topic}#${slot}`,
+  firstRevision: ({ openedAt }) => openedAt,
 });
 
 export const RESOLVED_INCIDENT: typeof OPEN_INCIDENT = {

@@ -18,6 +18,8 @@ export interface RecordKind<T> {
   id(value: T): string;
   /** Whether it belongs in the `open` index. */
   isOpen?(value: T): boolean;
+  /** For a kind whose ids are used again: a stale write must not fit the revision of a later record. The default is 1. */
+  firstRevision?(value: T): number;
 }
 
 /** An item that this release cannot read: damaged, or written by a later one. */
@@ -108,9 +110,10 @@ export class Records<T> {
   async save(value: T, keepUntil?: number): Promise<void> {
     const id = this.kind.id(value);
     if (this.isSaved(value) || this.unreadable.has(id)) return;
-    const { revision = 0, asRead } = this.stored.get(id) ?? {};
-    await this.put(value, revision, keepUntil);
-    this.stored.set(id, { id, revision: revision + 1, value, asRead });
+    const { revision: expected = 0, asRead } = this.stored.get(id) ?? {};
+    const revision = expected === 0 ? (this.kind.firstRevision?.(value) ?? 1) : expected + 1;
+    await this.put(value, revision, expected, keepUntil);
+    this.stored.set(id, { id, revision, value, asRead });
   }
 
   /** In order, while there is time. Says whether all are saved. */
@@ -124,7 +127,7 @@ export class Records<T> {
 
   /** Whatever is there. */
   overwrite(value: T, keepUntil: number): Promise<void> {
-    return this.put(value, 'any', keepUntil);
+    return this.put(value, 1, 'any', keepUntil);
   }
 
   async removeAll(values: T[], hasTime = () => true): Promise<void> {
@@ -139,10 +142,10 @@ export class Records<T> {
     return { pk: this.pk, sk: this.kind.prefix + id };
   }
 
-  private put(value: T, expected: number | 'any', keepUntil?: number): Promise<void> {
+  private put(value: T, revision: number, expected: number | 'any', keepUntil?: number): Promise<void> {
     const { pk, sk } = this.keyOf(this.kind.id(value));
     const format = this.kind.fromFormat1 ? 2 : 1;
-    const item: NewItem = { pk, sk, format, revision: expected === 'any' ? 1 : expected + 1, body: value };
+    const item: NewItem = { pk, sk, format, revision, body: value };
     if (this.kind.isOpen?.(value)) item.open = sk;
     if (keepUntil !== undefined) item.expiresAt = Math.ceil(keepUntil / SECOND);
     return this.table.put(item, expected);
