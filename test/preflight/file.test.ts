@@ -65,6 +65,8 @@ const BROKEN = [
   ['bootstrap.sh in a later part', 'al2023', mime(config(KUBELET_ONLY), script(BOOTSTRAP)), 17, 'nodeadm'],
   ['bootstrap.sh beside a whole NodeConfig', 'al2023', mime(config(NODE_CONFIG), script(BOOTSTRAP)), 20, 'nodeadm'],
   ['bootstrap.sh in an encoded file', 'al2023', `#cloud-config\nwrite_files:\n- path: /a\n  encoding: b64\n  content: ${btoa(BOOTSTRAP)}\n`, 5, 'nodeadm'],
+  ['an endpoint that was never filled in', 'al2023', NODE_CONFIG.replace(/https:.*/, '${endpoint}'), 6, 'not a URL'],
+  ['a name that was never filled in', 'al2023', NODE_CONFIG.replace('demo', '$CLUSTER'), 5, 'not a name'],
   ['a NodeConfig without a CIDR', 'al2023', mime(config(NO_CIDR)), 10, 'lacks spec.cluster.cidr'],
   ['a key in the wrong case', 'al2023', NODE_CONFIG.replace('apiServer', 'apiserver'), 4, 'apiServerEndpoint'],
   ['a CA that is no base64', 'al2023', NODE_CONFIG.replace('Y2E=', '${ca}'), 7, 'base64'],

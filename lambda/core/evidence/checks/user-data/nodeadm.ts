@@ -45,9 +45,16 @@ export const looksLikeNodeConfig = (content: string): boolean =>
     content,
   ) && /node\.eks\.aws|NodeConfig/i.test(content);
 
-function isCidr(written: string): boolean {
-  return z.cidrv4().or(z.cidrv6()).safeParse(written).success;
-}
+const isCidr = (written: string): boolean => z.cidrv4().or(z.cidrv6()).safeParse(written).success;
+/** A template's variable that nothing filled in is still there. */
+const isFilledIn = (written: string): boolean => !/[\s${}<>]/.test(written);
+
+/** These are judged once the parts are merged, since a later part may correct them. */
+const VALUES = [
+  ['name', isFilledIn, 'a name', "Give the cluster's name"],
+  ['apiServerEndpoint', isFilledIn, 'a URL', "Give the cluster's endpoint"],
+  ['cidr', isCidr, 'a CIDR', "Give the cluster's service CIDR, such as 172.20.0.0/16"],
+] as const;
 
 /** `cluster` is how much they say of the cluster between them. `missing` is the fault, if nothing else says the rest. */
 export function readNodeConfigs(parts: Part[]): {
@@ -89,17 +96,11 @@ export function readNodeConfigs(parts: Part[]): {
   }
   if (last === undefined) return { faults, cluster: 'none' };
 
-  const cidr = given.get('cidr');
-  if (cidr && !isCidr(String(cidr.value))) {
-    const line = cidr.document.lineOf(['spec', 'cluster', 'cidr']);
-    faults.push(
-      stops(
-        cidr.document.part,
-        line,
-        'spec.cluster.cidr is not a CIDR',
-        "Give the cluster's service CIDR, such as 172.20.0.0/16",
-      ),
-    );
+  for (const [key, isValid, kind, advice] of VALUES) {
+    const found = given.get(key);
+    if (!found || isValid(String(found.value))) continue;
+    const line = found.document.lineOf(['spec', 'cluster', key]);
+    faults.push(stops(found.document.part, line, `spec.cluster.${key} is not ${kind}`, advice));
   }
   const lacking = [...REQUIRED, ...(given.has('enableOutpost') ? ['id'] : [])].filter((key) => !given.has(key));
   if (lacking.length === 0) return { faults, cluster: 'all' };
