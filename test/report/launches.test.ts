@@ -27,6 +27,19 @@ test('sums up launches, failures, their causes and hours, and the time to join',
   });
 });
 
+test.each([[[]], [[{ service: 'events', from: '8m30s', to: '30m' }]]])(
+  'counts the hours of an instance that EC2 left out of its lists just before its end, with the outages %j',
+  async (outages) => {
+    const simulation = notifying({ outages, instances: [geoBlocked({ terminateAt: '15m' })] });
+    const { compute } = simulation.reconcilers[0].ports;
+    const isLeftOut = () => simulation.world.time >= 9 * MINUTE && simulation.world.time < 15 * MINUTE;
+    const { instances, taggedInstances } = compute;
+    compute.instances = async (ids) => (isLeftOut() ? [] : instances(ids));
+    compute.taggedInstances = async (...args) => (isLeftOut() ? { instances: [] } : taggedInstances(...args));
+    expect((await reportOf(await simulation.run())).wastedHours).toBe(0.25);
+  },
+);
+
 test('rounds the failure rate only once', async () => {
   const report = await reportOn({ until: '10m', instances: [healthy({ count: 21 }), geoBlocked()] });
   expect(headlineOf(report)).toContain('1 of 22 launches failed (4.55%)');

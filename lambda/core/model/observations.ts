@@ -16,17 +16,18 @@ const MISSING_MEANS_GONE = 10 * MINUTE;
 export function withInstance(watch: Watch, instance: Instance, cluster: ClusterConfig, now: number): Watch {
   const known = watch.instance;
   if (watch.leftAt !== undefined || instance.launchedAt < known.launchedAt) return watch;
+  const listed = withExit(watch, { missingSince: undefined });
   if (hasEnded(instance)) {
     // A terminated instance loses its addresses and soon its tags, so keep those that we knew.
     const { state, stateReason } = instance;
-    const ended = { ...watch, instance: { ...known, state, stateReason }, leftAt: now };
+    const ended = { ...listed, instance: { ...known, state, stateReason }, leftAt: now };
     return stateReason?.startsWith('Server.Spot') ? withExit(ended, { planned: true }) : ended;
   }
-  const current = instance.launchedAt > known.launchedAt ? restart(watch) : watch;
+  const current = instance.launchedAt > known.launchedAt ? restart(listed) : listed;
   const machine = machineOf(instance, cluster, watch);
   // A detached instance has lost its group's tag, and is still that group's launch. Its owner is read from its tags.
   if (autoScalingGroupOf(instance) === undefined) machine.group = watch.group ?? machine.group;
-  return withExit(withChanges(current, machine), { missingSince: undefined });
+  return withChanges(current, machine);
 }
 
 /** EC2 answered, and did not list it. */
@@ -52,7 +53,7 @@ export function withEvent(watch: Watch, event: FleetEvent, now: number): Watch {
       return withExit(watch, { planned: true });
     case 'left':
       return {
-        ...withExit(watch, { planned: planned || (event.planned ?? planned) }),
+        ...withExit(watch, { planned: planned || (event.planned ?? planned), missingSince: undefined }),
         leftAt: Math.min(watch.leftAt ?? now, event.at),
       };
     case 'launch-failed':
